@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.21)
+project(hostwalk VERSION 0.1.0 LANGUAGES CXX)
+
+option(HOSTWALK_TESTS "Build the tests and benchmarks" ON)
+option(HOSTWALK_WERROR "Treat warnings as errors" OFF)
+option(HOSTWALK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+# One target for each part, so that the linker enforces the direction:
+#   agent -> mibs;  storage -> mibs;  poller -> mibs, storage;  mibs -> common
+add_subdirectory(common)
+add_subdirectory(mibs)
+add_subdirectory(storage)
+add_subdirectory(poller)
+add_subdirectory(agent)
+
+if(HOSTWALK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hostwalk {
+
+/// A text file as editors and spreadsheets save it (UTF-8, UTF-16 or Windows-1252, with or without a byte
+/// order mark, with any line ends) as UTF-8 with "\n". Throws a UsageError that names `path` if it is not
+/// text.
+std::string decode_text_file(std::string_view bytes, std::string_view path);
+
+}  // namespace hostwalk

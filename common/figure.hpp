@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+namespace hostwalk {
+
+/// A whole number that may be unknown. Unknown is never zero.
+using Figure = std::optional<std::int64_t>;
+
+/// Seconds since the Unix epoch.
+using UnixTime = std::int64_t;
+
+/// Unknown if either side is.
+inline Figure sum(Figure a, Figure b) { return a && b ? Figure(*a + *b) : std::nullopt; }
+
+/// Unknown if either side is, and never negative.
+inline Figure less(Figure a, Figure b) {
+  return a && b ? Figure(std::max<std::int64_t>(*a - *b, 0)) : std::nullopt;
+}
+
+/// Adds what is known: `total` stays unknown only until the first known part.
+template <typename T>
+void add_known(std::optional<T>& total, const std::optional<T>& part) {
+  if (part) total = total.value_or(0) + *part;
+}
+
+template <typename T>
+void keep_highest(std::optional<T>& highest, const std::optional<T>& value) {
+  if (value && (!highest || *value > *highest)) highest = value;
+}
+
+template <typename T>
+void keep_lowest(std::optional<T>& lowest, const std::optional<T>& value) {
+  if (value && (!lowest || *value < *lowest)) lowest = value;
+}
+
+/// Unknown if either side is, or if there is no whole.
+inline std::optional<double> percent(Figure part, Figure whole) {
+  if (!part || !whole || *whole <= 0) return std::nullopt;
+  return 100.0 * static_cast<double>(*part) / static_cast<double>(*whole);
+}
+
+}  // namespace hostwalk

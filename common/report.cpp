@@ -1,0 +1,100 @@
+#include "common/report.hpp"
+
+#include <unistd.h>
+
+#include <boost/json/serialize.hpp>
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+
+#include "common/error.hpp"
+#include "common/file.hpp"
+#include "common/report_table.hpp"
+#include "common/text.hpp"
+#include "common/time_text.hpp"
+
+namespace hostwalk {
+namespace {
+
+std::string csv_text(std::string_view raw) {
+  std::string text = printable(raw);
+  // A spreadsheet runs a cell that starts with one of these as a formula.
+  if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string json_text(std::string_view raw) {
+  const std::string text = to_utf8(raw);
+  return boost::json::serialize(boost::json::string_view(text));
+}
+
+/// A cell for programs. `quote` writes text, and `unknown` stands for no value.
+std::string plain(const Cell& cell, Unit unit, std::string (*quote)(std::string_view), const char* unknown) {
+  if (const auto* text = std::get_if<std::string>(&cell.value)) return quote(*text);
+  // Halves round up, as SQL's round() in the views does.
+  if (const auto* real = std::get_if<double>(&cell.value))
+    return fmt::format("{}", std::round(*real * 100 + 1e-7) / 100);
+  const auto* whole = std::get_if<std::int64_t>(&cell.value);
+  if (whole == nullptr) return unknown;
+  return unit == Unit::time ? quote(format_rfc3339(*whole)) : std::to_string(*whole);
+}
+
+std::string render_csv(const Report& report) {
+  std::string out;
+  for (const Column& column : report.columns) out.append(column.field).push_back(',');
+  out.back() = '\n';
+  for (const auto& row : report.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i)
+      out.append(plain(row[i], report.columns[i].unit, csv_text, "")).push_back(',');
+    out.back() = '\n';
+  }
+  return out;
+}
+
+std::string render_json(const Report& report) {
+  std::string out = "[";
+  for (const auto& row : report.rows) {
+    out += out.size() == 1 ? "\n{" : ",\n{";
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const Column& column = report.columns[i];
+      out += fmt::format("\"{}\":{},", column.field, plain(row[i], column.unit, json_text, "null"));
+    }
+    out.back() = '}';
+  }
+  return out + (report.rows.empty() ? "]\n" : "\n]\n");
+}
+
+}  // namespace
+
+Format parse_format(std::string_view text) {
+  if (text == "table") return Format::table;
+  if (text == "csv") return Format::csv;
+  if (text == "json") return Format::json;
+  throw UsageError("--format: '{}' is not table, csv or json", text);
+}
+
+void Report::set_title(std::string_view field, std::string_view title) {
+  for (Column& column : columns) {
+    if (column.field == field) column.title = title;
+  }
+}
+
+std::string render(const Report& report, Format format, bool colour) {
+  if (format == Format::csv) return render_csv(report);
+  return format == Format::json ? render_json(report) : render_table(report, colour);
+}
+
+void print(const Report& report, Format format) {
+  const bool colour =
+      isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  const std::string text = render(report, format, colour);
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write the result: {}", errno_text(errno));
+  }
+  for (const std::string& note : report.notes) fmt::print(stderr, "{}\n", printable(note));
+}
+
+}  // namespace hostwalk

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace hostwalk {
+
+enum class Format { table, csv, json };
+
+/// Throws a UsageError for anything but "table", "csv" and "json".
+Format parse_format(std::string_view text);
+
+/// One value of a report; by default, unknown.
+struct Cell {
+  Cell() = default;
+  Cell(std::int64_t number) : value(number) {}
+  Cell(double number) : value(number) {}
+  Cell(std::string text) : value(std::move(text)) {}
+  Cell(std::string_view text) : value(std::string(text)) {}
+  Cell(const char* text) : value(std::string(text)) {}
+  template <typename T>
+  Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell()) {}
+
+  bool known() const { return value.index() != 0; }
+
+  std::variant<std::monostate, std::int64_t, double, std::string> value;
+};
+
+/// Empty text is unknown.
+inline Cell text_or_unknown(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
+
+/// How a table shows a value to people. CSV and JSON give plain numbers, and times in RFC 3339.
+enum class Unit { text, status, number, percent, kib, seconds, time };
+
+struct Column {
+  std::string_view field;  ///< its name in CSV and JSON
+  Unit unit = Unit::text;
+  std::string_view title;      ///< its heading in a table; without one, tables leave it out
+  bool only_if_known = false;  ///< tables leave it out when no row has a value
+};
+
+/// The result of a command, ready for any format.
+struct Report {
+  std::vector<Column> columns;
+  std::vector<std::vector<Cell>> rows;
+  std::vector<std::string> footer;  ///< lines under a table
+  std::vector<std::string> notes;   ///< for stderr: why it is empty, what was widened
+
+  void set_title(std::string_view field, std::string_view title);
+  void hide_in_table(std::string_view field) { set_title(field, {}); }
+};
+
+std::string render(const Report& report, Format format, bool colour = false);
+
+/// Writes the report to stdout, in colour if that is a terminal, and its notes to stderr.
+void print(const Report& report, Format format);
+
+/// "1.5 GiB"
+std::string format_kib(std::int64_t kib);
+
+/// Bars scaled from zero to the highest value, with a space for each unknown one. Where there are more
+/// than `width` values, a bar is the highest of several, so that no spike is lost.
+std::string sparkline(const std::vector<std::optional<double>>& values, std::size_t width);
+
+}  // namespace hostwalk

@@ -1,0 +1,106 @@
+#include "common/report_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "common/duration.hpp"
+#include "common/figure.hpp"
+#include "common/text.hpp"
+#include "common/time_text.hpp"
+
+namespace hostwalk {
+namespace {
+
+std::string readable(const Cell& cell, Unit unit) {
+  if (const auto* text = std::get_if<std::string>(&cell.value)) return printable(*text);
+  if (const auto* real = std::get_if<double>(&cell.value)) return fmt::format("{:.1f}", *real);
+  const auto* whole = std::get_if<std::int64_t>(&cell.value);
+  if (whole == nullptr) return "-";
+  switch (unit) {
+    case Unit::kib: return format_kib(*whole);
+    case Unit::seconds: return format_duration(std::chrono::seconds(*whole));
+    case Unit::time: return format_local(*whole);
+    default: return std::to_string(*whole);
+  }
+}
+
+/// The terminal's code for a cell's colour, or nothing.
+std::string_view colour_of(const Cell& cell, Unit unit) {
+  constexpr std::string_view kDim = "2", kRed = "31", kGreen = "32", kYellow = "33";
+  if (!cell.known()) return kDim;
+  if (const auto* text = std::get_if<std::string>(&cell.value); text != nullptr && unit == Unit::status) {
+    return *text == "ok" ? kGreen : *text == "down" || *text == "denied" ? kRed : kYellow;
+  }
+  if (const auto* real = std::get_if<double>(&cell.value); real != nullptr && unit == Unit::percent) {
+    return *real >= 90 ? kRed : *real >= 70 ? kYellow : "";
+  }
+  return {};
+}
+
+bool is_shown(const Report& report, std::size_t index) {
+  const Column& column = report.columns[index];
+  if (column.title.empty()) return false;
+  return !column.only_if_known ||
+         std::ranges::any_of(report.rows, [&](const auto& row) { return row[index].known(); });
+}
+
+}  // namespace
+
+std::string render_table(const Report& report, bool colour) {
+  if (report.rows.empty()) return {};
+  std::vector<std::string> lines(report.rows.size() + 1);
+  for (std::size_t index = 0; index < report.columns.size(); ++index) {
+    if (!is_shown(report, index)) continue;
+    const Column& column = report.columns[index];
+    std::vector<std::string> texts{std::string(column.title)};
+    for (const auto& row : report.rows) texts.push_back(readable(row[index], column.unit));
+    std::size_t width = 0;
+    for (const std::string& text : texts) width = std::max(width, display_width(text));
+
+    const bool to_the_left =
+        column.unit == Unit::text || column.unit == Unit::status || column.unit == Unit::time;
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+      const std::string padding(width - display_width(texts[line]), ' ');
+      const std::string_view code = line == 0 ? "1" : colour_of(report.rows[line - 1][index], column.unit);
+      const std::string text =
+          colour && !code.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, texts[line]) : texts[line];
+      lines[line].append(to_the_left ? text + padding : padding + text).append("  ");
+    }
+  }
+  if (!report.footer.empty()) lines.emplace_back();
+  for (const std::string& line : report.footer) lines.push_back(printable(line));
+
+  std::string out;
+  for (const std::string& line : lines) out.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
+  return out;
+}
+
+std::string format_kib(std::int64_t kib) {
+  if (kib == 0) return "0";
+  if (std::abs(kib) < 1024) return fmt::format("{} KiB", kib);
+  constexpr std::array kUnits{"MiB", "GiB", "TiB", "PiB"};
+  double amount = static_cast<double>(kib) / 1024;
+  std::size_t unit = 0;
+  for (; std::abs(amount) >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
+  return fmt::format("{:.1f} {}", amount, kUnits[unit]);
+}
+
+std::string sparkline(const std::vector<std::optional<double>>& values, std::size_t width) {
+  constexpr std::array kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::vector<std::optional<double>> bars(std::min(width, values.size()));
+  std::optional<double> highest;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    keep_highest(bars[i * bars.size() / values.size()], values[i]);
+    keep_highest(highest, values[i]);
+  }
+  std::string line;
+  for (const auto& bar : bars) {
+    line += !bar ? " " : *bar <= 0 ? kBars[0] : kBars[std::lround(*bar / *highest * (kBars.size() - 1))];
+  }
+  return line;
+}
+
+}  // namespace hostwalk

@@ -1,0 +1,158 @@
+#include "common/text.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <boost/locale/utf.hpp>
+#include <clocale>
+#include <cwchar>
+#include <numeric>
+#include <utility>
+
+namespace hostwalk {
+namespace {
+
+namespace utf = boost::locale::utf;
+
+/// Calls visit(bytes, code point) for each character; a stray byte comes alone, as utf::illegal.
+template <typename Visit>
+void for_each_character(std::string_view bytes, Visit visit) {
+  while (!bytes.empty()) {
+    const auto* end = bytes.begin();
+    auto code = utf::utf_traits<char>::decode(end, bytes.end());
+    if (code == utf::incomplete) code = utf::illegal;
+    const std::size_t length = code == utf::illegal ? 1 : end - bytes.begin();
+    visit(bytes.substr(0, length), code);
+    bytes.remove_prefix(length);
+  }
+}
+
+template <typename Predicate>
+std::string escape_if(std::string_view bytes, Predicate needs_escape) {
+  if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(bytes);
+  std::string text;
+  for_each_character(bytes, [&](std::string_view character, utf::code_point code) {
+    if (code != utf::illegal && !needs_escape(code)) {
+      text += character;
+      return;
+    }
+    for (const char byte : character) text += fmt::format("\\x{:02X}", static_cast<unsigned char>(byte));
+  });
+  return text;
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string to_utf8(std::string_view bytes) {
+  return escape_if(bytes, [](utf::code_point code) { return code == 0; });
+}
+
+bool is_utf8(std::string_view bytes) {
+  bool valid = true;
+  for_each_character(bytes, [&](std::string_view, utf::code_point code) { valid &= code != utf::illegal; });
+  return valid;
+}
+
+std::string printable(std::string_view bytes) {
+  return escape_if(bytes, [](utf::code_point code) {
+    const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+    const bool breaks_or_turns_the_line =
+        (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return control || breaks_or_turns_the_line;
+  });
+}
+
+std::size_t display_width(std::string_view text) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(utf8);
+  std::size_t width = 0;
+  for_each_character(text, [&](std::string_view, utf::code_point code) {
+    const int columns = wcwidth(static_cast<wchar_t>(code));
+    width += columns < 0 ? 1 : columns;
+  });
+  uselocale(before);
+  return width;
+}
+
+std::string_view trim(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\0' || (c >= '\t' && c <= '\r'); };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(separators), text.size());
+    if (end > 0) pieces.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
+}
+
+std::string suggest(std::string_view word, std::span<const std::string_view> known) {
+  if (known.empty()) return "none is defined";
+  const std::string typed = lower(word.substr(0, 64));
+  const auto distance = [&](std::string_view candidate) { return edit_distance(typed, lower(candidate)); };
+  const std::string_view nearest = *std::ranges::min_element(known, {}, distance);
+  if (distance(nearest) <= std::max<std::size_t>(2, typed.size() / 3)) {
+    return fmt::format("did you mean '{}'?", nearest);
+  }
+  return "expected one of " + join(std::vector<std::string>(known.begin(), known.end()), ", ");
+}
+
+std::uint64_t stable_hash(std::string_view bytes) {
+  // FNV-1a, then the finaliser of SplitMix64, as names often differ only in their last digit.
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+  hash = (hash ^ (hash >> 30)) * 0xBF58476D1CE4E5B9;
+  hash = (hash ^ (hash >> 27)) * 0x94D049BB133111EB;
+  return hash ^ (hash >> 31);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
+}
+
+}  // namespace hostwalk

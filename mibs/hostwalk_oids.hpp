@@ -1,0 +1,51 @@
+#pragma once
+
+#include "mibs/oid.hpp"
+
+/// The objects of HOSTWALK-MIB.txt that the poller and the agent share. A test holds the two together.
+namespace hostwalk::mib {
+
+/// In Net-SNMP's arc for local trials, until the project has an enterprise number.
+inline const Oid hostwalkMIB{1, 3, 6, 1, 4, 1, 8072, 9999, 9999, 25};
+
+inline const Oid hwAgent = child(hostwalkMIB, {1});
+inline const Oid hwAgentVersion = child(hwAgent, {1});
+
+inline const Oid hwSnapshot = child(hostwalkMIB, {2});
+inline const Oid hwSnapshotTime = child(hwSnapshot, {1});
+inline const Oid hwDiscontinuity = child(hwSnapshot, {2});
+inline const Oid hwHostBusyTime = child(hwSnapshot, {3});
+inline const Oid hwCpuCount = child(hwSnapshot, {4});
+inline const Oid hwVisibility = child(hwSnapshot, {5});
+enum class Visibility { complete = 1, restricted = 2 };
+inline const Oid hwExitAccounting = child(hwSnapshot, {6});
+enum class ExitAccounting { taskstats = 1, parents = 2 };
+inline const Oid hwMemoryMeasure = child(hwSnapshot, {7});
+enum class MemoryMeasure { rss = 1, pss = 2 };
+inline const Oid hwNames = child(hwSnapshot, {8});
+
+inline const Oid hwNameEntry = child(hostwalkMIB, {3, 1});
+inline const Oid hwNameCount = child(hwNameEntry, {3});
+inline const Oid hwNameCpuTime = child(hwNameEntry, {5});
+inline const Oid hwNameRss = child(hwNameEntry, {7});
+inline const Oid hwNamePss = child(hwNameEntry, {8});
+/// A name is part of an OID, which has at most 128 parts.
+inline constexpr std::size_t kLongestName = 100;
+
+inline const Oid hwProcessEntry = child(hostwalkMIB, {4, 1});
+
+/// Costly to read, so it stands where the poller's walks do not run into it.
+inline const Oid hwSlab = child(hostwalkMIB, {5});
+
+/// The sub-identifiers under these two are in kMemoryFields and kActivityFields.
+inline const Oid hwMemory = child(hostwalkMIB, {6});
+inline const Oid hwActivity = child(hostwalkMIB, {7});
+
+inline const Oid hwPoolEntry = child(hostwalkMIB, {8, 1});
+inline const Oid hwPoolSize = child(hwPoolEntry, {3});
+
+inline const Oid hwNodeEntry = child(hostwalkMIB, {9, 1});
+inline const Oid hwNodeTotal = child(hwNodeEntry, {2});
+inline const Oid hwNodeFree = child(hwNodeEntry, {3});
+
+}  // namespace hostwalk::mib

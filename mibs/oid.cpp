@@ -1,0 +1,29 @@
+#include "mibs/oid.hpp"
+
+namespace hostwalk {
+
+Oid child(OidView parent, OidView suffix) {
+  Oid name(parent.size() + suffix.size());
+  std::ranges::copy(suffix, std::ranges::copy(parent, name.begin()).out);
+  return name;
+}
+
+std::string dotted(OidView name) {
+  std::string text;
+  for (const SubId id : name) text.append(text.empty() ? "" : ".").append(std::to_string(id));
+  return text;
+}
+
+Oid string_index(std::string_view text) {
+  Oid index{text.size()};
+  for (const char byte : text) index.push_back(static_cast<unsigned char>(byte));
+  return index;
+}
+
+std::string string_from_index(OidView index) {
+  std::string text;
+  for (std::size_t i = 1; i < index.size(); ++i) text += static_cast<char>(index[i]);
+  return text;
+}
+
+}  // namespace hostwalk

@@ -1,0 +1,42 @@
+#include "mibs/process_name.hpp"
+
+#include "common/text.hpp"
+
+namespace hostwalk {
+
+std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+std::string_view whole_name(std::string_view cut, std::string_view path, std::string_view arguments) {
+  // A program that rewrites its title leaves the whole command line in the path.
+  std::vector<std::string_view> candidates = split(path, " ");
+  candidates.resize(std::min<std::size_t>(candidates.size(), 1));
+  candidates.push_back(path);
+  // An interpreter's own options come before the script.
+  for (const std::string_view word : split(arguments, " ")) {
+    if (word.starts_with('-')) continue;
+    candidates.push_back(word);
+    break;
+  }
+  for (const std::string_view candidate : candidates) {
+    std::string_view name = file_name(candidate);
+    if (!name.starts_with(cut)) continue;
+    name = name.substr(0, name.find(' ', cut.size()));
+    if (name.size() > cut.size() && name.ends_with(':')) name.remove_suffix(1);
+    return name;
+  }
+  return cut;
+}
+
+std::string_view fold_family(std::string_view name, bool may_be_kernel_thread) {
+  const std::size_t slash = name.find('/');
+  if (slash == 0 || slash == std::string_view::npos) return name;
+  const std::string_view family = name.substr(0, slash);
+  return may_be_kernel_thread || family == "kworker" || family == "ksoftirqd" ? family : name;
+}
+
+std::string_view tidy_name(std::string_view name) {
+  name = trim(name);
+  return name.empty() ? kUnnamed : name == kOtherName ? "(other) process" : name;
+}
+
+}  // namespace hostwalk
