@@ -1,0 +1,183 @@
+#include "storage/history.hpp"
+
+#include "common/text.hpp"
+#include "storage/database_file.hpp"
+#include "storage/memory_columns.hpp"
+#include "storage/periods.hpp"
+#include "storage/polls.hpp"
+
+namespace hostwalk::storage {
+namespace {
+
+/// Polls with this `listed` are passed over.
+int passed_over(Subject subject) {
+  return subject == Subject::processes ? static_cast<int>(Listed::as_before) : -1;
+}
+
+std::optional<Poll> first_poll(Statement row) {
+  return row.step() ? std::optional(read_poll(row)) : std::nullopt;
+}
+
+}  // namespace
+
+struct History::Visit {
+  Connection& db;
+  Window window;
+  Subject subject;
+  const MayJoin& may_join;
+  const std::function<void(const Slice&)>& visit_slice;
+  Resolution widened = Resolution::poll;
+
+  /// Visits the period as one slice if it may or must be. Returns false if its parts are needed instead.
+  bool take_whole(Period& period) {
+    const Slice& slice = period.slice;
+    if (slice.last_poll < window.since || slice.first_poll > window.until) return true;
+    const bool fits = slice.first_poll >= window.since && slice.last_poll <= window.until &&
+                      may_join(slice.first_poll, slice.last_poll);
+    if (!fits && period.has_detail) return false;
+    if (!fits) widened = std::max(widened, slice.resolution);
+    if (subject == Subject::processes) read_usage(db, period);
+    visit_slice(slice);
+    return true;
+  }
+};
+
+History::History(const std::string& path) : db_(open_for_reading(path)) { db_.run("BEGIN"); }
+
+std::vector<Host> History::hosts() {
+  std::vector<Host> found;
+  Statement row = db_.query(
+      R"(SELECT id, name, address, tags, interval_ms, last_poll, status, error, uptime_seconds, cpus,
+                                      processes, system, source, mem_measure, hour_id FROM hosts ORDER BY name)");
+  const auto read_tags = [&] {
+    const std::string joined = row.text();
+    const auto tags = split(joined, ",");
+    return std::vector<std::string>(tags.begin(), tags.end());
+  };
+  while (row.step()) {
+    found.push_back({row.number(),
+                     {row.text(), row.text(), read_tags(), row.number()},
+                     row.number(),
+                     static_cast<Status>(row.number()),
+                     row.text(),
+                     row.figure(),
+                     row.figure(),
+                     row.figure(),
+                     row.text(),
+                     row.text(),
+                     row.text(),
+                     row.number()});
+  }
+  return found;
+}
+
+const std::string& History::name(NameId id) {
+  const auto [entry, is_new] = names_.try_emplace(id);
+  if (is_new) {
+    if (Statement row = db_.query("SELECT name FROM names WHERE id = ?", id); row.step())
+      entry->second = row.text();
+  }
+  return entry->second;
+}
+
+std::vector<StoredEvent> History::events(Window window) {
+  std::vector<StoredEvent> found;
+  Statement row =
+      db_.query("SELECT time, host_id, kind, text FROM events WHERE time BETWEEN ? AND ? ORDER BY time, id",
+                window.since, window.until);
+  while (row.step()) found.push_back({row.number(), row.number(), {row.text(), row.text()}});
+  return found;
+}
+
+std::optional<MemoryDetail> History::memory_detail(std::int64_t poll_id) {
+  return read_memory_detail(db_, poll_id);
+}
+
+Resolution History::visit(const Host& host, Window window, Subject subject, const MayJoin& may_join,
+                          const std::function<void(const Slice&)>& visit_slice) {
+  Visit visit{db_, window, subject, may_join, visit_slice};
+  for (Period& day :
+       read_periods(db_, Resolution::day, host.id, floor_to(window.since, kDay), window.until)) {
+    if (visit.take_whole(day)) continue;
+    const UnixTime from = std::max(day.slice.time, floor_to(window.since, kHour));
+    const UnixTime to = std::min(day.slice.time + kDay - 1, window.until);
+    for (Period& hour : read_periods(db_, Resolution::hour, host.id, from, to)) {
+      if (!hour.slice.empty() && !visit.take_whole(hour)) visit_polls(hour.id, visit);
+    }
+  }
+  // The hour in progress is in no day yet.
+  const Figure open_hour =
+      db_.figure("SELECT time FROM hours WHERE id = ? AND last_poll IS NULL", host.hour_id);
+  if (open_hour && *open_hour <= window.until && host.last_poll >= window.since)
+    visit_polls(host.hour_id, visit);
+  return visit.widened;
+}
+
+void History::visit_polls(std::int64_t hour_id, Visit& visit) {
+  replay_hour(db_, hour_id, visit.subject == Subject::processes,
+              [&](const Poll& poll, const Listing& listing) {
+                if (poll.time > visit.window.until) return false;
+                if (poll.time >= visit.window.since) visit.visit_slice(Slice::of_poll(poll, listing));
+                return true;
+              });
+}
+
+std::optional<Slice> History::latest(const Host& host, Subject subject) {
+  static const std::string sql =
+      select_polls("polls AS p WHERE hour_id = ? AND listed != ? ORDER BY time DESC, id DESC LIMIT 1");
+  auto poll = first_poll(db_.query(sql, host.hour_id, passed_over(subject)));
+  if (!poll) poll = poll_until(host, host.last_poll, subject);
+  return poll ? std::optional(slice_of(*poll, subject)) : std::nullopt;
+}
+
+std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subject) {
+  for (const auto& [resolution, length] :
+       {std::pair(Resolution::hour, kHour), std::pair(Resolution::day, kDay)}) {
+    Slice expired;
+    for (Period& period : read_periods(db_, resolution, host.id, floor_to(time, length), time)) {
+      if (period.has_detail) continue;
+      read_usage(db_, period);
+      expired.add(period.slice);
+    }
+    if (!expired.empty()) return expired;
+  }
+
+  const std::int64_t interval = host.label.interval_ms / 1000 + 1;
+  const auto before = poll_until(host, time, Subject::memory);
+  if (const auto poll = poll_from(host, time, subject)) {
+    // A poll that measured nothing covers the time since the one before, unless the poller was away for long.
+    constexpr std::int64_t kLongestUsualGap = 900;
+    const std::int64_t reach = poll->elapsed_cs               ? *poll->elapsed_cs / 100 + interval
+                               : poll->status == Status::lost ? poll->time - time
+                                                              : std::max(3 * interval, kLongestUsualGap);
+    if (poll->time - time <= reach && (before || poll->elapsed_cs)) return slice_of(*poll, subject);
+    return std::nullopt;
+  }
+  // The interval has not ended yet: the latest poll is the best answer.
+  if (!before || time - host.last_poll > interval) return std::nullopt;
+  return latest(host, subject);
+}
+
+std::optional<Poll> History::poll_from(const Host& host, UnixTime time, Subject subject) {
+  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p ON p.hour_id = h.id
+      WHERE h.host_id = ? AND h.time >= ? AND p.time >= ? AND p.listed != ? ORDER BY h.time, p.time, p.id LIMIT 1)");
+  return first_poll(db_.query(sql, host.id, floor_to(time, kHour), time, passed_over(subject)));
+}
+
+std::optional<Poll> History::poll_until(const Host& host, UnixTime time, Subject subject) {
+  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p ON p.hour_id = h.id
+      WHERE h.host_id = ?1 AND h.time <= ?2 AND p.time <= ?2 AND p.listed != ?3 ORDER BY h.time DESC, p.time DESC, p.id DESC LIMIT 1)");
+  return first_poll(db_.query(sql, host.id, time, passed_over(subject)));
+}
+
+Slice History::slice_of(const Poll& wanted, Subject subject) {
+  Slice slice = Slice::of_poll(wanted, {});
+  if (subject == Subject::memory) return slice;
+  replay_hour(db_, wanted.hour_id, true, [&](const Poll& poll, const Listing& listing) {
+    if (poll.id == wanted.id) slice = Slice::of_poll(poll, listing);
+    return poll.id != wanted.id;
+  });
+  return slice;
+}
+
+}  // namespace hostwalk::storage

@@ -1,0 +1,27 @@
+#include "storage/listing.hpp"
+
+namespace hostwalk::storage {
+
+void carry_forward(Listing& listing) {
+  std::erase_if(listing, [](const Sample& sample) { return sample.count == 0; });
+  for (Sample& sample : listing) sample.cpu_cs = 0;
+}
+
+Listing changes_between(const Listing& carried, const Listing& now) {
+  Listing changes;
+  auto before = carried.begin();
+  const auto end_next = [&] { changes.push_back({.name = (before++)->name, .mem_kib = 0, .count = 0}); };
+  for (const Sample& sample : now) {
+    while (before != carried.end() && before->name < sample.name) end_next();
+    const bool was_listed = before != carried.end() && before->name == sample.name;
+    if (was_listed ? sample != *before++ : sample.count != 0 || sample.cpu_cs != 0) changes.push_back(sample);
+  }
+  while (before != carried.end()) end_next();
+  return changes;
+}
+
+void apply_changes(Listing& carried, std::span<const Sample> changes) {
+  merge_by_name(carried, changes, [](Sample& sample, const Sample& change) { sample = change; });
+}
+
+}  // namespace hostwalk::storage

@@ -1,0 +1,57 @@
+#include "storage/polls.hpp"
+
+#include "storage/memory_columns.hpp"
+
+namespace hostwalk::storage {
+
+std::int64_t insert_poll(Connection& db, const Poll& poll, const Listing& changes) {
+  static const std::string sql =
+      fmt::format("INSERT INTO polls (hour_id, time, status, listed, elapsed_cs, cpus, {}) VALUES ({})",
+                  memory_columns(), placeholders(6 + kMemoryColumnCount));
+  Statement insert = db.query(sql, poll.hour_id, poll.time, static_cast<int>(poll.status),
+                              static_cast<int>(poll.listed), poll.elapsed_cs, poll.cpus);
+  bind_memory(insert, poll.memory);
+  insert.run();
+  const std::int64_t id = db.last_insert_id();
+
+  Statement samples = db.query("INSERT INTO samples VALUES (?, ?, ?, ?, ?)");
+  for (const Sample& sample : changes)
+    samples.bind(id, sample.name, sample.cpu_cs, sample.mem_kib, sample.count).run();
+  return id;
+}
+
+std::string select_polls(std::string_view rest) {
+  return fmt::format("SELECT p.id, p.hour_id, p.time, p.status, p.listed, p.elapsed_cs, p.cpus, {} FROM {}",
+                     memory_columns("p."), rest);
+}
+
+Poll read_poll(Statement& row) {
+  return {row.number(),
+          row.number(),
+          row.number(),
+          static_cast<Status>(row.number()),
+          static_cast<Listed>(row.number()),
+          row.figure(),
+          row.figure(),
+          read_memory(row)};
+}
+
+void replay_hour(Connection& db, std::int64_t hour_id, bool with_names, const PollVisitor& visit) {
+  static const std::string sql = select_polls("polls AS p WHERE hour_id = ? ORDER BY time, id");
+  Listing listing;
+  Listing changes;
+  for (Statement polls = db.query(sql, hour_id); polls.step();) {
+    const Poll poll = read_poll(polls);
+    if (with_names && poll.listed != Listed::nothing) {
+      changes.clear();
+      Statement rows = db.query(
+          "SELECT name_id, cpu_cs, mem_kib, count FROM samples WHERE poll_id = ? ORDER BY name_id", poll.id);
+      while (rows.step()) changes.push_back({rows.number(), rows.figure(), rows.figure(), rows.figure()});
+      carry_forward(listing);
+      apply_changes(listing, changes);
+    }
+    if (!visit(poll, listing)) return;
+  }
+}
+
+}  // namespace hostwalk::storage

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "storage/slice.hpp"
+#include "storage/sqlite.hpp"
+
+/// The polls and samples tables.
+namespace hostwalk::storage {
+
+/// Returns the poll's id.
+std::int64_t insert_poll(Connection& db, const Poll& poll, const Listing& changes);
+
+/// "SELECT <a poll's columns> FROM <rest>", where `rest` calls the polls table `p`.
+std::string select_polls(std::string_view rest);
+Poll read_poll(Statement& row);
+
+/// Return false to stop.
+using PollVisitor = std::function<bool(const Poll&, const Listing&)>;
+
+/// Visits an hour's polls in order, each with all of its names, or with none unless `with_names`.
+void replay_hour(Connection& db, std::int64_t hour_id, bool with_names, const PollVisitor& visit);
+
+}  // namespace hostwalk::storage

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "storage/database_file.hpp"
+#include "storage/listing.hpp"
+#include "storage/records.hpp"
+
+namespace hostwalk::storage {
+
+/// The only read-write connection to a database. For one thread at a time.
+class Writer {
+ public:
+  explicit Writer(const std::string& path) : file_(open_for_writing(path)) {}
+  Writer(const Writer&) = delete;
+  ~Writer();
+
+  /// Each host's last counters, by its name.
+  std::unordered_map<std::string, std::string> baselines();
+
+  /// Stores all of the records, each with its host's counters, or else none of them.
+  void write(std::span<const PollRecord> records);
+
+ private:
+  /// What the file says about a host. It is read again after a rollback.
+  struct Host {
+    std::int64_t id = 0;
+    UnixTime last_poll = 0;
+    Figure down_since;
+    Figure hour_id;
+    bool hour_is_open = false;
+    bool hour_has_listing = false;
+    Listing listing;  ///< the latest
+  };
+  struct Name {
+    NameId id = 0;
+    UnixTime last_day = 0;
+  };
+
+  void transaction(const std::function<void()>& work);
+  void write_one(const PollRecord& record);
+  Host& find_host(const std::string& name);
+  NameId find_name(const std::string& name, UnixTime day);
+  void enter_hour(Host& host, UnixTime time);
+  Listing listing_of(const PollRecord& record, const Listing& carried);
+  void write_events(Host& host, const PollRecord& record);
+  void update_host(const Host& host, const PollRecord& record, Listed listed);
+
+  Connection& db() { return file_.db; }
+
+  WritableDatabase file_;
+  std::unordered_map<std::string, Host> hosts_;
+  std::unordered_map<std::string, Name> names_;
+};
+
+}  // namespace hostwalk::storage
