@@ -1,0 +1,17 @@
+# Pure arithmetic: no I/O and no clock.
+add_library(hostwalk_usage STATIC usage/baseline.cpp usage/credit.cpp usage/elapsed.cpp usage/tracker.cpp)
+target_include_directories(hostwalk_usage SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_link_libraries(hostwalk_usage PUBLIC hostwalk_mibs PRIVATE Boost::headers)
+
+add_library(hostwalk_poller STATIC
+  snmp/client.cpp snmp/codec.cpp snmp/resolver.cpp snmp/session.cpp snmp/transport.cpp snmp/usm.cpp
+  collect/facts.cpp collect/host_poller.cpp collect/memory_reader.cpp collect/name_table.cpp
+  collect/process_names.cpp collect/process_table.cpp collect/round_log.cpp collect/schedule.cpp
+  collect/scheduler.cpp
+  config/address.cpp config/auth.cpp config/csv.cpp config/host_list.cpp config/settings.cpp config/targets.cpp
+  query/commands.cpp query/fleet.cpp query/growth.cpp query/query.cpp query/status.cpp query/steps.cpp query/timeline.cpp query/top.cpp)
+target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers)
+target_compile_definitions(hostwalk_poller PUBLIC BOOST_ASIO_NO_DEPRECATED)
+
+add_executable(hostwalk cli/main.cpp cli/plan.cpp cli/poll_command.cpp)
+target_link_libraries(hostwalk PRIVATE hostwalk_poller CLI11::CLI11)

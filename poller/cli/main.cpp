@@ -1,0 +1,179 @@
+#include <cstring>
+
+#include "common/command_line.hpp"
+#include "common/time_text.hpp"
+#include "poller/cli/poll_command.hpp"
+#include "poller/query/commands.hpp"
+#include "storage/schema.hpp"
+
+namespace hostwalk::cli {
+namespace {
+
+using Text = std::optional<std::string>;
+
+/// Every option of every command, as it was written.
+struct Arguments {
+  std::vector<std::string> databases;
+  Text config, format;
+  PollOptions poll;
+  query::Parameters parameters;
+  std::function<int()> run;
+
+  Text one_database() const {
+    if (databases.size() > 1) throw UsageError("--db: this command takes one database");
+    return databases.empty() ? Text() : databases.front();
+  }
+
+  std::vector<std::string> database_paths() const {
+    const auto file = config::find_config(config);
+    if (databases.empty()) return {config::find_database({}, file)};
+    std::vector<std::string> paths;
+    for (const std::string& path : databases) {
+      if (std::ranges::find(paths, path) == paths.end()) paths.push_back(config::find_database(path, file));
+    }
+    return paths;
+  }
+
+  Format output_format() const { return parse_format(format.value_or("table")); }
+
+  const PollOptions& poll_options() {
+    poll.config = config;
+    poll.database = one_database();
+    return poll;
+  }
+};
+
+/// An option that may stand before the command or after it, and may repeat.
+void add_repeating(CLI::App& app, const std::string& name, const std::string& value_name,
+                   const std::string& help, std::function<void(std::string)> take) {
+  app.add_option(name)
+      ->description(help)
+      ->type_name(value_name)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each(std::move(take));
+}
+
+void add_file_options(CLI::App& app, Arguments& arguments) {
+  add_repeating(
+      app, "--db", "FILE",
+      "The history (default: $HOSTWALK_DB, the configuration's, or ~/.local/state/hostwalk/history.db)",
+      [&](std::string path) { arguments.databases.push_back(std::move(path)); });
+  add_text(app, "--config", arguments.config, "FILE",
+           "The configuration (default: $HOSTWALK_CONFIG, or hostwalk.toml in ~/.config/hostwalk or "
+           "/etc/hostwalk)");
+}
+
+void add_format_option(CLI::App& app, Arguments& arguments) {
+  add_text(app, "--format", arguments.format, "table|csv|json", "The output format (default: table)");
+}
+
+CLI::App& add_command(CLI::App& app, Arguments& arguments, std::string_view name, std::string_view help,
+                      std::function<int()> run) {
+  CLI::App& command = *app.add_subcommand(std::string(name), std::string(help));
+  command.callback([&arguments, action = std::move(run)] { arguments.run = action; });
+  add_file_options(command, arguments);
+  return command;
+}
+
+void add_snmp_options(CLI::App& command, PollOptions& options) {
+  add_text(command, "--hosts", options.host_list, "FILE",
+           "A host list: one host a line, or CSV with a header; - for stdin");
+  add_text(command, "--timeout", options.timeout, "DURATION", "How long to wait for a reply (default: 2s)");
+  add_text(command, "--retries", options.retries, "N", "How often to ask again (default: 2)");
+  config::Auth& auth = options.auth;
+  add_text(command, "-v", auth.version, "1|2c|3", "The SNMP version (default: 2c)");
+  add_text(command, "-c", auth.community, "COMMUNITY",
+           "The community (default: $HOSTWALK_COMMUNITY, or public)");
+  add_text(command, "-u", auth.user, "USER", "The SNMPv3 user");
+  add_text(command, "-l", auth.level, "LEVEL",
+           "noAuthNoPriv, authNoPriv or authPriv (default: what the passwords allow)");
+  add_text(command, "-a", auth.auth_protocol, "AUTH",
+           "MD5, SHA, SHA-224, SHA-256, SHA-384 or SHA-512 (default: MD5)");
+  add_text(command, "-A", auth.auth_password, "PASSWORD",
+           "The authentication password (default: $HOSTWALK_AUTH_PASSWORD)");
+  add_text(command, "-x", auth.priv_protocol, "PRIV",
+           "DES, AES, AES-192, AES-256, AES-192-C or AES-256-C (default: DES)");
+  add_text(command, "-X", auth.priv_password, "PASSWORD",
+           "The privacy password (default: $HOSTWALK_PRIV_PASSWORD)");
+  add_text(command, "-n", auth.context, "CONTEXT", "The SNMPv3 context");
+  add_log_flags(command);
+}
+
+void add_poll(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, "poll", "Poll hosts and store their history, until stopped",
+                                  [&] { return run_poll(arguments.poll_options()); });
+  PollOptions& options = arguments.poll;
+  command.add_option("HOST", options.hosts, "A host to poll: NAME, ADDRESS or ADDRESS:PORT")->type_name("");
+  add_text(command, "--interval", options.interval, "DURATION", "The time between polls (default: 60s)");
+  command.add_flag("--once", options.once, "Poll each host once, as from cron");
+  add_text(command, "--count", options.count, "N", "Poll each host this many times");
+  add_snmp_options(command, options);
+}
+
+void add_query(CLI::App& app, Arguments& arguments, const query::Command& definition) {
+  CLI::App& command = add_command(app, arguments, definition.name, definition.help, [&] {
+    const Format format = arguments.output_format();
+    const query::Query question = definition.parse(arguments.parameters, unix_now());
+    // The database is closed before a slow pipe can keep it open.
+    const Report report = [&] {
+      query::Fleet fleet(arguments.database_paths());
+      return definition.run(fleet, question);
+    }();
+    print(report, format);
+    return 0;
+  });
+  for (const std::string_view name : definition.options) {
+    const query::Option& option = query::option(name);
+    const auto take = [&arguments, name](std::string value) {
+      arguments.parameters.emplace(name, std::move(value));
+    };
+    if (option.value_name.empty()) {
+      command.add_flag_callback(
+          fmt::format("--{}", name), [take] { take("true"); }, std::string(option.help));
+    } else {
+      add_repeating(command, fmt::format("--{}", name), std::string(option.value_name),
+                    std::string(option.help), take);
+    }
+  }
+  add_format_option(command, arguments);
+}
+
+/// Blanks secrets in the command line, which `ps` shows, and so does this machine's own hrSWRunParameters.
+void hide_secrets(std::span<char*> words) {
+  bool next_is_secret = false;
+  for (char* const word : words) {
+    const std::string_view text = word;
+    const bool is_secret = std::exchange(next_is_secret, false);
+    if (is_secret) {
+      std::memset(word, '*', text.size());
+    } else if (text.starts_with("-c") || text.starts_with("-A") || text.starts_with("-X")) {
+      std::memset(word + 2, '*', text.size() - 2);
+      next_is_secret = text.size() == 2;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hostwalk::cli
+
+int main(int argc, char** argv) {
+  using namespace hostwalk;
+  cli::Arguments arguments;
+  return run_program("hostwalk", argc, argv, [&](CLI::App& app) {
+    app.description(
+        "Which process ate the CPU on which host, and is that host really out of memory? Over plain SNMP.");
+    app.set_version_flag("--version",
+                         fmt::format("hostwalk {} (schema {})", HOSTWALK_VERSION, storage::schema_version()));
+    app.require_subcommand(0, 1);
+    cli::add_file_options(app, arguments);
+    cli::add_format_option(app, arguments);
+    cli::add_poll(app, arguments);
+    for (const query::Command& command : query::commands()) cli::add_query(app, arguments, command);
+    return [&] {
+      if (!arguments.run)
+        throw UsageError("no command given; start with `hostwalk poll HOST`, or see --help");
+      cli::hide_secrets({argv, static_cast<std::size_t>(argc)});
+      return arguments.run();
+    };
+  });
+}

@@ -1,0 +1,60 @@
+#include "poller/cli/plan.hpp"
+
+#include "common/duration.hpp"
+#include "common/error.hpp"
+#include "common/file.hpp"
+#include "common/text.hpp"
+
+namespace hostwalk::cli {
+
+using config::PollSettings;
+
+std::int64_t parse_whole_option(const std::string& text, std::string_view option, std::int64_t least,
+                                std::int64_t most) {
+  const auto number = parse_number<std::int64_t>(text);
+  if (!number || *number < least || *number > most)
+    throw UsageError("{}: '{}' is not a whole number from {} to {}", option, text, least, most);
+  return *number;
+}
+
+std::vector<config::HostEntry> Planner::read_entries(const std::optional<std::string>& path) {
+  std::vector<config::HostEntry> entries;
+  if (path) {
+    const bool piped = *path == "-";
+    const std::string bytes = piped && standard_input_
+                                  ? *standard_input_
+                                  : read_user_file(*path, "host list", config::kLargestHostListMib);
+    if (piped) standard_input_ = bytes;
+    entries = config::parse_host_list(bytes, piped ? "stdin" : *path);
+    if (entries.empty()) throw UsageError("the host list {} has no hosts", piped ? "on stdin" : *path);
+    if (!piped && std::ranges::any_of(entries, [](const config::HostEntry& entry) {
+          return entry.keys.contains("community");
+        })) {
+      warn_if_world_readable(*path);
+    }
+  }
+  for (const std::string& host : options_.hosts) entries.push_back({"the command line", host});
+  return entries;
+}
+
+Plan Planner::make() {
+  const auto file = config::find_config(options_.config);
+  Plan plan{config::find_database(options_.database, file), config::read_settings(file)};
+  PollSettings& poll = plan.settings.poll;
+  if (options_.interval)
+    poll.interval = parse_duration(*options_.interval, "--interval", PollSettings::kShortestInterval);
+  if (options_.timeout)
+    poll.timeout = parse_duration(*options_.timeout, "--timeout", PollSettings::kShortestTimeout);
+  if (options_.retries)
+    poll.retries =
+        static_cast<int>(parse_whole_option(*options_.retries, "--retries", 0, PollSettings::kMostRetries));
+
+  // Hosts on the command line stand in place of the configuration's list.
+  const auto entries = read_entries(options_.host_list || !options_.hosts.empty() ? options_.host_list
+                                                                                  : plan.settings.host_list);
+  if (entries.empty()) throw UsageError("no hosts to poll: name some, or give --hosts FILE");
+  plan.targets = config::make_targets(entries, plan.settings, options_.auth);
+  return plan;
+}
+
+}  // namespace hostwalk::cli

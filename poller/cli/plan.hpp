@@ -1,0 +1,32 @@
+#pragma once
+
+#include "poller/cli/poll_command.hpp"
+
+namespace hostwalk::cli {
+
+/// What to poll and how: the options, the configuration and the host list together.
+struct Plan {
+  std::string database;
+  config::Settings settings;
+  std::vector<config::Target> targets;
+};
+
+/// Reads the files, and can read them again. Everything is checked before anything is changed.
+class Planner {
+ public:
+  explicit Planner(const PollOptions& options) : options_(options) {}
+
+  Plan make();
+
+ private:
+  std::vector<config::HostEntry> read_entries(const std::optional<std::string>& path);
+
+  const PollOptions& options_;
+  std::optional<std::string> standard_input_;  ///< can be read only once
+};
+
+/// Throws a UsageError that names the option.
+std::int64_t parse_whole_option(const std::string& text, std::string_view option, std::int64_t least,
+                                std::int64_t most);
+
+}  // namespace hostwalk::cli

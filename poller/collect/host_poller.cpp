@@ -1,0 +1,255 @@
+#include "poller/collect/host_poller.hpp"
+
+#include <boost/asio/use_awaitable.hpp>
+
+#include "common/log.hpp"
+#include "common/text.hpp"
+#include "mibs/hostwalk_oids.hpp"
+#include "mibs/standard_oids.hpp"
+#include "poller/collect/name_table.hpp"
+#include "poller/collect/process_table.hpp"
+
+namespace hostwalk::collect {
+namespace {
+
+using storage::Listed;
+using storage::Status;
+
+constexpr std::int64_t kFactsLastMs = 3'600'000;
+/// The uptime is read again if the walk would start later than this after it.
+constexpr std::int64_t kClocksLastMs = 100;
+/// A host that missed this many polls in a row gets no retries until it is back.
+constexpr int kPollsUntilBackOff = 3;
+
+constexpr std::string_view kRestricted =
+    "visibility is restricted: the agent cannot see other users' processes; check hidepid on /proc, "
+    "ProtectProc, "
+    "SELinux, or a container around it";
+
+const std::vector<Oid>& greeting() {
+  static const std::vector<Oid> names{child(mib::sysUpTime, {0}), child(mib::hrSystemUptime, {0}),
+                                      child(mib::hwAgentVersion, {0})};
+  return names;
+}
+
+}  // namespace
+
+const std::string_view kViewAdvice =
+    "add `view systemonly included .1.3.6.1.2.1.25` and `view systemonly included .1.3.6.1.4.1.2021` to "
+    "snmpd.conf";
+
+HostPoller::HostPoller(snmp::Channel& channel, storage::HostLabel label, std::string_view baseline)
+    : channel_(channel),
+      client_(channel),
+      label_(std::move(label)),
+      tracker_(usage::decode_baseline(baseline)) {
+  if (tracker_.baseline().address != label_.address) tracker_.baseline() = {.address = label_.address};
+  if (const std::int64_t size = tracker_.baseline().values_per_request; size > 0)
+    client_.set_values_per_request(size);
+}
+
+void HostPoller::reconfigure(storage::HostLabel label) {
+  label_ = std::move(label);
+  names_.forget();
+}
+
+snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& settings) {
+  record_ = {.host = label_};
+  client_.begin(failed_polls_ >= kPollsUntilBackOff ? 1 : settings.retries + 1, settings.max_poll_time);
+  const bool had_our_agent = agent_version_.has_value();
+  if (!co_await read_clocks()) co_return unanswered(*client_.take_failure());
+  failed_polls_ = 0;
+  client_.begin(settings.retries + 1, settings.max_poll_time);
+
+  const bool first_sight = !tracker_.baseline().last_seen;
+  const usage::Passage passage = tracker_.observe(clocks_);
+  // SNMPv1 has no 64-bit counters.
+  const bool by_name = agent_version_ && !channel_.is_v1();
+  if (passage.rebooted || passage.agent_restarted || had_our_agent != agent_version_.has_value())
+    facts_due_ms_ = 0;
+  if (!facts_ || clocks_.own.steady_ms >= facts_due_ms_) co_await refresh_facts(by_name);
+  if (first_sight) tracker_.baseline().uptime_in_ms = facts_->uptime_in_ms;
+  record_.system = facts_->description;
+  record_.source = by_name ? "hostwalk" : "host-resources";
+  record_.mem_measure = by_name && pss_ ? "pss" : "rss";
+  record_.cpus = facts_->cpus;
+
+  HostFigures figures;
+  usage::Credit credit;
+  if (by_name) {
+    figures = co_await read_hostwalk_figures(client_);
+    keep_failure();
+    credit = co_await read_by_name(settings);
+  } else {
+    figures = co_await read_standard_figures(client_, *facts_);
+    keep_failure();
+    credit = co_await read_by_process(settings, figures.host_ticks);
+  }
+
+  record_.time = clocks_.own.wall_ms / 1000;
+  record_.uptime_seconds = tracker_.uptime_seconds();
+  record_.listed = credit.listed;
+  record_.elapsed_cs = credit.elapsed_cs;
+  record_.names = std::move(credit.names);
+  if (record_.error.empty()) record_.error = credit.doubt;
+  if (tracker_.take_reboot())
+    record_.events.push_back({"reboot", fmt::format("the host restarted; it has been up for {} s",
+                                                    record_.uptime_seconds.value_or(0))});
+  record_.memory = figures.memory;
+  MemoryActivity none;
+  follow_activity(figures.detail ? figures.detail->activity : none, passage.elapsed_cs);
+  if (figures.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*figures.detail));
+  tracker_.baseline().values_per_request = static_cast<std::int64_t>(client_.values_per_request());
+  record_.baseline = usage::encode(tracker_.baseline());
+  co_return std::move(record_);
+}
+
+storage::PollRecord HostPoller::unanswered(snmp::Failure failure) {
+  ++failed_polls_;
+  record_.time = channel_.now().wall_ms / 1000;
+  record_.status = failure.kind == snmp::Failure::Kind::denied ? Status::denied : Status::down;
+  record_.error = std::move(failure.cause);
+  if (failure.kind == snmp::Failure::Kind::timeout) {
+    record_.error +=
+        "; check that an SNMP agent listens there, the firewall, and the community and SNMP version";
+  }
+  return std::move(record_);
+}
+
+snmp::Task<bool> HostPoller::read_clocks() {
+  const std::vector<snmp::Value> values = co_await client_.get(greeting());
+  if (client_.failed()) co_return false;
+  clocks_ = {channel_.now(), values[1].ticks(), values[0].ticks()};
+  agent_version_ = values[2].text;
+  co_return true;
+}
+
+/// A step that fails makes the poll partial, and the next step still gets its chance.
+void HostPoller::keep_failure() {
+  const auto failure = client_.take_failure();
+  if (!failure) return;
+  record_.status = Status::partial;
+  record_.error = "the reading broke off: " + failure->cause;
+}
+
+snmp::Task<> HostPoller::refresh_facts(bool by_name) {
+  // Whatever made us ask for less may have passed.
+  if (facts_) client_.set_values_per_request(client_.values_per_request() * 2);
+  client_.relearn();
+  Facts facts = co_await read_facts(client_, by_name);
+  if (by_name) {
+    static const std::vector<Oid> measure{child(mib::hwMemoryMeasure, {0})};
+    const std::vector<snmp::Value> values = co_await client_.get(measure);
+    pss_ = values[0].number == static_cast<int>(mib::MemoryMeasure::pss);
+  }
+  const auto failure = client_.take_failure();
+  // A table that is broken or endless will be so next time too; what came before it is all there is.
+  const bool try_again = failure && failure->kind == snmp::Failure::Kind::timeout;
+  if (failure) log::debug("{}: cannot read all of its description: {}", label_.name, failure->cause);
+  if (facts_ && facts.system == System::unknown) facts.system = facts_->system;
+  if (!try_again || !facts_) facts_ = std::move(facts);
+  facts_due_ms_ = try_again ? 0 : clocks_.own.steady_ms + kFactsLastMs;
+}
+
+snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings& settings,
+                                                      std::optional<usage::HostTicks> host_ticks) {
+  const bool may_be_cached = !agent_version_;
+  if (may_be_cached && tracker_.table_is_cached()) co_return usage::Credit{.listed = Listed::as_before};
+  // Only Net-SNMP has these counters, and the cache.
+  if (const auto wait = tracker_.wait_for_cache(); may_be_cached && host_ticks && wait.count() > 0)
+    co_await channel_.pause(wait);
+  if (channel_.now().steady_ms - clocks_.own.steady_ms > kClocksLastMs) {
+    if (co_await read_clocks()) tracker_.observe(clocks_);
+  }
+  usage::Ticks snapshot_time;
+  if (agent_version_) {
+    static const std::vector<Oid> time{child(mib::hwSnapshotTime, {0})};
+    const std::vector<snmp::Value> values = co_await client_.get(time);
+    snapshot_time = values[0].ticks();
+  }
+
+  usage::ProcessTable table =
+      co_await read_process_table(client_, settings.max_processes, tracker_.baseline().usual_rows);
+  keep_failure();
+  if (table.rows.empty()) {
+    if (table.complete) {
+      record_.status = Status::no_processes;
+      record_.error =
+          fmt::format("it answers, but shows no process table; if it runs snmpd, {}", kViewAdvice);
+      // Once the view is wider, there will be more to know.
+      if (!facts_->cpus) facts_due_ms_ = 0;
+    }
+    co_return usage::Credit{};
+  }
+  if (facts_->system == System::unknown && shows_linux(table)) facts_->system = System::gnu_linux;
+  co_await names_.resolve(client_, table, facts_->system, settings.groups);
+  keep_failure();
+  if (tracker_.is_restricted(table)) {
+    table.complete = false;
+    record_.status = Status::partial;
+    record_.error = kRestricted;
+  }
+  if (!names_.cut_short().empty()) {
+    say_once(
+        "arguments",
+        fmt::format("arguments stop at 128 bytes in HOST-RESOURCES, so a group rule may have missed '{}'; "
+                    "hostwalk-agent's rules see all of them",
+                    names_.cut_short()));
+  }
+
+  table.host_ticks = host_ticks;
+  table.snapshot_time = snapshot_time;
+  usage::Credit credit = tracker_.read(table, facts_->cpus);
+  if (credit.listed == Listed::as_before && may_be_cached) {
+    say_once("cache",
+             "its process table has not changed: stock snmpd serves it from a 30 s cache, so CPU is measured "
+             "at most every 32 s; hostwalk-agent gives faster readings");
+  }
+  co_return credit;
+}
+
+snmp::Task<usage::Credit> HostPoller::read_by_name(const config::PollSettings& settings) {
+  const auto& last = tracker_.baseline().reading;
+  const std::size_t expected_rows = last && last->by_name ? last->counters.size() : 0;
+  const NameReading reading =
+      co_await read_name_table(client_, pss_, settings.groups, settings.max_processes, expected_rows);
+  if (!client_.failed() && !(reading.has_snapshot && reading.table.complete)) {
+    record_.status = Status::partial;
+    record_.error =
+        reading.restricted ? kRestricted : "hostwalk-agent gave no whole table of names; see its log";
+  }
+  keep_failure();
+  if (!reading.has_snapshot) co_return usage::Credit{};
+  // An agent that has restarted may have another configuration.
+  if (last && last->by_name && last->discontinuity != reading.table.discontinuity) facts_due_ms_ = 0;
+  if (!reading.beyond_rules.empty()) {
+    say_once("groups", fmt::format("hostwalk-agent adds up '{}' itself; a group rule on path or arguments "
+                                   "belongs in its configuration",
+                                   reading.beyond_rules));
+  }
+  record_.cpus = reading.cpus;
+  co_return tracker_.read(reading.table, reading.cpus);
+}
+
+void HostPoller::follow_activity(MemoryActivity& activity, Figure elapsed_cs) {
+  usage::Baseline& baseline = tracker_.baseline();
+  const auto per_second = [&](Figure now, Figure before) {
+    const Figure growth = less(now, before);
+    return growth && elapsed_cs > 0 ? Figure(*growth * 100 / *elapsed_cs) : std::nullopt;
+  };
+  activity.swap_in_kib_per_second =
+      per_second(activity.swap_in_kib, std::exchange(baseline.swap_in_kib, activity.swap_in_kib));
+  activity.swap_out_kib_per_second =
+      per_second(activity.swap_out_kib, std::exchange(baseline.swap_out_kib, activity.swap_out_kib));
+  if (const Figure kills = less(activity.oom_kills, baseline.oom_kills); kills > 0) {
+    record_.events.push_back(
+        {"oom", fmt::format("out of memory: the kernel killed {}", counted(*kills, "process"))});
+  }
+  if (activity.oom_kills) baseline.oom_kills = activity.oom_kills;
+}
+
+void HostPoller::say_once(std::string_view topic, std::string_view message) {
+  if (said_.insert(topic).second) log::info("{}: {}", label_.name, message);
+}
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "poller/collect/memory_reader.hpp"
+#include "poller/collect/process_names.hpp"
+#include "poller/config/settings.hpp"
+#include "poller/usage/tracker.hpp"
+
+namespace hostwalk::collect {
+
+/// Polls one host: reads what its agent offers, and turns that into a record for the store.
+class HostPoller {
+ public:
+  /// `baseline` is what the last stored poll left, if there was one.
+  HostPoller(snmp::Channel& channel, storage::HostLabel label, std::string_view baseline);
+
+  snmp::Task<storage::PollRecord> poll(const config::PollSettings& settings);
+
+  /// After the configuration was read again.
+  void reconfigure(storage::HostLabel label);
+
+  // What the last poll found.
+  const std::optional<Facts>& facts() const { return facts_; }
+  const std::optional<std::string>& agent_version() const { return agent_version_; }
+  const usage::Baseline& baseline() const { return tracker_.baseline(); }
+
+ private:
+  snmp::Task<bool> read_clocks();
+  snmp::Task<> refresh_facts(bool by_name);
+  snmp::Task<usage::Credit> read_by_process(const config::PollSettings& settings,
+                                            std::optional<usage::HostTicks> host_ticks);
+  snmp::Task<usage::Credit> read_by_name(const config::PollSettings& settings);
+  void follow_activity(MemoryActivity& activity, Figure elapsed_cs);
+  void keep_failure();
+  void say_once(std::string_view topic, std::string_view message);
+  storage::PollRecord unanswered(snmp::Failure failure);
+
+  snmp::Channel& channel_;
+  snmp::Client client_;
+  storage::HostLabel label_;
+  usage::Tracker tracker_;
+  ProcessNames names_;
+
+  usage::Clocks clocks_;
+  std::optional<std::string> agent_version_;  ///< if our agent is there
+  bool pss_ = false;
+  std::optional<Facts> facts_;
+  std::int64_t facts_due_ms_ = 0;
+  int failed_polls_ = 0;
+  std::set<std::string_view> said_;
+
+  storage::PollRecord record_;  ///< of the poll under way
+};
+
+/// The lines that let a stock snmpd show what hostwalk reads.
+extern const std::string_view kViewAdvice;
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "mibs/memory.hpp"
+#include "poller/collect/facts.hpp"
+
+namespace hostwalk::collect {
+
+/// The figures of the host as a whole.
+struct HostFigures {
+  Memory memory;
+  std::optional<MemoryDetail> detail;
+  std::optional<usage::HostTicks> host_ticks;
+};
+
+/// From UCD-SNMP-MIB and hrStorage, whichever the agent has.
+snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, const Facts& facts);
+
+/// From HOSTWALK-MIB.
+snmp::Task<HostFigures> read_hostwalk_figures(snmp::Client& client);
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,51 @@
+#include "poller/collect/name_table.hpp"
+
+#include <boost/asio/use_awaitable.hpp>
+#include <map>
+
+#include "common/text.hpp"
+#include "mibs/hostwalk_oids.hpp"
+#include "mibs/process_name.hpp"
+
+namespace hostwalk::collect {
+
+snmp::Task<NameReading> read_name_table(snmp::Client& client, bool pss, std::span<const GroupRule> groups,
+                                        std::size_t most_rows, std::size_t expected_rows) {
+  std::map<std::string, std::array<Figure, 3>> cells;
+  snmp::Walk walk{.most_rows = most_rows, .expected_rows = expected_rows};
+  walk.columns = {mib::hwNameCount, mib::hwNameCpuTime, pss ? mib::hwNamePss : mib::hwNameRss};
+  // In one request with the first rows, these are of the same snapshot.
+  walk.scalars = {mib::hwSnapshotTime, mib::hwDiscontinuity, mib::hwHostBusyTime,
+                  mib::hwCpuCount,     mib::hwVisibility,    mib::hwNames};
+  walk.visit = [&](std::size_t column, OidView index, const snmp::VarBind& value) {
+    cells[string_from_index(index)][column] = value.figure();
+  };
+  const snmp::WalkResult result = co_await client.walk(walk);
+  const std::vector<snmp::Value>& scalars = result.scalars;
+
+  NameReading reading;
+  reading.has_snapshot = scalars[0].number && scalars[1].number;
+  reading.table.snapshot_time = scalars[0].ticks().value_or(0);
+  reading.table.discontinuity = scalars[1].ticks().value_or(0);
+  reading.table.host_busy_cs = scalars[2].number;
+  if (scalars[3].number > 0 && scalars[3].number <= UINT16_MAX) reading.cpus = scalars[3].number;
+  reading.restricted = scalars[4].number == static_cast<int>(mib::Visibility::restricted);
+  for (const auto& [raw_name, row] : cells) {
+    if (!row[0] || row[0] > INT32_MAX ||
+        (!result.complete && precedes(result.reached, string_index(raw_name))))
+      continue;
+    std::string name(tidy_name(raw_name));
+    if (const GroupRule* const group = find_group(groups, {.process = name})) {
+      name = group->name;
+    } else if (needs_command_line(groups, name)) {
+      reading.beyond_rules = name;
+    }
+    reading.table.rows.push_back({to_utf8(name), stable_hash(raw_name), row[1], row[2], *row[0]});
+  }
+  // If the agent goes in mid-walk, snmpd shows an early end of the table and no error.
+  reading.table.complete =
+      result.complete && !reading.restricted && scalars[5].number == std::ssize(reading.table.rows);
+  co_return reading;
+}
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,137 @@
+#include "poller/collect/process_names.hpp"
+
+#include <boost/asio/use_awaitable.hpp>
+
+#include "common/text.hpp"
+#include "mibs/process_name.hpp"
+#include "mibs/standard_oids.hpp"
+
+namespace hostwalk::collect {
+namespace {
+
+using usage::Process;
+
+Oid cell(const Oid& column, SubId index) { return child(column, {index}); }
+
+bool has_no_memory(const Process& row) { return row.mem_kib.value_or(0) == 0; }
+
+bool is_idle_loop(std::string_view name, System system) {
+  if (system == System::freebsd) return name == "idle" || name.starts_with("idle: cpu");
+  if (system == System::aix) return name == "wait";
+  return system != System::gnu_linux && name == "System Idle Process";
+}
+
+/// snmpd gives an idle kernel thread the same status, type and empty path as a zombie, so only its name
+/// tells. One that is not known here is left out of the counts, which matters less than a dead service that
+/// counts as running.
+bool is_kernel_thread(std::string_view name) {
+  constexpr auto kPrefixes = std::to_array<std::string_view>(
+      {"rcu_",       "kthread",         "kswapd",    "kcompactd", "khugepaged", "khungtaskd",
+       "kblockd",    "kintegrityd",     "kdevtmpfs", "kauditd",   "ksmd",       "kstrp",
+       "kthrotld",   "kaluad",          "kdmflush",  "kmpath",    "kpsmoused",  "oom_reaper",
+       "writeback",  "netns",           "cryptd",    "scsi_",     "ata_sff",    "ext4-",
+       "xfs-",       "xfsalloc",        "xfs_",      "btrfs-",    "nvme-",      "ipv6_addrconf",
+       "inet_frag_", "zswap",           "blkcg_",    "edac-",     "acpi_",      "watchdogd",
+       "slub_",      "charger_manager", "rpciod",    "xprtiod",   "nfsiod",     "pool_workqueue"});
+  return contains(name, "/") || name.ends_with("wq") || name == "md" || name == "mld" ||
+         std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+}  // namespace
+
+bool shows_linux(const usage::ProcessTable& table) {
+  return std::ranges::any_of(table.rows, [](const Process& row) {
+    return row.name == "kthreadd" || row.name.starts_with("ksoftirqd/");
+  });
+}
+
+std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable& table, System system,
+                                                       std::span<const GroupRule> groups) {
+  const bool agent_reports_memory = !std::ranges::all_of(table.rows, has_no_memory);
+  const bool cuts_names = system == System::gnu_linux || system == System::unknown;
+  std::vector<Question> questions;
+  std::unordered_map<std::uint32_t, Known> still_here;
+  for (const Process& row : table.rows) {
+    const bool kernel_thread = has_no_memory(row) && is_kernel_thread(row.name);
+    const bool needs_name =
+        !kernel_thread && (trim(row.name).empty() || (cuts_names && row.name.size() == kKernelNameLength) ||
+                           (!groups.empty() && needs_command_line(groups, std::string(trim(row.name)))));
+    const bool needs_status = agent_reports_memory && has_no_memory(row) && !kernel_thread;
+    if (!needs_name && !needs_status) continue;
+
+    Known& known = still_here[row.index];
+    const auto before = known_.find(row.index);
+    const bool same_process =
+        before != known_.end() && before->second.sent_name == row.name && before->second.cpu_cs <= row.cpu_cs;
+    known = same_process ? std::move(before->second) : Known{row.name};
+    known.cpu_cs = row.cpu_cs;
+    known.zombie &= needs_status;
+    if (needs_name && !known.name) questions.push_back({row.index, false});
+    // Twice, as a process that is just exiting has no memory yet is still running.
+    if (needs_status && !known.zombie && known.status_reads < 2) questions.push_back({row.index, true});
+  }
+  known_ = std::move(still_here);
+  return questions;
+}
+
+void ProcessNames::learn_name(Known& known, const std::string& path, const std::string& arguments,
+                              std::span<const GroupRule> groups) {
+  std::string_view name = trim(known.sent_name);
+  if (name.empty()) {
+    name = file_name(trim(path));
+  } else if (known.sent_name.size() == kKernelNameLength) {
+    name = whole_name(name, trim(path), arguments);
+  }
+  const ProcessTraits traits{std::string(name), std::string(trim(path)), arguments};
+  const GroupRule* const group = find_group(groups, traits);
+  known.name = group != nullptr ? group->name : traits.process.substr(0, mib::kLongestRunText);
+  if (group == nullptr && arguments.size() >= mib::kLongestRunText - 1 &&
+      needs_command_line(groups, traits.process))
+    cut_short_ = traits.process;
+}
+
+snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& table, System system,
+                                   std::span<const GroupRule> groups) {
+  const std::vector<Question> questions = plan(table, system, groups);
+  // A few at a time: paths and arguments make long replies.
+  constexpr std::size_t kBatch = 16;
+  for (std::size_t first = 0; first < questions.size() && !client.failed(); first += kBatch) {
+    const auto batch = std::span(questions).subspan(first, std::min(kBatch, questions.size() - first));
+    std::vector<Oid> names;
+    for (const Question& question : batch) {
+      names.push_back(cell(question.for_status ? mib::hrSWRunStatus : mib::hrSWRunPath, question.index));
+      if (!question.for_status) names.push_back(cell(mib::hrSWRunParameters, question.index));
+    }
+    const std::vector<snmp::Value> values = co_await client.get(names);
+    if (client.failed()) break;
+    auto value = values.begin();
+    for (const Question& question : batch) {
+      Known& known = known_[question.index];
+      if (question.for_status) {
+        known.zombie = value->number == static_cast<int>(mib::RunStatus::invalid);
+        ++known.status_reads;
+      } else {
+        learn_name(known, value[0].text.value_or(""), value[1].text.value_or(""), groups);
+      }
+      value += question.for_status ? 1 : 2;
+    }
+  }
+
+  for (Process& row : table.rows) {
+    const auto found = known_.empty() ? known_.end() : known_.find(row.index);
+    const Known* const known = found != known_.end() ? &found->second : nullptr;
+    const bool is_resolved = known != nullptr && known->name;
+    std::string_view name = tidy_name(is_resolved ? *known->name : row.name);
+    if (is_idle_loop(name, system)) row.kind = Process::Kind::idle;
+    if (known != nullptr && known->zombie && row.kind != Process::Kind::idle)
+      row.kind = Process::Kind::zombie;
+    name = fold_family(name, has_no_memory(row) && system != System::windows);
+    if (!is_resolved && !groups.empty()) {
+      if (const GroupRule* const group = find_group(groups, {.process = std::string(name)}))
+        name = group->name;
+    }
+    row.name = to_utf8(name);
+  }
+}
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "mibs/group_rules.hpp"
+#include "poller/collect/facts.hpp"
+
+namespace hostwalk::collect {
+
+/// Turns the names in one host's process table into those that are stored, and tells running processes from
+/// zombies and idle loops. A path, arguments or a status is read only where it matters, and once for each
+/// process.
+class ProcessNames {
+ public:
+  snmp::Task<> resolve(snmp::Client& client, usage::ProcessTable& table, System system,
+                       std::span<const GroupRule> groups);
+
+  void forget() { known_.clear(); }
+
+  /// A name whose arguments a rule needed, and which the agent had cut short; empty if there was none.
+  const std::string& cut_short() const { return cut_short_; }
+
+ private:
+  /// What further requests told about one process.
+  struct Known {
+    std::string sent_name;
+    usage::Ticks cpu_cs;
+    std::optional<std::string> name;
+    int status_reads = 0;
+    bool zombie = false;
+  };
+  struct Question {
+    std::uint32_t index = 0;
+    bool for_status = false;  ///< or else for path and arguments
+  };
+
+  std::vector<Question> plan(const usage::ProcessTable& table, System system,
+                             std::span<const GroupRule> groups);
+  void learn_name(Known& known, const std::string& path, const std::string& arguments,
+                  std::span<const GroupRule> groups);
+
+  std::unordered_map<std::uint32_t, Known> known_;
+  std::string cut_short_;
+};
+
+/// Whether the table has Linux's kernel threads, as appliances do that do not say what they run.
+bool shows_linux(const usage::ProcessTable& table);
+
+}  // namespace hostwalk::collect

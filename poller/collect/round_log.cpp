@@ -1,0 +1,56 @@
+#include "poller/collect/round_log.hpp"
+
+#include "common/log.hpp"
+#include "common/text.hpp"
+
+namespace hostwalk::collect {
+namespace {
+
+using storage::Status;
+
+/// When a whole site goes down, the summary says more than a line for each host.
+constexpr std::size_t kMostChangesLogged = 20;
+
+}  // namespace
+
+void RoundLog::add(std::int64_t round, const storage::PollRecord& record, std::optional<Status> before,
+                   std::size_t hosts) {
+  Tally& tally = rounds_[round];
+  ++tally.polls;
+  ++tally.by_status.at(static_cast<std::size_t>(record.status));
+  if (record.status != before.value_or(Status::ok) && ++tally.changes <= kMostChangesLogged) {
+    if (record.status == Status::ok) {
+      log::info("{}: ok again", record.host.name);
+    } else {
+      log::warning("{}: {}: {}", record.host.name, to_text(record.status), record.error);
+    }
+  }
+  if (const auto now = Clock::now();
+      now - progress_shown_ > std::chrono::milliseconds(250) && tally.polls < hosts) {
+    progress_shown_ = now;
+    log::progress(fmt::format("round {}: {} of {} hosts", round, tally.polls, hosts));
+  }
+}
+
+std::size_t RoundLog::polls_in(std::int64_t round) const {
+  const auto found = rounds_.find(round);
+  return found == rounds_.end() ? 0 : found->second.polls;
+}
+
+void RoundLog::finish(std::int64_t round) {
+  const auto entry = rounds_.extract(round);
+  if (!entry) return;
+  const Tally& tally = entry.mapped();
+  std::vector<std::string> parts;
+  for (std::size_t status = 0; status < tally.by_status.size(); ++status) {
+    if (tally.by_status[status] > 0)
+      parts.push_back(fmt::format("{} {}", tally.by_status[status], to_text(static_cast<Status>(status))));
+  }
+  const std::string more =
+      tally.changes > kMostChangesLogged
+          ? fmt::format("; {} more changed status, see `hostwalk hosts`", tally.changes - kMostChangesLogged)
+          : "";
+  log::info("round {}: {}: {}{}", round, counted(tally.polls, "poll"), join(parts, ", "), more);
+}
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+/// When hosts are due, in milliseconds on any one clock.
+namespace hostwalk::collect {
+
+using Millis = std::chrono::milliseconds;
+
+/// The first time after `now` that is a whole number of intervals from `anchor`. Missed times are skipped.
+Millis next_beat(Millis anchor, Millis interval, Millis now);
+
+struct Start {
+  Millis first;   ///< how long to wait for the first poll
+  Millis anchor;  ///< how long for the second; the rest follow it by whole intervals
+};
+
+/// Spreads a daemon's hosts over the interval. A host has the same phase by the wall clock in every run, but
+/// the first poll of a short list comes sooner, so that nobody waits a minute for it.
+Start plan_start(std::string_view name, std::size_t hosts, Millis interval, Millis wall_clock);
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,174 @@
+#include "poller/collect/scheduler.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+
+#include "poller/collect/host_poller.hpp"
+
+namespace hostwalk::collect {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Young polls are the ones whose replies pour in, so their number is what the sockets' buffers must hold. A
+// poll that takes longer is waiting on a slow or dead host, and gives up its place so as to delay no other.
+constexpr std::size_t kMostYoung = 128;
+constexpr Millis kYouth = 250ms;
+constexpr std::size_t kMostRunning = 8192;
+
+Millis steady_now() {
+  return std::chrono::duration_cast<Millis>(std::chrono::steady_clock::now().time_since_epoch());
+}
+
+Millis wall_now() {
+  return std::chrono::duration_cast<Millis>(std::chrono::system_clock::now().time_since_epoch());
+}
+
+}  // namespace
+
+struct Scheduler::Host {
+  Host(snmp::Network& network, config::Target wanted, Millis timeout, std::string_view baseline)
+      : target(std::move(wanted)),
+        session(snmp::open_session(network, target.host, target.port, target.credentials, timeout)),
+        poller(*session, target.label, baseline) {}
+
+  config::Target target;
+  std::shared_ptr<snmp::Session> session;
+  HostPoller poller;
+
+  std::optional<Millis> anchor;
+  Millis started{};
+  std::optional<std::list<Host*>::iterator> young;
+  std::int64_t polls = 0;
+  std::optional<storage::Status> status;
+  bool reconfigured = false;
+  bool retired = false;
+};
+
+Scheduler::Scheduler(snmp::Network& network, Outlet outlet, std::optional<std::int64_t> count,
+                     std::unordered_map<std::string, std::string> baselines)
+    : network_(network),
+      outlet_(std::move(outlet)),
+      count_(count),
+      baselines_(std::move(baselines)),
+      timer_(network.io) {}
+
+Scheduler::~Scheduler() = default;
+
+void Scheduler::configure(const std::vector<config::Target>& targets, config::PollSettings settings) {
+  const bool same_timing =
+      settings_ && settings_->timeout == settings.timeout && settings_->interval == settings.interval;
+  settings_ = std::make_shared<const config::PollSettings>(std::move(settings));
+  if (!same_timing) round_ends_ = steady_now() + settings_->interval;
+
+  auto before = std::exchange(hosts_, {});
+  for (const config::Target& target : targets) {
+    const std::string& name = target.label.name;
+    std::shared_ptr<Host>& host = hosts_[name];
+    const auto old = before.find(name);
+    if (old != before.end() && same_timing && old->second->target.label.address == target.label.address &&
+        old->second->target.credentials == target.credentials) {
+      host = std::move(before.extract(old).mapped());
+      host->target.label = target.label;
+      host->reconfigured = true;
+      continue;
+    }
+    std::string baseline;
+    if (auto stored = baselines_.extract(name)) baseline = std::move(stored.mapped());
+    if (old != before.end()) baseline = usage::encode(old->second->poller.baseline());
+    host = std::make_shared<Host>(network_, target, settings_->timeout, baseline);
+    plan(host, targets.size());
+  }
+  for (const auto& [name, host] : before) host->retired = true;
+  std::erase_if(due_, [](const auto& entry) { return entry.second->retired; });
+  pump();
+}
+
+void Scheduler::plan(const std::shared_ptr<Host>& host, std::size_t hosts) {
+  const Millis now = steady_now();
+  if (count_) {
+    due_.emplace(now, host);
+    return;
+  }
+  const Start start = plan_start(host->target.label.name, hosts, settings_->interval, wall_now());
+  host->anchor = now + start.anchor;
+  due_.emplace(now + start.first, host);
+}
+
+bool Scheduler::all_ok() const {
+  return std::ranges::all_of(hosts_, [](const auto& entry) {
+    return entry.second->status.value_or(storage::Status::ok) == storage::Status::ok;
+  });
+}
+
+void Scheduler::pump() {
+  const Millis now = steady_now();
+  if (!count_ && now >= round_ends_) {
+    finish_round(counts_.rounds + 1);
+    round_ends_ = next_beat(round_ends_, settings_->interval, now);
+  }
+  for (; !young_.empty() && now - young_.front()->started >= kYouth; young_.pop_front())
+    young_.front()->young.reset();
+
+  const auto is_due = [&] { return !due_.empty() && due_.begin()->first <= now; };
+  while (is_due() && young_.size() < kMostYoung && running_ < kMostRunning && !outlet_.is_behind()) {
+    const auto entry = due_.extract(due_.begin());
+    lateness_ = std::max(lateness_, now - entry.key());
+    start(entry.mapped());
+  }
+  if (count_ && due_.empty()) {
+    if (running_ == 0) outlet_.finished();
+    return;
+  }
+
+  Millis wake = count_ ? Millis::max() : round_ends_;
+  if (!due_.empty()) wake = std::min(wake, is_due() ? now + 20ms : due_.begin()->first);
+  if (timer_set_for_ && *timer_set_for_ <= wake) return;
+  timer_set_for_ = wake;
+  timer_.expires_at(std::chrono::steady_clock::time_point(wake));
+  timer_.async_wait([this](boost::system::error_code cancelled) {
+    if (cancelled) return;
+    timer_set_for_.reset();
+    pump();
+  });
+}
+
+void Scheduler::start(const std::shared_ptr<Host>& host) {
+  host->started = steady_now();
+  host->anchor = host->anchor.value_or(host->started);
+  host->young = young_.insert(young_.end(), host.get());
+  if (std::exchange(host->reconfigured, false)) host->poller.reconfigure(host->target.label);
+  ++running_;
+  // The handler keeps the host and the settings alive for the poll.
+  boost::asio::co_spawn(
+      network_.io, host->poller.poll(*settings_),
+      [this, host, settings = settings_](const std::exception_ptr& error, storage::PollRecord record) {
+        if (error) std::rethrow_exception(error);
+        complete(host, std::move(record));
+        pump();
+      });
+}
+
+void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord record) {
+  --running_;
+  if (const auto young = std::exchange(host->young, std::nullopt)) young_.erase(*young);
+  // Its successor measures from the counters before this poll, so storing it would count CPU twice.
+  if (host->retired) return;
+
+  ++counts_.polls;
+  ++host->polls;
+  const std::int64_t round = count_ ? host->polls : counts_.rounds + 1;
+  log_.add(round, record, std::exchange(host->status, record.status), hosts_.size());
+  if (count_ && log_.polls_in(round) >= hosts_.size()) finish_round(round);
+  if (!answered(record.status)) host->session->start_afresh();
+  outlet_.store(std::move(record));
+  if (!count_ || host->polls < *count_)
+    due_.emplace(next_beat(*host->anchor, settings_->interval, steady_now()), host);
+}
+
+void Scheduler::finish_round(std::int64_t round) {
+  log_.finish(round);
+  counts_.rounds = round;
+  counts_.lateness = std::exchange(lateness_, {});
+}
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <boost/asio/steady_timer.hpp>
+#include <list>
+#include <unordered_map>
+
+#include "poller/collect/round_log.hpp"
+#include "poller/collect/schedule.hpp"
+#include "poller/config/targets.hpp"
+#include "poller/snmp/session.hpp"
+
+namespace hostwalk::collect {
+
+/// Polls each host when it is due, with a ceiling on the polls under way. All on one Asio thread.
+class Scheduler {
+ public:
+  struct Outlet {
+    std::function<void(storage::PollRecord)> store;
+    std::function<bool()> is_behind;  ///< new polls wait while this holds
+    std::function<void()> finished;   ///< every host has had its `count` polls
+  };
+
+  /// Without a `count` it runs for ever. `baselines` are the stored ones, by host name.
+  Scheduler(snmp::Network& network, Outlet outlet, std::optional<std::int64_t> count,
+            std::unordered_map<std::string, std::string> baselines);
+  Scheduler(const Scheduler&) = delete;
+  ~Scheduler();
+
+  /// Starts, or changes what is polled. A host that stays keeps its counters and its phase.
+  void configure(const std::vector<config::Target>& targets, config::PollSettings settings);
+
+  /// Whether every host's last poll was ok.
+  bool all_ok() const;
+
+  struct Counts {
+    std::int64_t rounds = 0;
+    std::int64_t polls = 0;
+    Millis lateness{};  ///< the longest that a poll of the last round waited for its turn
+  };
+  const Counts& counts() const { return counts_; }
+
+ private:
+  struct Host;
+
+  void plan(const std::shared_ptr<Host>& host, std::size_t hosts);
+  void pump();
+  void start(const std::shared_ptr<Host>& host);
+  void complete(const std::shared_ptr<Host>& host, storage::PollRecord record);
+  void finish_round(std::int64_t round);
+
+  snmp::Network& network_;
+  Outlet outlet_;
+  std::optional<std::int64_t> count_;
+  std::unordered_map<std::string, std::string> baselines_;
+  std::shared_ptr<const config::PollSettings> settings_;
+
+  std::unordered_map<std::string, std::shared_ptr<Host>> hosts_;
+  std::multimap<Millis, std::shared_ptr<Host>> due_;
+  std::list<Host*> young_;  ///< polls under way that began only just now, oldest first
+  std::size_t running_ = 0;
+  boost::asio::steady_timer timer_;
+  std::optional<Millis> timer_set_for_;
+
+  RoundLog log_;
+  Millis round_ends_{};
+  Millis lateness_{};
+  Counts counts_;
+};
+
+}  // namespace hostwalk::collect

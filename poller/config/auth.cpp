@@ -1,0 +1,158 @@
+#include "poller/config/auth.hpp"
+
+#include "common/encoding.hpp"
+#include "common/error.hpp"
+#include "common/file.hpp"
+#include "common/text.hpp"
+
+namespace hostwalk::config {
+namespace {
+
+using snmp::SecurityLevel;
+using snmp::Version;
+
+std::optional<Version> try_parse_version(std::string_view written) {
+  const std::string lowered = lower(written);
+  std::string_view text = lowered;
+  for (const std::string_view prefix : {"snmp", "v"}) {
+    if (text.starts_with(prefix)) text = trim(text.substr(prefix.size()));
+  }
+  if (text.ends_with(".0") || text.ends_with(",0")) text.remove_suffix(2);
+  if (text == "1") return Version::v1;
+  if (text == "2c" || text == "2") return Version::v2c;
+  return text == "3" ? std::optional(Version::v3) : std::nullopt;
+}
+
+SecurityLevel level_of(const Auth& auth, std::string_view where) {
+  if (!auth.level)
+    return auth.priv_password   ? SecurityLevel::auth_priv
+           : auth.auth_password ? SecurityLevel::auth
+                                : SecurityLevel::no_auth;
+  const std::string level = lower(*auth.level);
+  if (level == "noauthnopriv" || level == "noauth" || level == "nanp") return SecurityLevel::no_auth;
+  if (level == "authnopriv" || level == "auth" || level == "anp") return SecurityLevel::auth;
+  if (level == "authpriv" || level == "priv" || level == "ap") return SecurityLevel::auth_priv;
+  throw UsageError("{}: the security level (-l) is not noAuthNoPriv, authNoPriv or authPriv", where);
+}
+
+std::string checked_password(const Auth::Text& password, std::string_view what, std::string_view where) {
+  constexpr std::size_t kShortest = 8;  // RFC 3414, section 11.2
+  if (!password) throw UsageError("{}: this security level needs {}", where, what);
+  if (password->size() < kShortest)
+    throw UsageError("{}: {} must have at least {} characters", where, what, kShortest);
+  return *password;
+}
+
+Auth::Text from_environment(const char* name) {
+  std::string value = environment(name);
+  return value.empty() ? std::nullopt : Auth::Text(std::move(value));
+}
+
+}  // namespace
+
+void Auth::overlay(const Auth& preferred) {
+  if (preferred.user) {
+    version = "3";
+  } else if (preferred.community && version && try_parse_version(*version) == Version::v3) {
+    version = "2c";
+  }
+  for (const auto member :
+       {&Auth::version, &Auth::community, &Auth::user, &Auth::level, &Auth::auth_protocol,
+        &Auth::auth_password, &Auth::priv_protocol, &Auth::priv_password, &Auth::context}) {
+    if (preferred.*member) this->*member = preferred.*member;
+  }
+}
+
+std::optional<std::string> read_secret(const ConfigTable& table, const std::string& key) {
+  auto inline_value = table.text(key);
+  const auto file = table.path(key + "_file");
+  const auto variable = table.text(key + "_env");
+  if ((inline_value ? 1 : 0) + (file ? 1 : 0) + (variable ? 1 : 0) > 1) {
+    throw UsageError("{0}: give only one of {1}, {1}_file and {1}_env", table.where(), key);
+  }
+  if (inline_value) warn_if_world_readable(table.file());
+  if (file) {
+    warn_if_world_readable(*file);
+    const std::string text = decode_text_file(read_user_file(*file, "secret file", 1), *file);
+    const std::string secret = text.substr(0, text.find('\n'));
+    if (secret.empty())
+      throw UsageError("{}: the first line of {} is empty", table.where(key + "_file"), *file);
+    return secret;
+  }
+  if (!variable) return inline_value;
+  if (auto value = from_environment(variable->c_str())) return value;
+  throw UsageError("{}: the environment variable {} is not set", table.where(key + "_env"), *variable);
+}
+
+std::map<std::string, Auth> read_auth_tables(const ConfigTable& config) {
+  std::map<std::string, Auth> tables;
+  const ConfigTable all = config.table("auth");
+  for (const std::string& name : all.keys()) {
+    const ConfigTable table = all.table(name);
+    table.allow_only({"version", "community", "community_file", "community_env", "user", "level",
+                      "auth_protocol", "auth_password", "auth_password_file", "auth_password_env",
+                      "priv_protocol", "priv_password", "priv_password_file", "priv_password_env",
+                      "context"});
+    const Auth auth{
+        table.text("version"),       read_secret(table, "community"),     table.text("user"),
+        table.text("level"),         table.text("auth_protocol"),         read_secret(table, "auth_password"),
+        table.text("priv_protocol"), read_secret(table, "priv_password"), table.text("context")};
+    tables[name].overlay(auth);
+    // The default table may be finished by the options or the environment.
+    if (name != "default") complete(tables[name], fmt::format("{}: [auth.{}]", table.where(), name));
+  }
+  return tables;
+}
+
+Auth auth_from_environment() {
+  return {.community = from_environment("HOSTWALK_COMMUNITY"),
+          .auth_password = from_environment("HOSTWALK_AUTH_PASSWORD"),
+          .priv_password = from_environment("HOSTWALK_PRIV_PASSWORD")};
+}
+
+snmp::Credentials complete(const Auth& auth, std::string_view where) {
+  constexpr std::size_t kLongestCommunity = 255;
+  constexpr std::size_t kLongestUser = 32;
+  const auto version = try_parse_version(auth.version.value_or("2c"));
+  if (!version) throw UsageError("{}: the SNMP version '{}' is not 1, 2c or 3", where, *auth.version);
+  snmp::Credentials credentials{.version = *version};
+  if (*version != Version::v3) {
+    credentials.community = auth.community.value_or("public");
+    if (credentials.community.empty() || credentials.community.size() > kLongestCommunity) {
+      throw UsageError("{}: a community has 1 to {} characters", where, kLongestCommunity);
+    }
+    return credentials;
+  }
+
+  credentials.user = auth.user.value_or("");
+  credentials.context = auth.context.value_or("");
+  if (credentials.user.empty())
+    throw UsageError("{}: SNMPv3 needs a user: give -u, or auth=NAME for an [auth.NAME] table", where);
+  if (credentials.user.size() > kLongestUser)
+    throw UsageError("{}: an SNMPv3 user has at most {} characters", where, kLongestUser);
+  if (credentials.context.size() > kLongestCommunity)
+    throw UsageError("{}: a context has at most {} characters", where, kLongestCommunity);
+  credentials.level = level_of(auth, where);
+  // The default algorithms are those of Net-SNMP's tools, so that a working snmpwalk line carries over.
+  if (credentials.level != SecurityLevel::no_auth) {
+    credentials.auth_protocol = auth.auth_protocol.value_or("MD5");
+    if (!snmp::is_auth_protocol(credentials.auth_protocol)) {
+      throw UsageError(
+          "{}: the authentication protocol (-a) is not MD5, SHA, SHA-224, SHA-256, SHA-384 or SHA-512",
+          where);
+    }
+    credentials.auth_password =
+        checked_password(auth.auth_password, "an authentication password (-A)", where);
+  }
+  if (credentials.level == SecurityLevel::auth_priv) {
+    credentials.priv_protocol = auth.priv_protocol.value_or("DES");
+    if (!snmp::is_priv_protocol(credentials.priv_protocol)) {
+      throw UsageError(
+          "{}: the privacy protocol (-x) is not DES, AES, AES-192, AES-256, AES-192-C or AES-256-C", where);
+    }
+    credentials.priv_password = checked_password(auth.priv_password, "a privacy password (-X)", where);
+  }
+  return credentials;
+}
+
+}  // namespace hostwalk::config

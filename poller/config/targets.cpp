@@ -1,0 +1,109 @@
+#include "poller/config/targets.hpp"
+
+#include <unordered_map>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "poller/config/address.hpp"
+#include "poller/config/csv.hpp"
+
+namespace hostwalk::config {
+namespace {
+
+constexpr std::size_t kLongestLabel = 255;
+
+Auth::Text key_of(const HostEntry& entry, std::string_view key) {
+  const auto found = entry.keys.find(key);
+  return found == entry.keys.end() ? std::nullopt : Auth::Text(found->second);
+}
+
+void add_tags(std::vector<std::string>& tags, const HostEntry& entry) {
+  const std::string written = key_of(entry, "tags").value_or("");
+  for (const std::string_view piece : split(written, ",;|\n")) {
+    const std::string tag(trim_blanks(piece));
+    if (!tag.empty() && std::ranges::find(tags, tag) == tags.end()) tags.push_back(tag);
+    if (tag.size() > kLongestLabel || tags.size() > 100)
+      throw UsageError("{}: a host has at most 100 tags of {} bytes", entry.where, kLongestLabel);
+  }
+}
+
+Auth auth_for(const HostEntry& entry, const Settings& settings, const Auth& defaults) {
+  Auth auth = defaults;
+  if (const auto name = key_of(entry, "auth")) {
+    const auto table = settings.auth.find(*name);
+    if (table == settings.auth.end()) {
+      std::vector<std::string_view> known;
+      known.reserve(settings.auth.size());
+      for (const auto& each : settings.auth) known.emplace_back(each.first);
+      throw UsageError("{}: the configuration has no [auth.{}] table; {}", entry.where, *name,
+                       suggest(*name, known));
+    }
+    if (*name != "default") auth = table->second;
+  }
+  // An inventory may fill its community column for SNMPv3 hosts too.
+  const bool community_is_unused =
+      entry.keys.contains("auth") && auth.user && !entry.keys.contains("version");
+  auth.overlay({.version = key_of(entry, "version"),
+                .community = community_is_unused ? std::nullopt : key_of(entry, "community"),
+                .context = key_of(entry, "context")});
+  return auth;
+}
+
+Target make_target(const HostEntry& entry, const Settings& settings, const Auth& defaults) {
+  const Address address = parse_address(entry.address, entry.where);
+  Target target{.label = {key_of(entry, "name").value_or(entry.address),
+                          entry.address,
+                          {},
+                          settings.poll.interval.count()},
+                .host = address.host,
+                .port = address.port.value_or(161)};
+  if (const auto port = key_of(entry, "port")) {
+    target.port = parse_port(*port, entry.where);
+    if (address.port && address.port != target.port)
+      throw UsageError("{}: the address and 'port' give two ports", entry.where);
+    if (!address.port) target.label.address = with_port(address.host, target.port);
+  }
+  if (target.label.name.size() > kLongestLabel)
+    throw UsageError("{}: a name has at most {} bytes", entry.where, kLongestLabel);
+  add_tags(target.label.tags, entry);
+  target.credentials = complete(auth_for(entry, settings, defaults), entry.where);
+  return target;
+}
+
+}  // namespace
+
+std::vector<Target> make_targets(std::span<const HostEntry> entries, const Settings& settings,
+                                 const Auth& options) {
+  Auth defaults;
+  if (const auto table = settings.auth.find("default"); table != settings.auth.end())
+    defaults = table->second;
+  const Auth::Text version = defaults.version;
+  defaults.overlay(auth_from_environment());
+  defaults.version = version;
+  defaults.overlay(options);
+
+  std::vector<Target> targets;
+  std::unordered_map<std::string, std::pair<std::size_t, const HostEntry*>> seen;
+  for (const HostEntry& entry : entries) {
+    Target target = make_target(entry, settings, defaults);
+    const auto [first, is_new] = seen.try_emplace(target.label.name, targets.size(), &entry);
+    if (is_new) {
+      if (targets.size() == kMostHosts)
+        throw UsageError("{}: one poller takes at most {} hosts", entry.where, kMostHosts);
+      targets.push_back(std::move(target));
+      continue;
+    }
+    Target& earlier = targets[first->second.first];
+    if (lower(earlier.host) != lower(target.host) || earlier.port != target.port ||
+        earlier.credentials != target.credentials) {
+      throw UsageError(
+          "{}: '{}' is also at {} with another address, port or credentials; remove one, or give each its "
+          "own name",
+          entry.where, target.label.name, first->second.second->where);
+    }
+    add_tags(earlier.label.tags, entry);
+  }
+  return targets;
+}
+
+}  // namespace hostwalk::config

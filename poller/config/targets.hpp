@@ -1,0 +1,26 @@
+#pragma once
+
+#include "poller/config/host_list.hpp"
+#include "poller/config/settings.hpp"
+#include "storage/records.hpp"
+
+namespace hostwalk::config {
+
+inline constexpr std::size_t kMostHosts = 100'000;
+inline constexpr std::size_t kLargestHostListMib = 64;
+
+/// A host to poll, checked and complete.
+struct Target {
+  storage::HostLabel label;
+  std::string host;
+  std::uint16_t port = 161;
+  snmp::Credentials credentials;
+};
+
+/// A host's own keys come first; then its `auth` table, or without one `options`, the environment and
+/// `[auth.default]`. A host that is listed twice alike is polled once. Throws a UsageError with the entry's
+/// place.
+std::vector<Target> make_targets(std::span<const HostEntry> entries, const Settings& settings,
+                                 const Auth& options);
+
+}  // namespace hostwalk::config

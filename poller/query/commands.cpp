@@ -1,0 +1,42 @@
+#include "poller/query/commands.hpp"
+
+#include "common/text.hpp"
+
+namespace hostwalk::query {
+
+std::span<const Command> commands() {
+  static const std::vector<Command> all{
+      {"top",
+       "The process names that used the most CPU or memory",
+       {"host", "tag", "name", "at", "since", "until", "by", "limit", "fleet"},
+       false,
+       top},
+      {"history",
+       "CPU and memory of a host, or of a name on it, over time",
+       {"host", "tag", "name", "since", "until", "step"},
+       true,
+       history},
+      {"mem",
+       "How much memory hosts really use",
+       {"host", "tag", "at", "since", "until", "step", "buffers-used", "pools", "numa"},
+       false,
+       mem},
+      {"hosts", "Each host's status, and what to do about a bad one", {"host", "tag"}, false, hosts},
+      {"events", "Reboots, outages and other events", {"host", "tag", "since", "until"}, false, events},
+  };
+  return all;
+}
+
+Query Command::parse(const Parameters& parameters, UnixTime now) const {
+  for (const auto& [key, value] : parameters) {
+    if (std::ranges::find(options, key) == options.end())
+      throw UsageError("{} has no option '{}'; {}", name, key, suggest(key, options));
+    if (!option(key).repeats && parameters.count(key) > 1) throw UsageError("--{} is given twice", key);
+  }
+  Query query(parameters, now);
+  if (needs_host && query.hosts.empty() && query.tags.empty())
+    throw UsageError("{} needs --host or --tag; `hostwalk hosts` lists them", name);
+  return query;
+}
+
+}  // namespace hostwalk::query

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "poller/query/fleet.hpp"
+
+/// The queries, for the command line and any other front end.
+namespace hostwalk::query {
+
+struct Command {
+  std::string_view name;
+  std::string_view help;
+  std::vector<std::string_view> options;
+  bool needs_host = false;
+  Report (*run)(Fleet&, const Query&) = nullptr;
+
+  /// Throws a UsageError that names the option.
+  Query parse(const Parameters& parameters, UnixTime now) const;
+};
+
+std::span<const Command> commands();
+
+Report top(Fleet& fleet, const Query& query);
+Report history(Fleet& fleet, const Query& query);
+Report mem(Fleet& fleet, const Query& query);
+Report hosts(Fleet& fleet, const Query& query);
+Report events(Fleet& fleet, const Query& query);
+
+/// Notes on hosts whose latest poll failed or is old, at most a few.
+void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject);
+
+}  // namespace hostwalk::query

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+
+#include "common/report.hpp"
+#include "poller/query/query.hpp"
+
+namespace hostwalk::query {
+
+using storage::Slice;
+using storage::Subject;
+
+/// A host with all of its history, which is in several files if it moved from one poller to another.
+struct FleetHost {
+  struct Part {
+    std::size_t file = 0;
+    storage::Host host;
+  };
+  std::vector<Part> parts;  ///< the most recently polled first
+
+  const storage::Host& state() const { return parts.front().host; }
+  const std::string& name() const { return state().label.name; }
+};
+
+/// One or more databases, read as one.
+class Fleet {
+ public:
+  explicit Fleet(std::span<const std::string> paths);
+
+  /// By name.
+  const std::vector<FleetHost>& hosts() const { return hosts_; }
+  /// Those that --host and --tag pick. If there are none, a note in the report says why.
+  std::vector<const FleetHost*> select(const Query& query, Report& report) const;
+
+  const std::string& name(storage::NameId id);
+
+  /// As History's, with ids that name() knows. Slices come in no particular order.
+  storage::Resolution visit(const FleetHost& host, storage::Window window, Subject subject,
+                            const storage::History::MayJoin& may_join,
+                            const std::function<void(const Slice&)>& visit_slice);
+
+  /// The poll at `time`, or without one the latest.
+  std::optional<Slice> moment(const FleetHost& host, Figure time, Subject subject);
+
+  std::optional<MemoryDetail> memory_detail(const Slice& slice);
+
+  /// In the order of time.
+  std::vector<std::pair<const FleetHost*, storage::StoredEvent>> events(
+      std::span<const FleetHost* const> hosts, storage::Window window);
+
+ private:
+  Slice with_shared_ids(std::size_t file, Slice slice);
+
+  std::deque<storage::History> files_;
+  std::vector<FleetHost> hosts_;
+  // With several files, names get ids of their own.
+  std::unordered_map<std::string, storage::NameId> shared_ids_;
+  std::deque<std::string> shared_names_;
+};
+
+/// Adds a note if expired history made a result coarser than was asked.
+void note_widening(Report& report, storage::Resolution resolution);
+
+/// The note for a result without rows: what was looked for, and when there is data.
+std::string nothing_found(const Query& query, std::span<const FleetHost* const> hosts);
+
+}  // namespace hostwalk::query

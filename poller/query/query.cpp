@@ -1,0 +1,85 @@
+#include "poller/query/query.hpp"
+
+#include "common/duration.hpp"
+#include "common/text.hpp"
+#include "common/time_text.hpp"
+
+namespace hostwalk::query {
+namespace {
+
+constexpr auto kOptions = std::to_array<Option>({
+    {"host", "HOST", "Only this host: a name or a glob; may repeat", true},
+    {"tag", "TAG", "Only hosts with this tag; may repeat", true},
+    {"name", "NAME", "Only this process name: exact or a glob; may repeat", true},
+    {"at", "TIME",
+     "The poll whose interval contains this time: 03:00, 'yesterday 03:00', 2h, ISO 8601 or @EPOCH"},
+    {"since", "TIME", "From this time on: 2h, 03:00, 'yesterday 03:00', ISO 8601 or @EPOCH"},
+    {"until", "TIME", "Up to this time"},
+    {"step", "DURATION", "One row for each step of this length, in place of each poll"},
+    {"by", "cpu|mem|growth", "What to rank by; growth finds memory that keeps rising (default: cpu)"},
+    {"limit", "N", "At most this many rows; 0 for all (default: 20)"},
+    {"fleet", "", "Add each name up across the hosts"},
+    {"buffers-used", "", "Count buffers and cache as used in the classic figures"},
+    {"pools", "", "Where all of the memory is (needs hostwalk-agent)"},
+    {"numa", "", "Memory by NUMA node (needs hostwalk-agent)"},
+});
+
+bool parse_flag(const std::string& key, const std::string& value) {
+  if (value.empty() || value == "true" || value == "1") return true;
+  if (value == "false" || value == "0") return false;
+  throw UsageError("--{}: '{}' is not true or false", key, value);
+}
+
+Order parse_order(const std::string& value) {
+  if (value == "cpu") return Order::cpu;
+  if (value == "mem") return Order::mem;
+  if (value == "growth") return Order::growth;
+  throw UsageError("--by: '{}' is not cpu, mem or growth", value);
+}
+
+}  // namespace
+
+const Option& option(std::string_view name) {
+  return kOptions.at(std::ranges::find(kOptions, name, &Option::name) - kOptions.begin());
+}
+
+Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_time) {
+  for (const auto& [key, value] : parameters) {
+    if (key == "host") hosts.push_back(to_utf8(value));
+    if (key == "tag") tags.push_back(to_utf8(value));
+    if (key == "name") names.push_back(to_utf8(value));
+    if (key == "at") at = parse_time(value, now, "--at");
+    if (key == "since") since = parse_time(value, now, "--since");
+    if (key == "until") until = parse_time(value, now, "--until");
+    if (key == "step") step_seconds = parse_duration(value, "--step", std::chrono::seconds(1)).count() / 1000;
+    if (key == "by") by = parse_order(value);
+    if (key == "fleet") fleet = parse_flag(key, value);
+    if (key == "buffers-used") buffers_used = parse_flag(key, value);
+    if (key == "pools") pools = parse_flag(key, value);
+    if (key == "numa") numa = parse_flag(key, value);
+    if (key == "limit") {
+      const auto number = parse_number<std::size_t>(value);
+      if (!number) throw UsageError("--limit: '{}' is not a whole number; 0 shows all rows", value);
+      limit = *number;
+    }
+  }
+  if (at && has_window()) throw UsageError("--at cannot go with --since or --until");
+  if (at && by == Order::growth)
+    throw UsageError("--by growth needs a window: give --since in place of --at");
+  if (since && until && since > until)
+    throw UsageError("--since ({}) is after --until ({})", format_local(*since), format_local(*until));
+  if (pools && numa) throw UsageError("--pools cannot go with --numa");
+}
+
+storage::Window Query::window(std::int64_t default_length) const {
+  storage::Window window{since.value_or(until.value_or(now) - default_length)};
+  window.until = until.value_or(window.until);
+  return window;
+}
+
+bool Query::wants_name(const std::string& name) const {
+  return names.empty() ||
+         std::ranges::any_of(names, [&](const std::string& pattern) { return matches(pattern, name); });
+}
+
+}  // namespace hostwalk::query

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "poller/query/fleet.hpp"
+
+namespace hostwalk::query {
+
+/// The start of the step that holds `time`. Steps begin on the local clock's round hours and midnights.
+UnixTime step_start(UnixTime time, std::int64_t step_seconds);
+
+/// A host's window as rows: a slice for each poll, or for each step, in the order of time. A step between the
+/// first and the last in which there was no poll is an empty slice. `keep` thins out a slice's names as it is
+/// read.
+std::vector<Slice> read_timeline(Fleet& fleet, const FleetHost& host, storage::Window window,
+                                 Figure step_seconds, Subject subject,
+                                 const std::function<bool(storage::NameId)>& keep,
+                                 storage::Resolution& widened);
+
+}  // namespace hostwalk::query

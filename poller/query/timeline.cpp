@@ -1,0 +1,147 @@
+#include <set>
+
+#include "common/text.hpp"
+#include "mibs/memory_report.hpp"
+#include "poller/query/commands.hpp"
+#include "poller/query/steps.hpp"
+
+namespace hostwalk::query {
+namespace {
+
+using storage::NameId;
+
+constexpr std::size_t kSparklineWidth = 60;
+constexpr std::size_t kMostSparklines = 10;
+
+void add_sparklines(Report& report, const std::string& title, const std::vector<Slice>& rows, NameId name) {
+  if (report.footer.size() >= 3 * kMostSparklines) return;
+  std::vector<std::optional<double>> cpu;
+  std::vector<std::optional<double>> memory;
+  Slice whole;
+  for (const Slice& row : rows) {
+    const storage::Usage usage = row.usage_of(name);
+    cpu.push_back(row.cpu_percent(usage));
+    memory.emplace_back(usage.mem_kib);
+    if (!row.empty()) whole.add(row);
+  }
+  const storage::Usage usage = whole.usage_of(name);
+  const auto average = whole.cpu_percent(usage);
+  report.footer.push_back(title);
+  report.footer.push_back(fmt::format(
+      "  CPU     {}  {}", sparkline(cpu, kSparklineWidth),
+      average ? fmt::format("average {:.1f}%, peak {:.1f}%", *average, *whole.cpu_peak_percent(usage))
+              : "not known"));
+  report.footer.push_back(fmt::format("  memory  {}  {}", sparkline(memory, kSparklineWidth),
+                                      usage.mem_kib ? "peak " + format_kib(*usage.mem_kib) : "not known"));
+}
+
+/// The names that ran in any of the rows, in the order of the alphabet.
+std::vector<NameId> names_in(Fleet& fleet, const std::vector<Slice>& rows) {
+  std::set<NameId> found;
+  for (const Slice& row : rows) {
+    for (const storage::Usage& usage : row.names) {
+      if (usage.ran()) found.insert(usage.name);
+    }
+  }
+  std::vector<NameId> names(found.begin(), found.end());
+  std::ranges::sort(names, {}, [&](NameId id) -> const std::string& { return fleet.name(id); });
+  return names;
+}
+
+}  // namespace
+
+Report history(Fleet& fleet, const Query& query) {
+  const bool total = query.names.empty();
+  Report report{{{"time", Unit::time, "TIME"},
+                 {"host", Unit::text, "HOST"},
+                 {"name", Unit::text, total ? "" : "NAME"},
+                 {"cpu_percent", Unit::percent, "CPU%"},
+                 {"mem_kib", Unit::kib, "RSS"},
+                 {"count", Unit::number, "COUNT"},
+                 {"cpu_peak_percent", Unit::percent, query.step_seconds ? "PEAK%" : ""}}};
+  std::unordered_map<NameId, bool> verdicts{{storage::kHostTotal, total}};
+  const auto is_wanted = [&](NameId id) {
+    const auto [verdict, is_new] = verdicts.try_emplace(id);
+    if (is_new) verdict->second = !total && query.wants_name(fleet.name(id));
+    return verdict->second;
+  };
+
+  const auto chosen = fleet.select(query, report);
+  auto widened = storage::Resolution::poll;
+  bool polled = false;
+  for (const FleetHost* host : chosen) {
+    const auto rows = read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
+                                    Subject::processes, is_wanted, widened);
+    if (rows.empty()) continue;
+    polled = true;
+    if (host->state().mem_measure == "pss")
+      report.set_title("mem_kib", chosen.size() == 1 ? "PSS" : "RSS/PSS");
+    const std::vector<NameId> names = total ? std::vector{storage::kHostTotal} : names_in(fleet, rows);
+    for (const Slice& row : rows) {
+      for (const NameId name : names) {
+        const storage::Usage usage = row.usage_of(name);
+        report.rows.push_back({row.time, host->name(), total ? Cell() : Cell(fleet.name(name)),
+                               row.cpu_percent(usage), usage.mem_kib, usage.count,
+                               row.cpu_peak_percent(usage)});
+      }
+    }
+    for (const NameId name : names)
+      add_sparklines(report, fmt::format("{}: {}", host->name(), total ? "all processes" : fleet.name(name)),
+                     rows, name);
+  }
+  note_widening(report, widened);
+  if (report.rows.empty() && !chosen.empty()) {
+    report.notes.push_back(!polled ? nothing_found(query, chosen)
+                                   : fmt::format("No process that matches --name {} ran in that window; "
+                                                 "`hostwalk top --since ...` lists the names.",
+                                                 join(query.names, ", ")));
+  }
+  return report;
+}
+
+Report mem(Fleet& fleet, const Query& query) {
+  Report selection;
+  const auto chosen = fleet.select(query, selection);
+  const bool over_window = query.has_window() || query.step_seconds;
+  if (query.at && over_window) throw UsageError("--at cannot go with --step");
+  std::vector<MemoryRow> rows;
+  auto widened = storage::Resolution::poll;
+  for (const FleetHost* host : chosen) {
+    if (over_window) {
+      const auto no_names = [](NameId) { return false; };
+      for (const Slice& slice : read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
+                                              Subject::memory, no_names, widened)) {
+        rows.push_back({query.step_seconds ? slice.time : slice.memory_time, host->name(), slice.memory,
+                        fleet.memory_detail(slice)});
+      }
+    } else if (const auto slice = fleet.moment(*host, query.at, Subject::memory)) {
+      rows.push_back({slice->memory_time, host->name(), slice->memory, fleet.memory_detail(*slice)});
+      widened = std::max(widened, slice->resolution);
+    }
+  }
+
+  Report report = query.pools  ? pools_report(rows)
+                  : query.numa ? numa_report(rows)
+                               : memory_report(rows, query.buffers_used);
+  report.notes = selection.notes;
+  if (chosen.empty()) return report;
+  note_widening(report, widened);
+  if (!over_window && !query.at) {
+    report.hide_in_table("time");
+    note_trouble(report, chosen, query.now, Subject::memory);
+  }
+  if (rows.empty()) {
+    report.notes.push_back(nothing_found(query, chosen));
+  } else if (report.rows.empty()) {
+    report.notes.emplace_back(
+        "Pools and NUMA nodes come only from hosts that run hostwalk-agent, and are kept as long as the "
+        "polls; see SOURCE in `hostwalk hosts`.");
+  } else if (!query.pools && !query.numa && std::ranges::none_of(rows, [](const MemoryRow& row) {
+               return row.memory.used_kib.has_value();
+             })) {
+    report.notes.emplace_back("No memory figures were read; `hostwalk probe HOST` says what a host offers.");
+  }
+  return report;
+}
+
+}  // namespace hostwalk::query

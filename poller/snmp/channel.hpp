@@ -1,0 +1,42 @@
+#pragma once
+
+#include <boost/asio/awaitable.hpp>
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "poller/snmp/message.hpp"
+#include "poller/usage/reading.hpp"
+
+namespace hostwalk::snmp {
+
+template <typename T = void>
+using Task = boost::asio::awaitable<T>;
+
+struct Failure {
+  enum class Kind { timeout, unreachable, denied, agent_error, limit };
+
+  Kind kind = Kind::timeout;
+  std::string cause;
+};
+
+/// A reply, or else why there is none.
+struct Answer {
+  std::optional<Reply> reply;
+  Failure failure;
+};
+
+/// The way to one agent, and the time. Tests put a fake here.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+
+  /// Sends the request, and again each time that the timeout passes, `tries` times in all.
+  virtual Task<Answer> ask(const Request& request, int tries) = 0;
+  virtual bool is_v1() const = 0;
+
+  virtual usage::Moment now() const = 0;
+  virtual Task<> pause(std::chrono::milliseconds length) = 0;
+};
+
+}  // namespace hostwalk::snmp

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <utility>
+
+#include "poller/snmp/channel.hpp"
+
+namespace hostwalk::snmp {
+
+/// The value of one object. An object that the agent lacks has no part set.
+struct Value {
+  Figure number;
+  std::optional<std::string> text;
+  Oid oid;
+
+  explicit Value(const VarBind& value);
+  Value() = default;
+
+  usage::Ticks ticks() const { return number ? usage::Ticks(*number) : std::nullopt; }
+};
+
+struct Walk {
+  std::vector<OidView> columns;
+  /// Gets each cell, with the place of its column and its index. A column's cells come in rising order.
+  std::function<void(std::size_t column, OidView index, const VarBind& value)> visit;
+  std::size_t most_rows = 0;
+  /// The rows there were last time. Running far past the end of a table makes the agent load the next one.
+  std::size_t expected_rows = 0;
+  /// Scalars, without their instance, to read in the same request as the first rows. Needs GETBULK.
+  std::vector<OidView> scalars;
+};
+
+struct WalkResult {
+  bool complete = false;
+  Oid reached;  ///< if not complete: the last index that every column has passed
+  std::vector<Value> scalars;
+};
+
+/// Reads objects and tables from one agent, in as few requests as it can take.
+///
+/// After a failure every call returns at once with nothing, until take_failure(), so that a poll reads from
+/// top to bottom and looks at the outcome once.
+class Client {
+ public:
+  /// snmpd sends no more in a reply.
+  static constexpr std::size_t kMostValues = 100;
+
+  explicit Client(Channel& channel) : channel_(channel) {}
+
+  /// Starts a poll, which may take up to `time_limit`.
+  void begin(int tries, std::chrono::milliseconds time_limit);
+
+  /// A value for each name, which includes its instance.
+  Task<std::vector<Value>> get(const std::vector<Oid>& names);
+  /// The same for scalars that the agent may well lack. SNMPv1 spends a request on each of those, so they are
+  /// not asked for again until relearn().
+  Task<std::vector<Value>> get_optional(const std::vector<Oid>& names);
+
+  /// Reads the columns side by side.
+  Task<WalkResult> walk(const Walk& walk);
+
+  bool failed() const { return failure_.has_value(); }
+  std::optional<Failure> take_failure() { return std::exchange(failure_, std::nullopt); }
+
+  std::size_t values_per_request() const { return size_; }
+  void set_values_per_request(std::size_t size) { size_ = std::clamp<std::size_t>(size, 1, kMostValues); }
+  /// Forgets which objects are missing.
+  void relearn() { missing_.clear(); }
+
+ private:
+  struct Cursor;
+  enum class Outcome { replied, ask_for_less, failed };
+
+  Task<std::vector<Value>> get(const std::vector<Oid>& names, bool remember_missing);
+  Task<Outcome> send(const Request& request, std::size_t values, Reply& reply);
+  void take_cells(const Walk& walk, std::span<const VarBind> values, std::vector<Cursor>& cursors,
+                  std::size_t width);
+
+  Channel& channel_;
+  int tries_ = 1;
+  std::chrono::milliseconds time_limit_{};
+  std::int64_t deadline_ms_ = 0;
+  std::optional<Failure> failure_;
+
+  std::size_t size_ = kMostValues;
+  /// The size before a silence made us ask for less. It comes back unless a smaller request is answered.
+  std::optional<std::size_t> size_before_silence_;
+  std::set<Oid> missing_;
+};
+
+}  // namespace hostwalk::snmp

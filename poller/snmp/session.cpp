@@ -1,0 +1,223 @@
+#include "poller/snmp/session.hpp"
+
+#include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <ctime>
+
+#include "common/duration.hpp"
+#include "common/error.hpp"
+#include "common/file.hpp"
+#include "common/text.hpp"
+#include "poller/snmp/transport.hpp"
+#include "poller/snmp/usm.hpp"
+
+namespace hostwalk::snmp {
+namespace {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kResolveEvery = 5min;
+constexpr auto kLongestResolve = 20s;
+constexpr auto kEarliestResend = 200ms;
+
+std::int64_t clock_ms(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+}
+
+Answer failed(Failure::Kind kind, std::string cause) { return {.failure = {kind, std::move(cause)}}; }
+
+class UdpSession final : public Session, public std::enable_shared_from_this<UdpSession> {
+ public:
+  UdpSession(Network& network, std::string host, std::uint16_t port, Credentials credentials,
+             std::chrono::milliseconds timeout)
+      : network_(network),
+        transport_(network.transport),
+        host_(std::move(host)),
+        port_(port),
+        credentials_(std::move(credentials)),
+        timeout_(timeout),
+        timer_(network.io) {
+    if (credentials_.version == Version::v3) usm_.emplace(credentials_);
+    boost::system::error_code error;
+    const auto address = asio::ip::make_address(host_, error);
+    is_name_ = error.failed();
+    if (!is_name_) addresses_.push_back(address);
+  }
+
+  Task<Answer> ask(const Request& request, int tries) override {
+    if (is_name_) {
+      refresh_addresses();
+      if (addresses_.empty() && resolving_) co_await wait_until(Clock::now() + kLongestResolve);
+      if (addresses_.empty()) {
+        co_return failed(Failure::Kind::unreachable,
+                         fmt::format("cannot resolve {}: {}; check the name and DNS", host_, resolve_error_));
+      }
+    }
+    if (usm_) co_return co_await ask_v3(request, tries);
+    co_return co_await exchange(request, tries);
+  }
+
+  bool is_v1() const override { return credentials_.version == Version::v1; }
+
+  usage::Moment now() const override {
+    static const std::uint64_t boot = stable_hash(read_file("/proc/sys/kernel/random/boot_id", 64).bytes);
+    return {boot, clock_ms(CLOCK_BOOTTIME), clock_ms(CLOCK_REALTIME)};
+  }
+
+  Task<> pause(std::chrono::milliseconds length) override { return wait_until(Clock::now() + length); }
+
+  void start_afresh() override {
+    if (usm_) usm_->forget_engine();
+    slowest_reply_.reset();
+    resolved_at_.reset();
+    if (addresses_.size() > 1) std::ranges::rotate(addresses_, addresses_.begin() + 1);
+    if (is_name_) refresh_addresses();
+  }
+
+ private:
+  /// Returns early when the timer is cancelled.
+  Task<> wait_until(Clock::time_point time) {
+    timer_.expires_at(time);
+    boost::system::error_code cancelled;
+    co_await timer_.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+  }
+
+  /// Starts a look-up if one is due. The addresses in hand serve meanwhile, and stay if it fails.
+  void refresh_addresses() {
+    if (resolving_ || (resolved_at_ && Clock::now() - *resolved_at_ < kResolveEvery && !addresses_.empty()))
+      return;
+    resolving_ = true;
+    network_.resolver.resolve(host_, [session = weak_from_this(), &io = network_.io](Resolved resolved) {
+      asio::post(io, [session, result = std::move(resolved)] {
+        if (const auto alive = session.lock()) alive->take_addresses(result);
+      });
+    });
+  }
+
+  void take_addresses(const Resolved& resolved) {
+    resolving_ = false;
+    resolved_at_ = Clock::now();
+    resolve_error_ = resolved.error;
+    if (addresses_.empty()) timer_.cancel();
+    std::vector<asio::ip::address> found;
+    found.reserve(resolved.addresses.size());
+    for (const std::string& text : resolved.addresses) found.push_back(asio::ip::make_address(text));
+    if (found.empty()) return;
+    // Stay with the address in use while the name still has it: another may be another machine.
+    if (!addresses_.empty()) std::ranges::rotate(found, std::ranges::find(found, addresses_.front()));
+    addresses_ = std::move(found);
+  }
+
+  Task<Answer> exchange(const Request& request, int tries) {
+    Answer answer;
+    const Transport::Ticket ticket(*transport_, [this, &answer](Bytes bytes) {
+      if (answer.reply) return;
+      answer.reply = usm_ ? usm_->decode(bytes) : decode(bytes, credentials_);
+      if (answer.reply) timer_.cancel();
+    });
+    const Packet packet =
+        usm_ ? usm_->encode(request, ticket.id()) : encode(request, ticket.id(), credentials_);
+    if (packet.empty()) co_return failed(Failure::Kind::agent_error, "the request cannot be encoded");
+
+    // A stall in mid-walk skews the later rows against the uptime. So a host that is known to be quick gets
+    // the request again well before the first timeout, at doubling intervals.
+    const auto start = Clock::now();
+    Clock::duration early = tries > 1 && slowest_reply_
+                                ? std::max<Clock::duration>(kEarliestResend, 3 * *slowest_reply_)
+                                : timeout_;
+    for (Clock::duration waited{}; waited < tries * timeout_;) {
+      if (const auto error = transport_->send(packet, Endpoint(addresses_.front(), port_))) {
+        co_return failed(
+            Failure::Kind::unreachable,
+            fmt::format("cannot send to {}: {}", addresses_.front().to_string(), error.message()));
+      }
+      waited = waited + early < timeout_ ? waited + early : (waited / timeout_ + 1) * timeout_;
+      early = std::min<Clock::duration>(2 * early, timeout_);
+      co_await wait_until(start + waited);
+      if (answer.reply) {
+        slowest_reply_ = std::max(Clock::now() - start, slowest_reply_.value_or(0s) * 3 / 4);
+        co_return answer;
+      }
+    }
+    ++network_.timeouts;
+    co_return failed(Failure::Kind::timeout,
+                     fmt::format("no answer in {}", format_duration(tries * timeout_)));
+  }
+
+  /// Discovers the agent's engine where need be, and follows its restarts.
+  Task<Answer> ask_v3(const Request& request, int tries) {
+    constexpr int kMostRounds = 4;  // anyone can forge a report
+    Usm::Meaning meaning;
+    bool just_discovered = false;
+    for (int round = 0; round < kMostRounds; ++round) {
+      if (!usm_->knows_engine()) {
+        Answer discovery = co_await exchange(request, tries);
+        if (!discovery.reply) co_return discovery;
+        if (!usm_->knows_engine())
+          co_return failed(Failure::Kind::denied, "the agent announces no usable SNMPv3 engine ID");
+        just_discovered = true;
+      }
+      Answer answer = co_await exchange(request, tries);
+      if (!answer.reply && just_discovered) co_return co_await explain_silence(request, std::move(answer));
+      if (!answer.reply || !answer.reply->is_report) co_return answer;
+
+      meaning = Usm::meaning_of(*answer.reply);
+      if (meaning.refusal == Usm::Refusal::out_of_time && usm_->report_set_clock()) continue;
+      usm_->forget_engine();
+      if (meaning.refusal == Usm::Refusal::other && just_discovered) break;
+    }
+    co_return failed(Failure::Kind::denied, fmt::format("SNMPv3 refused: {}", meaning.cause));
+  }
+
+  /// snmpd drops without a report what it cannot decrypt, and requests for an unknown context.
+  Task<Answer> explain_silence(const Request& request, Answer silence) {
+    const bool encrypted = credentials_.level == SecurityLevel::auth_priv;
+    if (!encrypted && credentials_.context.empty()) co_return silence;
+    usm_->forget_engine();
+    const Answer discovery = co_await exchange(request, 1);
+    usm_->forget_engine();
+    if (!discovery.reply) co_return silence;
+    std::vector<std::string> causes;
+    if (encrypted) causes.emplace_back("a wrong privacy password or algorithm (-X, -x)");
+    if (!credentials_.context.empty()) causes.emplace_back("an unknown context (-n)");
+    co_return failed(
+        Failure::Kind::denied,
+        "SNMPv3 refused: the agent is up but ignores requests, likely for " + join(causes, " or "));
+  }
+
+  Network& network_;
+  std::shared_ptr<Transport> transport_;  // a suspended request may outlive the Network
+  std::string host_;
+  std::uint16_t port_;
+  Credentials credentials_;
+  std::chrono::milliseconds timeout_;
+  asio::steady_timer timer_;
+  std::optional<Usm> usm_;
+  std::optional<Clock::duration> slowest_reply_;
+
+  bool is_name_ = false;
+  bool resolving_ = false;
+  std::vector<asio::ip::address> addresses_;  ///< the first is in use
+  std::optional<Clock::time_point> resolved_at_;
+  std::string resolve_error_ = "the look-up takes too long";
+};
+
+}  // namespace
+
+Network::Network(asio::io_context& context, Resolver::LookUp look_up)
+    : io(context),
+      transport(std::make_shared<Transport>(context.get_executor())),
+      resolver(std::move(look_up)) {}
+
+std::shared_ptr<Session> open_session(Network& network, std::string host, std::uint16_t port,
+                                      Credentials credentials, std::chrono::milliseconds timeout) {
+  return std::make_shared<UdpSession>(network, std::move(host), port, std::move(credentials), timeout);
+}
+
+}  // namespace hostwalk::snmp

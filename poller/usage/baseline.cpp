@@ -1,0 +1,126 @@
+#include "poller/usage/baseline.hpp"
+
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace hostwalk::usage {
+namespace {
+
+// The stored field numbers. Each describe() serves both directions.
+template <typename Visit>
+void describe(Clocks& clocks, Visit field) {
+  field(1, clocks.own.boot), field(2, clocks.own.steady_ms), field(3, clocks.own.wall_ms);
+  field(4, clocks.host_uptime), field(5, clocks.agent_uptime);
+}
+
+template <typename Visit>
+void describe(HostTicks& ticks, Visit field) {
+  field(1, ticks.busy), field(2, ticks.total);
+}
+
+template <typename Visit>
+void describe(LastReading& last, Visit field) {
+  field(1, last.clocks), field(2, last.by_name), field(3, last.complete), field(4, last.counters);
+  field(5, last.mem_kib), field(6, last.host_ticks), field(7, last.snapshot_time);
+  field(8, last.discontinuity), field(9, last.host_busy_cs);
+}
+
+template <typename Visit>
+void describe(Baseline& baseline, Visit field) {
+  field(1, baseline.address), field(2, baseline.last_seen), field(3, baseline.reading);
+  field(4, baseline.uptime_in_ms), field(5, baseline.uptime_wraps), field(6, baseline.caching);
+  field(7, baseline.usual_rows), field(8, baseline.values_per_request);
+  field(9, baseline.swap_in_kib), field(10, baseline.swap_out_kib), field(11, baseline.oom_kills);
+}
+
+template <typename T>
+concept Optional = std::is_same_v<T, std::optional<typename T::value_type>>;
+
+template <typename T>
+void write_field(protozero::pbf_writer& out, protozero::pbf_tag_type tag, T& value) {
+  if constexpr (Optional<T>) {
+    if (value) write_field(out, tag, *value);
+  } else if constexpr (std::is_scalar_v<T>) {
+    out.add_uint64(tag, static_cast<std::uint64_t>(value));
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    out.add_string(tag, value);
+  } else if constexpr (std::is_same_v<T, std::vector<Counter>>) {
+    // Pairs of the step from the key before, and the counter plus one.
+    protozero::packed_field_uint64 packed(out, tag);
+    std::uint64_t key = 0;
+    for (const Counter& counter : value) {
+      packed.add_element(counter.key - std::exchange(key, counter.key));
+      packed.add_element(static_cast<std::uint64_t>(counter.cpu_cs) + 1);
+    }
+  } else {
+    protozero::pbf_writer inner(out, tag);
+    describe(value,
+             [&](protozero::pbf_tag_type inner_tag, auto& member) { write_field(inner, inner_tag, member); });
+  }
+}
+
+template <typename T>
+void read_message(protozero::pbf_reader in, T& message);
+
+template <typename T>
+void read_field(protozero::pbf_reader& in, T& value) {
+  const auto expected =
+      std::is_scalar_v<T> ? protozero::pbf_wire_type::varint : protozero::pbf_wire_type::length_delimited;
+  if (!Optional<T> && in.wire_type() != expected) throw protozero::unknown_pbf_wire_type_exception();
+  if constexpr (Optional<T>) {
+    read_field(in, value.emplace());
+  } else if constexpr (std::is_scalar_v<T>) {
+    value = static_cast<T>(in.get_uint64());
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    value = in.get_string();
+  } else if constexpr (std::is_same_v<T, std::vector<Counter>>) {
+    const auto packed = in.get_packed_uint64();
+    const std::vector<std::uint64_t> numbers(packed.begin(), packed.end());
+    value.reserve(numbers.size() / 2);
+    std::uint64_t key = 0;
+    for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) {
+      value.push_back({key += numbers[i], static_cast<std::int64_t>(numbers[i + 1] - 1)});
+    }
+  } else {
+    read_message(in.get_message(), value);
+  }
+}
+
+template <typename T>
+void read_message(protozero::pbf_reader in, T& message) {
+  while (in.next()) {
+    const protozero::pbf_tag_type found = in.tag();
+    bool known = false;
+    describe(message, [&](protozero::pbf_tag_type tag, auto& member) {
+      if (tag != found) return;
+      read_field(in, member);
+      known = true;
+    });
+    if (!known) in.skip();
+  }
+}
+
+}  // namespace
+
+std::string encode(const Baseline& baseline) {
+  std::string bytes;
+  protozero::pbf_writer out(bytes);
+  // write_field() only reads.
+  describe(const_cast<Baseline&>(baseline),
+           [&](protozero::pbf_tag_type tag, auto& member) { write_field(out, tag, member); });
+  return bytes;
+}
+
+Baseline decode_baseline(std::string_view bytes) {
+  try {
+    Baseline baseline;
+    read_message(protozero::pbf_reader(bytes.data(), bytes.size()), baseline);
+    return baseline;
+  } catch (const protozero::exception&) {
+    return {};
+  }
+}
+
+}  // namespace hostwalk::usage

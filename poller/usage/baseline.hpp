@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string_view>
+
+#include "poller/usage/reading.hpp"
+
+namespace hostwalk::usage {
+
+/// A CPU counter: of a process by its index, or of a name by its key.
+struct Counter {
+  static constexpr std::int64_t kUnknown = -1;
+
+  std::uint64_t key = 0;
+  std::int64_t cpu_cs = kUnknown;
+
+  bool operator==(const Counter&) const = default;
+};
+
+/// The last reading of a host's CPU counters.
+struct LastReading {
+  Clocks clocks;
+  bool by_name = false;
+  bool complete = true;
+  std::vector<Counter> counters;  ///< in the order of their keys
+  std::int64_t mem_kib = 0;       ///< the table's sum, which helps to tell whether it has changed
+  std::optional<HostTicks> host_ticks;
+  Ticks snapshot_time;
+  std::uint32_t discontinuity = 0;
+  Figure host_busy_cs;
+
+  bool operator==(const LastReading&) const = default;
+};
+
+/// Whether an agent serves its process table from a cache, as stock snmpd does.
+enum class Caching { unknown, no, yes };
+
+/// All that is remembered of a host from one poll to the next, and from one run to the next.
+struct Baseline {
+  std::string address;  ///< the counters are of no use to another
+  std::optional<Clocks> last_seen;
+  std::optional<LastReading> reading;
+  bool uptime_in_ms = false;
+  std::int64_t uptime_wraps = 0;
+  Caching caching = Caching::unknown;
+  std::int64_t usual_rows = 0;  ///< in the last table that showed every process
+  std::int64_t values_per_request = 0;
+  Figure swap_in_kib, swap_out_kib, oom_kills;
+
+  bool operator==(const Baseline&) const = default;
+};
+
+/// As a protocol buffer, so that later releases can add to it.
+std::string encode(const Baseline& baseline);
+/// Bytes that make no sense give an empty baseline, which costs one interval.
+Baseline decode_baseline(std::string_view bytes);
+
+}  // namespace hostwalk::usage

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "poller/usage/baseline.hpp"
+#include "storage/records.hpp"
+
+/// CPU between two readings: the difference for each counter first, and then the sum by name.
+namespace hostwalk::usage {
+
+/// Further names of one poll are added up as kOverflowName.
+inline constexpr std::size_t kMostNames = 5000;
+
+/// The time between two readings of one boot.
+struct Span {
+  std::int64_t elapsed_cs = 0;
+  Figure cpus;
+
+  /// The most that one counter can have grown, allowing for a table that was cached.
+  std::int64_t limit_cs() const;
+  /// All CPUs for all of the time.
+  std::int64_t capacity_cs() const;
+};
+
+struct Credit {
+  storage::Listed listed = storage::Listed::nothing;
+  Figure elapsed_cs;
+  std::vector<storage::NameSample> names;
+  std::string doubt;  ///< why CPU that should be known is not
+};
+
+/// Without `before` there are names, counts and memory, but no CPU.
+Credit credit_processes(const ProcessTable& table, const LastReading* before, const Span& span);
+Credit credit_names(const NameTable& table, const LastReading* before, const Span& span);
+
+/// The counter that `before` has for `key`, if it has the key at all.
+const Counter* find_counter(const LastReading& before, std::uint64_t key);
+
+}  // namespace hostwalk::usage

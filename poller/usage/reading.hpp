@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/figure.hpp"
+
+/// What one poll read from a host, before any arithmetic.
+namespace hostwalk::usage {
+
+/// A counter that wraps at 2^32.
+using Ticks = std::optional<std::uint32_t>;
+
+/// The poller's own clocks.
+struct Moment {
+  std::uint64_t boot = 0;  ///< steady_ms counts from this boot of the poller's machine
+  std::int64_t steady_ms = 0;
+  std::int64_t wall_ms = 0;
+
+  bool operator==(const Moment&) const = default;
+};
+
+struct Clocks {
+  Moment own;
+  Ticks host_uptime;   ///< hrSystemUptime
+  Ticks agent_uptime;  ///< sysUpTime
+
+  bool operator==(const Clocks&) const = default;
+};
+
+/// The host's own CPU counters, in its own ticks.
+struct HostTicks {
+  std::uint32_t busy = 0;
+  std::uint32_t total = 0;
+
+  bool operator==(const HostTicks&) const = default;
+};
+
+struct Process {
+  enum class Kind { running, zombie, idle };
+
+  std::uint32_t index = 0;
+  std::string name;
+  Ticks cpu_cs;
+  Figure mem_kib;
+  Kind kind = Kind::running;
+};
+
+/// HOST-RESOURCES' process tables, in the order of their index.
+struct ProcessTable {
+  std::vector<Process> rows;
+  bool complete = true;
+  std::optional<HostTicks> host_ticks;
+  /// Only from our agent, which has no cache: when it read these rows.
+  Ticks snapshot_time;
+};
+
+struct NameRow {
+  std::string name;       ///< as it is stored
+  std::uint64_t key = 0;  ///< tells the agent's rows apart, also where they share a name
+  Figure cpu_cs;
+  Figure mem_kib;
+  std::int64_t count = 0;
+};
+
+/// HOSTWALK-MIB's table by name.
+struct NameTable {
+  std::vector<NameRow> rows;
+  bool complete = true;
+  std::uint32_t snapshot_time = 0;
+  std::uint32_t discontinuity = 0;
+  Figure host_busy_cs;
+};
+
+}  // namespace hostwalk::usage

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <utility>
+
+#include "poller/usage/credit.hpp"
+#include "poller/usage/elapsed.hpp"
+
+namespace hostwalk::usage {
+
+/// Follows one host from poll to poll: its clocks, its counters, and its agent's cache.
+class Tracker {
+ public:
+  explicit Tracker(Baseline baseline = {}) : baseline_(std::move(baseline)) {}
+
+  /// Call first, at every poll that the host answers. It may be called again with later clocks.
+  Passage observe(const Clocks& clocks);
+
+  /// Whether a reboot has come to light since this was last asked.
+  bool take_reboot() { return std::exchange(rebooted_, false); }
+
+  Figure uptime_seconds() const;
+
+  /// Stock snmpd serves its process table from a 30 s cache. While this holds, reading it gains nothing.
+  bool table_is_cached() const;
+
+  /// How long to wait before a walk, so that it cannot straddle a reload of that cache.
+  std::chrono::milliseconds wait_for_cache() const;
+
+  /// Whether a table shows only what an unprivileged or confined agent can see, and not a mass of exits.
+  bool is_restricted(const ProcessTable& table) const;
+
+  /// Takes a reading, which becomes the baseline unless it was only the cached table again.
+  Credit read(const ProcessTable& table, Figure cpus);
+  Credit read(const NameTable& table, Figure cpus);
+
+  Baseline& baseline() { return baseline_; }
+  const Baseline& baseline() const { return baseline_; }
+
+ private:
+  std::int64_t age_of_reading_cs() const;
+  void note_reboot();
+  /// The last reading, if `now` can be measured from it, and the time between.
+  std::pair<const LastReading*, Span> measure_from(const LastReading& now, Figure cpus) const;
+
+  Baseline baseline_;
+  bool rebooted_ = false;
+  bool may_have_rebooted_ = false;
+};
+
+}  // namespace hostwalk::usage
