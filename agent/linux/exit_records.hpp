@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+struct mnl_socket;
+
+namespace hostwalk::agent {
+
+/// What the kernel says of a thread as it exits.
+struct ExitRecord {
+  int pid = 0;  ///< of its process
+  int parent = 0;
+  std::int64_t uid = 0;
+  std::string name;
+  bool is_first_thread = true;
+  bool is_last_thread = true;
+  bool never_ran_exec = false;
+  /// On the scheduler's clock, as a process's CPU clock is, but without the time since the last tick.
+  std::int64_t clock_ns = 0;
+  /// Sampled at each tick: coarse, but without that bias, which is a tenth of a process that lives 20 ms.
+  std::int64_t sampled_ns = 0;
+};
+
+/// Listens to the kernel's taskstats.
+class ExitRecords {
+ public:
+  /// Throws an Error that says why not: it takes CAP_NET_ADMIN, the first PID and network namespaces, and
+  /// Linux 5.19.
+  ExitRecords();
+
+  /// Visits the records that have come, without waiting for any.
+  void drain(const std::function<void(const ExitRecord&)>& visit);
+
+ private:
+  std::unique_ptr<mnl_socket, int (*)(mnl_socket*)> socket_;
+};
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,96 @@
+#include "agent/linux/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <array>
+#include <cerrno>
+
+#include "common/error.hpp"
+#include "common/log.hpp"
+#include "common/text.hpp"
+
+namespace hostwalk::agent {
+
+Root::Root(std::string path, std::shared_ptr<ReadGuard> guard)
+    : path_(std::move(path)),
+      folder_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
+      guard_(std::move(guard)) {}
+
+FileContent Root::read(const std::string& name, std::size_t most) const {
+  if (!folder_) return {.error = ENOENT};
+  return guard_->run(name, [&name, most, fd = folder_.get()] { return read_file_at(fd, name, most); })
+      .value_or(FileContent{.error = EAGAIN});
+}
+
+std::optional<std::string> Root::read_expected(const std::string& name, std::string_view needed_for) const {
+  FileContent content = read(name);
+  if (content.error == 0) return std::move(content.bytes);
+  if (content.error != EAGAIN) {
+    const std::string file = path_ + "/" + name;
+    log::warn_once(file, fmt::format("cannot read {}: {}; going on without {}", file,
+                                     errno_text(content.error), needed_for));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<int>> Root::list_numbered(const std::string& folder,
+                                                    std::string_view prefix) const {
+  const auto list = [&folder, prefix, root_fd = folder_.get()]() -> std::optional<std::vector<int>> {
+    const int fd = openat(root_fd, folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) return std::nullopt;
+    const std::unique_ptr<DIR, int (*)(DIR*)> entries(fdopendir(fd), closedir);
+    if (!entries) return std::nullopt;
+    std::vector<int> numbers;
+    while (const dirent* const entry = readdir(entries.get())) {
+      const std::string_view name = entry->d_name;
+      const auto number =
+          name.starts_with(prefix) ? parse_number<int>(name.substr(prefix.size())) : std::nullopt;
+      if (number >= 0) numbers.push_back(*number);
+    }
+    std::ranges::sort(numbers);
+    return numbers;
+  };
+  return guard_->run(folder, list).value_or(std::nullopt);
+}
+
+bool Root::exists(const std::string& name) const {
+  return faccessat(folder_.get(), name.c_str(), F_OK, 0) == 0;
+}
+
+bool Root::is_own_proc() const {
+  struct statfs system{};
+  std::array<char, 32> self{};
+  return fstatfs(folder_.get(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC &&
+         readlinkat(folder_.get(), "self", self.data(), self.size() - 1) > 0 &&
+         parse_number<int>(self.data()) == getpid();
+}
+
+KeyedFigures::KeyedFigures(std::string_view text, std::size_t key_word) {
+  for (const std::string_view line : split(text, "\n")) {
+    auto words = split(line, " \t:\r");
+    if (!words.empty() && words.back() == "kB") words.pop_back();
+    if (words.size() < key_word + 2) continue;
+    if (const Figure figure = parse_figure(words.back()))
+      figures_.insert_or_assign(std::string(words[key_word]), *figure);
+  }
+}
+
+Figure KeyedFigures::operator[](std::string_view key) const {
+  const auto found = figures_.find(key);
+  return found == figures_.end() ? std::nullopt : Figure(found->second);
+}
+
+Figure parse_figure(std::string_view text) {
+  const auto number = parse_number<std::uint64_t>(text);
+  return number && *number >> 52 == 0 ? Figure(*number) : std::nullopt;
+}
+
+std::int64_t page_kib() {
+  static const std::int64_t size = sysconf(_SC_PAGESIZE) / 1024;
+  return size;
+}
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "agent/linux/files.hpp"
+
+/// The files of one process.
+namespace hostwalk::agent {
+
+inline constexpr std::int64_t kNsPerCs = 10'000'000;
+
+/// /proc/PID/stat without the name.
+struct ProcessStat {
+  char state = 'S';
+  bool is_kernel_thread = false;
+  bool is_exiting = false;  ///< its first thread has begun to exit, or is a zombie
+  int parent = 0;
+  int threads = 1;
+  std::int64_t start_cs = 0;
+  std::int64_t cpu_ns = 0;
+  std::int64_t children_ns = 0;  ///< of the children that it has waited for
+  std::int64_t rss_kib = 0;
+
+  /// A zombie with threads is a live process whose first thread has ended.
+  bool is_dead() const { return (state == 'Z' || state == 'X') && threads <= 1; }
+};
+
+struct NamedStat {
+  std::string_view name;
+  ProcessStat stat;
+};
+
+/// The name may hold anything, also ") " and a newline.
+std::optional<NamedStat> parse_stat(std::string_view text);
+
+/// The effective user, from /proc/PID/status.
+Figure parse_uid(std::string_view status);
+
+/// The innermost systemd service or scope in /proc/PID/cgroup; empty if there is none.
+std::string parse_unit(std::string_view cgroup);
+
+/// The process's CPU clock, which costs a sixth of reading stat. Nothing if it is gone.
+Figure read_cpu_clock_ns(int pid);
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,72 @@
+#include "agent/linux/system.hpp"
+
+#include <fmt/core.h>
+#include <pwd.h>
+#include <utmp.h>
+
+#include <cerrno>
+#include <cmath>
+#include <csignal>
+#include <cstring>
+
+#include "common/text.hpp"
+
+namespace hostwalk::agent {
+
+std::int64_t ticks_to_cs(std::int64_t ticks) {
+  static const std::int64_t per_second = sysconf(_SC_CLK_TCK);
+  return ticks * 100 / per_second;
+}
+
+CpuTimes read_cpu_times(const Root& proc) {
+  const std::string text = proc.read_expected("stat", "the host's CPU figures").value_or("");
+  CpuTimes times;
+  for (const std::string_view line : split(text, "\n")) {
+    if (!line.starts_with("cpu")) continue;
+    // user nice system idle iowait irq softirq steal; guest time is in user already.
+    const auto words = split(line, " ");
+    if (words.size() < 5) continue;
+    const auto column = [&](std::size_t i) {
+      return i < words.size() ? ticks_to_cs(parse_figure(words[i]).value_or(0)) : 0;
+    };
+    const std::int64_t busy = column(1) + column(2) + column(3) + column(6) + column(7);
+    const CpuTime time{busy, busy + column(4) + column(5) + column(8)};
+    if (words[0] == "cpu") times.all = time;
+    if (const auto number = parse_number<std::uint16_t>(words[0].substr(3))) times.each[*number] = time;
+  }
+  return times;
+}
+
+Figure read_uptime_cs(const Root& proc) {
+  const std::string text = proc.read_expected("uptime", "the host's uptime").value_or("");
+  const auto seconds = parse_number<double>(trim(std::string_view(text).substr(0, text.find(' '))));
+  return seconds >= 0 && seconds < 1e12 ? Figure(std::llround(*seconds * 100)) : std::nullopt;
+}
+
+Figure count_users(ReadGuard& guard) {
+  const std::string path = _PATH_UTMP;
+  // Not getutent(), which waits for a lock with an alarm signal.
+  const auto content = guard.run(path, [&path] { return read_file(path, Root::kLargestFile); });
+  if (!content || (content->error != 0 && content->error != ENOENT)) return std::nullopt;
+  std::int64_t users = 0;
+  for (std::size_t at = 0; at + sizeof(utmp) <= content->bytes.size(); at += sizeof(utmp)) {
+    utmp entry{};
+    std::memcpy(&entry, content->bytes.data() + at, sizeof entry);
+    if (entry.ut_type == USER_PROCESS && (kill(entry.ut_pid, 0) == 0 || errno != ESRCH)) ++users;
+  }
+  return users;
+}
+
+std::string user_name(ReadGuard& guard, std::int64_t uid) {
+  const std::string what = "the user database";
+  const auto name = guard.run(what, [uid] {
+    std::vector<char> buffer(16'384);
+    passwd entry{};
+    passwd* found = nullptr;
+    getpwuid_r(static_cast<uid_t>(uid), &entry, buffer.data(), buffer.size(), &found);
+    return std::string(found != nullptr ? found->pw_name : "");
+  });
+  return name && !name->empty() ? *name : std::to_string(uid);
+}
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "agent/linux/files.hpp"
+
+namespace hostwalk::agent {
+
+/// Centiseconds since boot.
+struct CpuTime {
+  std::int64_t busy_cs = 0;  ///< not idle, waiting for I/O, or stolen by a hypervisor
+  std::int64_t total_cs = 0;
+};
+
+struct CpuTimes {
+  std::optional<CpuTime> all;
+  std::map<int, CpuTime> each;  ///< of the CPUs that are online, by their number
+};
+
+CpuTimes read_cpu_times(const Root& proc);
+Figure read_uptime_cs(const Root& proc);
+
+/// Login sessions, as snmpd counts them.
+Figure count_users(ReadGuard& guard);
+
+/// The user's name, or else the number.
+std::string user_name(ReadGuard& guard, std::int64_t uid);
+
+std::int64_t ticks_to_cs(std::int64_t ticks);
+
+}  // namespace hostwalk::agent

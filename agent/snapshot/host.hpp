@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+
+#include "agent/linux/meminfo.hpp"
+#include "agent/linux/system.hpp"
+
+namespace hostwalk::agent {
+
+struct Processor {
+  int number = 0;
+  Figure load_percent;  ///< over the last minute
+};
+
+/// The host as a whole: cheap to read.
+struct HostSnapshot {
+  Figure uptime_cs;
+  std::optional<std::string> boot_parameters;
+  Figure users;
+  std::vector<Processor> processors;
+  HostMemory memory;
+};
+
+class HostSampler {
+ public:
+  static constexpr std::chrono::seconds kSampleEvery{5};
+
+  HostSampler(Root proc, Root sys) : proc_(std::move(proc)), sys_(std::move(sys)) {}
+
+  /// Call every kSampleEvery: a load needs an earlier sample, whenever it is asked for.
+  void sample_cpus();
+  HostSnapshot make();
+
+ private:
+  Root proc_, sys_;
+  std::deque<CpuTimes> last_minute_;
+};
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,149 @@
+#include "agent/snapshot/ledger.hpp"
+
+namespace hostwalk::agent {
+namespace {
+
+/// PID reuse can make a loop of parents.
+constexpr int kMostGenerations = 1000;
+
+const Process* same_in(const Processes& processes, const Process& process) {
+  const Process* const found = find_process(processes, process.pid);
+  return found != nullptr && found->is_same_as(process) ? found : nullptr;
+}
+
+}  // namespace
+
+void Ledger::take_exit(const ExitRecord& record, const Processes& latest) {
+  // A thread's time is in its process's clock, so only the sum at the end matters.
+  const auto [entry, is_new] = threads_.try_emplace(record.pid, Threads{record});
+  if (!is_new) {
+    const ExitRecord so_far = entry->second.sum;
+    ExitRecord& sum = entry->second.sum;
+    if (record.is_first_thread) sum = record;
+    sum.clock_ns = so_far.clock_ns + record.clock_ns;
+    sum.sampled_ns = so_far.sampled_ns + record.sampled_ns;
+  }
+  if (!record.is_last_thread) return;
+  const ExitRecord sum = std::move(threads_.extract(entry).mapped().sum);
+
+  const auto departed = departed_.extract(sum.pid);
+  const Process* seen = departed ? &departed.mapped() : find_process(latest, sum.pid);
+  // With an exception, the PID has been used again, or the scans have credited nothing.
+  if (!departed && exceptions_.contains(sum.pid)) seen = nullptr;
+  if (seen == nullptr) {
+    credit_(name_of_exit_(sum, find_process(latest, sum.parent)), sum.sampled_ns);
+    return;
+  }
+  const bool same_program =
+      !sum.is_first_thread || seen->stat.is_kernel_thread || seen->identity->kernel_name == sum.name;
+  const std::int64_t total_ns = std::max(sum.clock_ns, seen->stat.cpu_ns);
+  credit_(same_program ? seen->identity->name : name_of_exit_(sum, find_process(latest, sum.parent)),
+          total_ns - seen->stat.cpu_ns);
+  if (!departed) exceptions_[sum.pid] = {seen->stat.start_cs, total_ns};
+}
+
+void Ledger::take_scan(const Processes& before, const Processes& now, std::int64_t time_cs) {
+  if (name_of_exit_) forget_ended(before, now);
+  for (const Process& process : now) credit_running(process, same_in(before, process), time_cs);
+  if (!name_of_exit_ && has_scanned_) {
+    pass_debts_up(before, now);
+    credit_parents(before, now);
+  }
+  has_scanned_ = true;
+}
+
+void Ledger::credit_running(const Process& process, const Process* before, std::int64_t time_cs) {
+  std::int64_t credited_ns = before != nullptr ? before->stat.cpu_ns : 0;
+  if (name_of_exit_ && before == nullptr && process.stat.is_exiting)
+    exceptions_[process.pid] = {process.stat.start_cs, 0, time_cs};
+  if (const auto found = exceptions_.find(process.pid); found != exceptions_.end()) {
+    const Exception exception = found->second;
+    credited_ns = std::max(credited_ns, exception.credited_ns);
+    if (exception.left_to_its_record_since) {
+      // Still at work long after its first thread ended: it was not exiting after all.
+      constexpr std::int64_t kLongestExitCs = 1000;
+      const bool lives_on = process.stat.threads > 1 &&
+                            time_cs - *exception.left_to_its_record_since > kLongestExitCs &&
+                            process.stat.cpu_ns > credited_ns;
+      if (!lives_on) return;
+      exceptions_.erase(found);
+      credited_ns = 0;
+    }
+  }
+  if (process.stat.cpu_ns > credited_ns) credit_(process.identity->name, process.stat.cpu_ns - credited_ns);
+}
+
+void Ledger::forget_ended(const Processes& before, const Processes& now) {
+  departed_.clear();
+  for (const Process& process : before) {
+    if (same_in(now, process) == nullptr && exceptions_.erase(process.pid) == 0)
+      departed_[process.pid] = process;
+  }
+  // Where the last thread's record was lost.
+  for (auto entry = threads_.begin(); entry != threads_.end();) {
+    const bool is_missing = find_process(now, entry->first) == nullptr;
+    entry = std::exchange(entry->second.process_was_missing, is_missing) && is_missing ? threads_.erase(entry)
+                                                                                       : std::next(entry);
+  }
+}
+
+void Ledger::pass_debts_up(const Processes& before, const Processes& now) {
+  std::map<int, Debt> debts;
+  for (const Process& process : before) {
+    const auto own = debts_.find(process.pid);
+    const std::int64_t outstanding_ns = own != debts_.end() ? own->second.ns : 0;
+    if (same_in(now, process) != nullptr) {
+      if (outstanding_ns > 0) {
+        debts[process.pid].carried_ns += outstanding_ns;
+        debts[process.pid].may_go_to_ancestors |= own->second.may_go_to_ancestors;
+      }
+      continue;
+    }
+    // Its time goes to whoever reaped it, and from each of those that has exited too, on to the next.
+    const Process* ancestor = find_process(before, process.stat.parent);
+    int generations = 0;
+    for (; ancestor != nullptr && same_in(now, *ancestor) == nullptr && generations < kMostGenerations;
+         ++generations) {
+      ancestor = find_process(before, ancestor->stat.parent);
+    }
+    Debt& debt = debts[ancestor != nullptr ? ancestor->pid : 1];
+    debt.ns += process.stat.cpu_ns + process.stat.children_ns + outstanding_ns;
+    // If its parent went first, init or a subreaper had it.
+    debt.may_go_to_ancestors |= generations > 0;
+  }
+  debts_ = std::move(debts);
+}
+
+void Ledger::credit_parents(const Processes& before, const Processes& now) {
+  std::map<int, std::int64_t> growth;
+  for (const Process& process : now) {
+    const Process* const earlier = same_in(before, process);
+    const std::int64_t grown_ns =
+        process.stat.children_ns - (earlier != nullptr ? earlier->stat.children_ns : 0);
+    if (grown_ns > 0) growth[process.pid] = grown_ns;
+  }
+  const auto repay = [&](Debt& debt, int pid) {
+    const auto found = growth.find(pid);
+    if (found == growth.end()) return;
+    for (std::int64_t* owed : {&debt.carried_ns, &debt.ns}) {
+      const std::int64_t paid = std::min(*owed, found->second);
+      *owed -= paid;
+      found->second -= paid;
+    }
+  };
+  // What is left of a new debt waits for one more scan, as the parent may have been read before it reaped. It
+  // waits no longer: a parent that ignores SIGCHLD never gets the time.
+  for (auto& [pid, debt] : debts_) repay(debt, pid);
+  for (auto& [pid, debt] : debts_) {
+    const Process* ancestor = debt.may_go_to_ancestors ? find_process(now, pid) : nullptr;
+    for (int generations = 0; ancestor != nullptr && generations < kMostGenerations; ++generations) {
+      repay(debt, ancestor->stat.parent);
+      ancestor = find_process(now, ancestor->stat.parent);
+    }
+  }
+  for (const auto& [pid, grown_ns] : growth) {
+    if (grown_ns > 0) credit_(find_process(now, pid)->identity->name, grown_ns);
+  }
+}
+
+}  // namespace hostwalk::agent

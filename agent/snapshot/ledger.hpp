@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "agent/linux/exit_records.hpp"
+#include "agent/snapshot/scanner.hpp"
+
+namespace hostwalk::agent {
+
+/// Credits each nanosecond of CPU to one name, once, also of processes that exit between two scans. No I/O.
+class Ledger {
+ public:
+  using Credit = std::function<void(const std::string& name, std::int64_t cpu_ns)>;
+  /// The name for a process that no scan has seen running that program. The parent may be null.
+  using NameOfExit = std::function<std::string(const ExitRecord& record, const Process* parent)>;
+
+  /// With `name_of_exit`, exits come from take_exit(). Without, a parent's name gets the growth of its
+  /// children's time, less what those children were credited with while they ran.
+  Ledger(Credit credit, NameOfExit name_of_exit)
+      : credit_(std::move(credit)), name_of_exit_(std::move(name_of_exit)) {}
+
+  /// Call for all records that have come, before each scan. `latest` is the last scan.
+  void take_exit(const ExitRecord& record, const Processes& latest);
+
+  /// `time_cs` is the time of `now`. The first scan credits each process with its whole life.
+  void take_scan(const Processes& before, const Processes& now, std::int64_t time_cs);
+
+ private:
+  /// The threads of one process that have exited so far.
+  struct Threads {
+    ExitRecord sum;
+    bool process_was_missing = false;
+  };
+  /// A process in the scans whose CPU they must not credit in full.
+  struct Exception {
+    std::int64_t start_cs = 0;
+    std::int64_t credited_ns = 0;
+    /// If it was exiting when first seen, then: its record may have been credited already.
+    Figure left_to_its_record_since;
+  };
+  /// CPU that is credited, and will show in a process's children's time.
+  struct Debt {
+    std::int64_t ns = 0;
+    std::int64_t carried_ns = 0;  ///< from the scan before
+    bool may_go_to_ancestors = false;
+  };
+
+  void credit_running(const Process& process, const Process* before, std::int64_t time_cs);
+  void forget_ended(const Processes& before, const Processes& now);
+  void pass_debts_up(const Processes& before, const Processes& now);
+  void credit_parents(const Processes& before, const Processes& now);
+
+  Credit credit_;
+  NameOfExit name_of_exit_;
+  bool has_scanned_ = false;
+
+  std::unordered_map<int, Threads> threads_;
+  std::unordered_map<int, Exception> exceptions_;
+  std::unordered_map<int, Process>
+      departed_;  ///< gone during the last scan, so their records are yet to be read
+
+  std::map<int, Debt> debts_;
+};
+
+}  // namespace hostwalk::agent

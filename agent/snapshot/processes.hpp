@@ -1,0 +1,46 @@
+#pragma once
+
+#include "agent/snapshot/ledger.hpp"
+#include "agent/snapshot/names.hpp"
+
+namespace hostwalk::agent {
+
+/// The processes at one moment, by PID and by name.
+struct ProcessSnapshot {
+  Figure time_cs;  ///< the host's uptime; it rises from each snapshot to the next
+  Figure host_busy_cs;
+  Figure cpus;
+  bool restricted = false;
+  Processes processes;
+  std::vector<NameTotals> names;
+};
+
+/// Puts scans, exit records and the names' counters together.
+class ProcessSampler {
+ public:
+  ProcessSampler(Root proc, const Settings& settings);
+  ProcessSampler(const ProcessSampler&) = delete;
+
+  bool has_exit_records() const { return exits_.has_value(); }
+
+  /// With exit records, call several times a second.
+  void take_exits();
+  std::shared_ptr<const ProcessSnapshot> make();
+
+ private:
+  std::string name_of_exit(const ExitRecord& record, const Process* parent);
+  std::int64_t next_time_cs();
+
+  Root proc_;
+  const Settings& settings_;
+  std::optional<ExitRecords> exits_;
+  Scanner scanner_;
+  NameAccounts accounts_;
+  Ledger ledger_;
+  std::shared_ptr<const ProcessSnapshot> latest_ = std::make_shared<const ProcessSnapshot>();
+  std::chrono::steady_clock::time_point latest_at_;
+  /// The whole names that scans have found for cut ones; empty where there are several.
+  std::map<std::string, std::string> whole_names_;
+};
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,223 @@
+#include "agent/snapshot/scanner.hpp"
+
+#include <cerrno>
+
+#include "agent/linux/system.hpp"
+#include "common/error.hpp"
+#include "common/log.hpp"
+#include "common/text.hpp"
+#include "mibs/hostwalk_oids.hpp"
+#include "mibs/process_name.hpp"
+
+namespace hostwalk::agent {
+namespace {
+
+/// The kernel can take pages from a process that does not run, so this many of those are read again at each
+/// scan.
+constexpr std::size_t kIdleReadsPerScan = 1000;
+/// Rules see this much of a command line.
+constexpr std::size_t kLongestCommandRead = 128 << 10;
+
+bool is_forbidden(int error) { return error == EACCES || error == EPERM; }
+
+}  // namespace
+
+std::string_view Identity::path() const {
+  return command ? std::string_view(command->c_str()) : std::string_view();
+}
+
+std::string Identity::arguments() const {
+  if (!command || path().size() >= command->size()) return {};
+  std::string text = command->substr(path().size() + 1);
+  std::ranges::replace(text, '\0', ' ');
+  return text;
+}
+
+const Process* find_process(std::span<const Process> processes, int pid) {
+  const auto found = std::ranges::lower_bound(processes, pid, {}, &Process::pid);
+  return found != processes.end() && found->pid == pid ? &*found : nullptr;
+}
+
+std::string name_for(ProcessTraits traits, Figure uid, bool is_kernel_thread,
+                     std::span<const GroupRule> groups) {
+  traits.process = fold_family(tidy_name(traits.process), is_kernel_thread).substr(0, mib::kLongestName);
+  const GroupRule* group = find_group(groups, traits);
+  if (uid && !groups.empty()) {
+    traits.user = std::to_string(*uid);
+    if (const GroupRule* const by_number = find_group(groups, traits);
+        by_number != nullptr && (group == nullptr || by_number < group))
+      group = by_number;
+  }
+  return group != nullptr ? group->name : traits.process;
+}
+
+Scanner::Scanner(const Root& proc, const Settings& settings)
+    : proc_(proc),
+      settings_(settings),
+      has_clocks_(proc.is_own_proc()),
+      needs_units_(std::ranges::any_of(settings.groups,
+                                       [](const GroupRule& rule) { return !rule.wanted.unit.empty(); })) {}
+
+const std::string& Scanner::name_of_user(std::int64_t uid) {
+  constexpr std::size_t kMostUsers = 10'000;
+  if (const auto known = users_.find(uid); known != users_.end()) return known->second;
+  std::string name = user_name(proc_.guard(), uid);
+  if (users_.size() >= kMostUsers) users_.clear();
+  return users_[uid] = std::move(name);
+}
+
+std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
+  if (before.size() <= kIdleReadsPerScan) return scan_number_;
+  // Swapping is when their sizes move, and matter.
+  const Figure swapped = KeyedFigures(proc_.read("vmstat").bytes)["pswpout"];
+  const Figure swapped_before = std::exchange(pages_swapped_out_, swapped);
+  if (swapped_before && swapped != swapped_before) return scan_number_;
+  return std::ranges::min(before, {}, &Process::read_in_scan).read_in_scan;
+}
+
+Scanner::Scan Scanner::scan(const Processes& before) {
+  ++scan_number_;
+  const std::uint32_t oldest = oldest_scan_to_keep(before);
+  const auto pids = proc_.list_numbered(".", "");
+  if (!pids) {
+    log::warn_once("list", fmt::format("cannot list {}; going on without processes", proc_.path()));
+    return {before, true};
+  }
+
+  Scan scan;
+  scan.processes.reserve(pids->size());
+  std::size_t idle_reads = 0;
+  for (const int pid : *pids) {
+    if (pid == 0) continue;
+    const Process* const known = find_process(before, pid);
+    // Before stat, so that whatever happens after stat is read moves the clock for the next scan.
+    const Figure clock_ns = has_clocks_ ? read_cpu_clock_ns(pid) : std::nullopt;
+    const bool is_idle = known != nullptr && clock_ns == known->stat.cpu_ns;
+    const bool is_orphan =
+        is_idle && known->stat.parent != 0 && !std::ranges::binary_search(*pids, known->stat.parent);
+    const bool has_its_turn =
+        is_idle &&
+        (known->read_in_scan < oldest || (known->read_in_scan == oldest && idle_reads++ < kIdleReadsPerScan));
+    // A process ends with its clock all but standing, and becomes a zombie later still.
+    const bool may_have_changed = !is_idle || is_orphan || has_its_turn || known->stat.is_exiting ||
+                                  known->stat.state == 'R' || known->stat.state == 'D';
+    auto process = may_have_changed ? read_process(pid, known, clock_ns, scan) : *known;
+    if (!process) continue;
+    // A share changes when the others that have the pages come and go.
+    if (settings_.pss) process->pss_kib = read_pss(*process);
+    scan.processes.push_back(std::move(*process));
+  }
+  drop_just_reaped(scan.processes, before);
+
+  scan.restricted = scan.restricted || (has_clocks_ && (pids->empty() || pids->front() != 1));
+  if (scan.restricted) {
+    log::warn_once("hidepid", fmt::format("other users' processes are hidden in {} (hidepid); run the agent "
+                                          "in the group of the mount's gid=, "
+                                          "or with CAP_SYS_PTRACE",
+                                          proc_.path()));
+  }
+  return scan;
+}
+
+std::optional<Process> Scanner::read_process(int pid, const Process* before, Figure clock_ns, Scan& scan) {
+  const std::string folder = std::to_string(pid) + "/";
+  const FileContent content = proc_.read(folder + "stat", 4096);
+  if (content.error == EAGAIN && before != nullptr) {
+    // It hangs, so it has not exited; and its clock can still be read.
+    Process process = *before;
+    process.stat.cpu_ns = clock_ns.value_or(process.stat.cpu_ns);
+    process.read_in_scan = scan_number_;
+    return process;
+  }
+  scan.restricted |= is_forbidden(content.error);
+  const auto stat = parse_stat(content.bytes);
+  if (!stat) {
+    // A process that vanishes in mid-read is normal.
+    if (!content.bytes.empty())
+      log::warn_once("stat", fmt::format("cannot make sense of {}/{}stat; such processes are left out",
+                                         proc_.path(), folder));
+    return std::nullopt;
+  }
+
+  Process process{pid, scan_number_, stat->stat};
+  if (before != nullptr && !before->is_same_as(process)) before = nullptr;
+  const bool has_run = before == nullptr || clock_ns != before->stat.cpu_ns;
+  // Without a clock it is gone, or the PID is not of our namespace; stat's coarser figure must not be a step
+  // back.
+  process.stat.cpu_ns =
+      clock_ns.value_or(has_clocks_ && before != nullptr ? before->stat.cpu_ns : process.stat.cpu_ns);
+  const bool may_differ =
+      has_run || before->identity->kernel_name != stat->name || !before->identity->command;
+  process.identity = may_differ ? read_identity(folder, *stat, before) : before->identity;
+  return process;
+}
+
+std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder, const NamedStat& stat,
+                                                       const Process* before) {
+  Identity identity{.kernel_name = std::string(stat.name), .command = "", .uid = 0};
+  const bool same_program = before != nullptr && before->identity->kernel_name == stat.name;
+  if (!stat.stat.is_kernel_thread) {
+    FileContent command = proc_.read(
+        folder + "cmdline", settings_.groups.empty() ? Identity::kLongestCommand : kLongestCommandRead);
+    // A dying process has no command line, and must not change its name for that.
+    if (same_program && command.bytes.empty()) return before->identity;
+    command.bytes.erase(command.bytes.find_last_not_of('\0') + 1);
+    identity.command = command.error == 0 ? std::optional(std::move(command.bytes)) : std::nullopt;
+    if (is_forbidden(command.error))
+      log::warn_once("cmdline",
+                     "some command lines may not be read; those processes have no path or arguments");
+    identity.uid = parse_uid(proc_.read(folder + "status", 1024).bytes);
+    if (needs_units_) identity.unit = parse_unit(proc_.read(folder + "cgroup", 16'384).bytes);
+  }
+  if (identity.uid) identity.user = name_of_user(*identity.uid);
+
+  ProcessTraits traits{identity.kernel_name, std::string(identity.path()), identity.arguments(),
+                       identity.user, identity.unit};
+  if (stat.name.size() == kKernelNameLength)
+    traits.process = whole_name(trim(stat.name), traits.path, traits.arguments);
+  if (trim(stat.name).empty()) traits.process = file_name(traits.path.substr(0, traits.path.find(' ')));
+  identity.name = name_for(std::move(traits), identity.uid, stat.stat.is_kernel_thread, settings_.groups);
+
+  if (identity.command) {
+    // A program that rewrites its title has its arguments in its first word.
+    const std::size_t end = settings_.hide_arguments
+                                ? identity.path().substr(0, identity.path().find(' ')).size()
+                                : Identity::kLongestCommand;
+    identity.command = identity.command->substr(0, std::min(end, Identity::kLongestCommand));
+  }
+  return before != nullptr && *before->identity == identity
+             ? before->identity
+             : std::make_shared<const Identity>(std::move(identity));
+}
+
+Figure Scanner::read_pss(const Process& process) {
+  if (process.stat.is_kernel_thread || process.stat.is_dead()) return 0;
+  const FileContent content = proc_.read(fmt::format("{}/smaps_rollup", process.pid), 4096);
+  if (is_forbidden(content.error))
+    log::warn_once("pss",
+                   "the PSS of other users' processes is unknown: reading it needs CAP_SYS_PTRACE and "
+                   "CAP_DAC_READ_SEARCH");
+  // One that is on its way out has no memory left.
+  if (content.error == ESRCH || (content.error == ENOENT && !proc_.exists(std::to_string(process.pid))))
+    return 0;
+  return KeyedFigures(content.bytes)["Pss"];
+}
+
+/// A child that was read before its parent may have been reaped in between, and then its CPU would be there
+/// twice.
+void Scanner::drop_just_reaped(Processes& now, const Processes& before) const {
+  std::vector<int> reaped;
+  for (const Process& process : now) {
+    const Process* const parent =
+        process.stat.parent > process.pid ? find_process(now, process.stat.parent) : nullptr;
+    if (parent == nullptr) continue;
+    const Process* const earlier = find_process(before, parent->pid);
+    const bool has_reaped = parent->stat.children_ns != (earlier != nullptr ? earlier->stat.children_ns : 0);
+    if (has_reaped && !proc_.exists(std::to_string(process.pid))) reaped.push_back(process.pid);
+  }
+  if (!reaped.empty())
+    std::erase_if(now,
+                  [&](const Process& process) { return std::ranges::binary_search(reaped, process.pid); });
+}
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,131 @@
+#include "agent/snapshot/worker.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <csignal>
+#include <thread>
+
+#include "common/log.hpp"
+
+namespace hostwalk::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kStuckAfter = 200ms;
+/// Later requests do not each wait again for a snapshot that is this late.
+constexpr auto kLongestWait = 600ms;
+constexpr auto kTooOldToServe = 15min;
+
+}  // namespace
+
+/// Shared with the threads, as those that were left behind may outlive the Worker.
+struct Worker::State : std::enable_shared_from_this<State> {
+  std::shared_ptr<ReadGuard> guard;
+  Job job;
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  Snapshot snapshot;
+  Clock::time_point made_at;
+  Clock::duration cost{};
+  std::optional<Clock::time_point> wanted_since;
+  bool stopping = false;
+  bool stopped = false;
+
+  void start_thread() {
+    // Signals are for the thread that waits for SNMP requests.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    std::thread([self = shared_from_this()] {
+      try {
+        self->run();
+      } catch (const ReadGuard::Abandoned&) {
+        log::debug("a stuck read has come back");
+      }
+    }).detach();
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void run() {
+    std::unique_lock lock(mutex);
+    auto tend_at = Clock::now();
+    while (!stopping) {
+      const auto start = Clock::now();
+      if (job.tend && start >= tend_at) {
+        tend_at = start + job.tend_every;
+        lock.unlock();
+        job.tend();
+        lock.lock();
+      } else if (wanted_since) {
+        lock.unlock();
+        Snapshot made = job.make();
+        lock.lock();
+        snapshot = std::move(made);
+        made_at = Clock::now();
+        cost = made_at - start;
+        wanted_since.reset();
+        changed.notify_all();
+      } else {
+        changed.wait_until(lock, job.tend ? tend_at : start + 1h);
+      }
+    }
+    stopped = true;
+    changed.notify_all();
+  }
+
+  void want() {
+    wanted_since = wanted_since.value_or(Clock::now());
+    changed.notify_all();
+  }
+};
+
+Worker::Worker(std::shared_ptr<ReadGuard> guard, Job job) : state_(std::make_shared<State>()) {
+  state_->guard = std::move(guard);
+  state_->job = std::move(job);
+  state_->start_thread();
+}
+
+Worker::~Worker() {
+  std::unique_lock lock(state_->mutex);
+  state_->stopping = true;
+  state_->changed.notify_all();
+  while (!state_->changed.wait_for(lock, 50ms, [&] { return state_->stopped; }) &&
+         !state_->guard->abandon_if_stuck(0ms)) {
+  }
+}
+
+void Worker::prepare() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->want();
+}
+
+Worker::Snapshot Worker::fresh(Clock::time_point deadline) {
+  State& state = *state_;
+  std::unique_lock lock(state.mutex);
+  const auto fresh_for = std::clamp<Clock::duration>(4 * state.cost, state.job.fresh_for, 1s);
+  if (state.snapshot && Clock::now() - state.made_at <= fresh_for) return state.snapshot;
+
+  state.want();
+  deadline = std::min(deadline, *state.wanted_since + kLongestWait);
+  do {
+    watch();
+  } while (!state.changed.wait_until(lock, std::min(deadline, Clock::now() + 25ms), [&] {
+    return !state.wanted_since;
+  }) && Clock::now() < deadline);
+  return Clock::now() - state.made_at < kTooOldToServe ? state.snapshot : nullptr;
+}
+
+void Worker::watch() {
+  const auto stuck = state_->guard->abandon_if_stuck(kStuckAfter);
+  if (!stuck) return;
+  log::warn_once("stuck " + *stuck,
+                 fmt::format("reading {} hangs; going on without it until it answers", *stuck));
+  state_->start_thread();
+}
+
+}  // namespace hostwalk::agent

@@ -1,0 +1,126 @@
+#include "agent/snmp/handler.hpp"
+
+#include "common/error.hpp"
+
+namespace hostwalk::agent {
+namespace {
+
+/// snmpd's own modules have 127, and the lower one wins.
+constexpr int kPriority = 100;
+
+std::vector<Object> all_objects(const std::vector<Module>& modules) {
+  std::vector<Object> objects;
+  for (const Module& module : modules)
+    objects.insert(objects.end(), module.objects.begin(), module.objects.end());
+  return objects;
+}
+
+OidView name_of(const netsnmp_variable_list& variable) { return {variable.name, variable.name_length}; }
+
+bool may_see(netsnmp_pdu& request, Catalog::Instance& instance) {
+  std::size_t length = instance.name.size();
+  return in_a_view(instance.name.data(), &length, &request, static_cast<int>(instance.object->type)) ==
+         VACM_SUCCESS;
+}
+
+void set_value(netsnmp_variable_list* variable, SnmpType type, const Value& value) {
+  const auto tag = static_cast<u_char>(type);
+  if (const auto* text = std::get_if<std::string>(&value.content)) {
+    snmp_set_var_typed_value(variable, tag, text->data(), text->size());
+  } else if (const auto* name = std::get_if<Oid>(&value.content)) {
+    snmp_set_var_typed_value(variable, tag, name->data(), name->size() * sizeof(SubId));
+  } else if (const std::int64_t number = std::get<std::int64_t>(value.content); type == SnmpType::counter64) {
+    const counter64 halves{static_cast<u_long>(number) >> 32, static_cast<std::uint32_t>(number)};
+    snmp_set_var_typed_value(variable, tag, &halves, sizeof halves);
+  } else {
+    snmp_set_var_typed_integer(variable, tag,
+                               type == SnmpType::integer ? number : static_cast<std::uint32_t>(number));
+  }
+}
+
+}  // namespace
+
+Handler::Handler(Snapshots& snapshots, const std::vector<Module>& modules, bool checks_access)
+    : snapshots_(snapshots),
+      catalog_(all_objects(modules)),
+      walks_(snapshots, catalog_),
+      checks_access_(checks_access) {
+  for (const Module& module : modules) {
+    for (const Oid& region : module.regions) {
+      netsnmp_handler_registration* const registration = netsnmp_create_handler_registration(
+          "hostwalk", dispatch, region.data(), region.size(), HANDLER_CAN_RONLY | HANDLER_CAN_GETBULK);
+      registration->priority = kPriority;
+      registration->handler->myvoid = this;
+      if (netsnmp_register_handler(registration) != MIB_REGISTERED_OK)
+        throw Error("cannot register {}", dotted(region));
+    }
+  }
+}
+
+void Handler::claim_from_master(Oid region) {
+  register_parameters parameters{.name = region.data(), .namelen = region.size(), .priority = kPriority};
+  snmp_call_callbacks(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_REGISTER_OID, &parameters);
+}
+
+int Handler::dispatch(netsnmp_mib_handler* handler, netsnmp_handler_registration* registration,
+                      netsnmp_agent_request_info* info, netsnmp_request_info* requests) {
+  auto& self = *static_cast<Handler*>(handler->myvoid);
+  if (info->mode == MODE_GET) self.get(info, requests);
+  if (info->mode == MODE_GETNEXT || info->mode == MODE_GETBULK)
+    self.get_next(info, requests, {registration->rootoid, registration->rootoid_len});
+  return SNMP_ERR_NOERROR;
+}
+
+void Handler::get(netsnmp_agent_request_info* info, netsnmp_request_info* requests) {
+  View view(snapshots_);
+  view.begin_request();
+  for (netsnmp_request_info* request = requests; request != nullptr; request = request->next) {
+    if (request->processed != 0) continue;
+    const OidView name = name_of(*request->requestvb);
+    const Object* const object = catalog_.object_of(name);
+    const Value value = object != nullptr ? catalog_.get(view, *object, name) : Value();
+    if (value.present()) {
+      set_value(request->requestvb, object->type, value);
+    } else {
+      netsnmp_set_request_error(info, request, object != nullptr ? SNMP_NOSUCHINSTANCE : SNMP_NOSUCHOBJECT);
+    }
+  }
+}
+
+void Handler::get_next(netsnmp_agent_request_info* info, netsnmp_request_info* requests, OidView region) {
+  std::vector<OidView> names;
+  for (const netsnmp_request_info* request = requests; request != nullptr; request = request->next)
+    names.push_back(name_of(*request->requestvb));
+  if (names.empty()) return;
+  Walks::Walk& walk = walks_.find(names, region);
+  for (netsnmp_request_info* request = requests; request != nullptr; request = request->next) {
+    if (request->processed == 0 && !fill(info, *request, region, walk)) walk.left_region = true;
+  }
+}
+
+/// Answers one GETNEXT, or all repetitions of a GETBULK. A value that is left unset makes the library go on
+/// in the next region; then this returns false.
+bool Handler::fill(netsnmp_agent_request_info* info, netsnmp_request_info& request, OidView region,
+                   Walks::Walk& walk) {
+  const OidView end(request.range_end, request.range_end_len);
+  auto instance = catalog_.first_from(walk.view, name_of(*request.requestvb), request.inclusive != 0, region);
+  for (bool found = instance.has_value(); found && (end.empty() || precedes(instance->name, end));
+       found = catalog_.advance(walk.view, *instance, region)) {
+    // The library checks the manager's view only for the first values of a GETBULK that is filled at once.
+    if (checks_access_ && !may_see(*info->asp->pdu, *instance)) continue;
+    snmp_set_var_objid(request.requestvb, instance->name.data(), instance->name.size());
+    set_value(request.requestvb, instance->object->type, instance->value);
+    if (info->mode != MODE_GETBULK || request.repeat <= 0 || request.requestvb->next_variable == nullptr) {
+      walk.returned.push_back(std::move(instance->name));
+      return true;
+    }
+    --request.repeat;
+    request.inclusive = 0;
+    request.requestvb = request.requestvb->next_variable;
+    snmp_set_var_objid(request.requestvb, instance->name.data(), instance->name.size());
+    request.requestvb->type = ASN_NULL;
+  }
+  return false;
+}
+
+}  // namespace hostwalk::agent

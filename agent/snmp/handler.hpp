@@ -1,0 +1,41 @@
+#pragma once
+
+// clang-format off
+#include "common/netsnmp.hpp"
+#include <net-snmp/agent/net-snmp-agent-includes.h>
+#include <net-snmp/agent/agent_callbacks.h>
+#include <net-snmp/agent/mib_modules.h>
+// clang-format on
+
+#include "agent/snmp/walks.hpp"
+
+namespace hostwalk::agent {
+
+/// The one raw handler behind every region, for the subagent and the standalone agent alike.
+class Handler {
+ public:
+  /// Registers the modules' regions with the library. `checks_access` is for the standalone agent.
+  Handler(Snapshots& snapshots, const std::vector<Module>& modules, bool checks_access);
+  Handler(const Handler&) = delete;
+
+  /// Claims a part of a registered region from the master. Registering it here as well would split that
+  /// region, and the library would then send each piece to the master as a duplicate.
+  static void claim_from_master(Oid region);
+
+  void expire_walks() { walks_.expire(); }
+
+ private:
+  static int dispatch(netsnmp_mib_handler* handler, netsnmp_handler_registration* registration,
+                      netsnmp_agent_request_info* info, netsnmp_request_info* requests);
+  void get(netsnmp_agent_request_info* info, netsnmp_request_info* requests);
+  void get_next(netsnmp_agent_request_info* info, netsnmp_request_info* requests, OidView region);
+  bool fill(netsnmp_agent_request_info* info, netsnmp_request_info& request, OidView region,
+            Walks::Walk& walk);
+
+  Snapshots& snapshots_;
+  Catalog catalog_;
+  Walks walks_;
+  bool checks_access_;
+};
+
+}  // namespace hostwalk::agent

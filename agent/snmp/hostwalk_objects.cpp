@@ -1,0 +1,173 @@
+#include <cmath>
+
+#include "agent/snmp/catalog.hpp"
+#include "mibs/hostwalk_oids.hpp"
+
+namespace hostwalk::agent {
+namespace {
+
+using enum SnmpType;
+using Objects = std::vector<Object>;
+
+Value hundredths(std::optional<double> share) { return share ? Value(std::llround(*share * 100)) : Value(); }
+
+void add_snapshot(Objects& objects) {
+  const auto of_snapshot = [&](const Oid& name, SnmpType type, Value (*read)(const ProcessSnapshot&)) {
+    objects.push_back(scalar(name, type, [read](View& view) {
+      return view.processes().time_cs ? read(view.processes()) : Value();
+    }));
+  };
+  objects.push_back(scalar(mib::hwAgentVersion, octets, [](View&) { return std::string(HOSTWALK_VERSION); }));
+  of_snapshot(mib::hwSnapshotTime, timeticks,
+              [](const ProcessSnapshot& snapshot) { return Value(snapshot.time_cs); });
+  objects.push_back(
+      scalar(mib::hwDiscontinuity, gauge32, [](View& view) { return view.agent().discontinuity(); }));
+  of_snapshot(mib::hwHostBusyTime, counter64,
+              [](const ProcessSnapshot& snapshot) { return Value(snapshot.host_busy_cs); });
+  of_snapshot(mib::hwCpuCount, gauge32, [](const ProcessSnapshot& snapshot) { return Value(snapshot.cpus); });
+  of_snapshot(mib::hwVisibility, integer, [](const ProcessSnapshot& snapshot) {
+    return Value(
+        static_cast<int>(snapshot.restricted ? mib::Visibility::restricted : mib::Visibility::complete));
+  });
+  objects.push_back(scalar(mib::hwExitAccounting, integer, [](View& view) {
+    return static_cast<int>(view.agent().has_exit_records() ? mib::ExitAccounting::taskstats
+                                                            : mib::ExitAccounting::parents);
+  }));
+  objects.push_back(scalar(mib::hwMemoryMeasure, integer, [](View& view) {
+    return static_cast<int>(view.agent().settings().pss ? mib::MemoryMeasure::pss : mib::MemoryMeasure::rss);
+  }));
+  of_snapshot(mib::hwNames, gauge32,
+              [](const ProcessSnapshot& snapshot) { return Value(std::ssize(snapshot.names)); });
+}
+
+const NameTotals& name_at(View& view, std::size_t row) { return view.processes().names[row]; }
+
+void add_names(Objects& objects) {
+  static const Rows rows{[](View& view) { return view.processes().names.size(); },
+                         [](View& view, std::size_t row, Oid& name) {
+                           std::ranges::copy(string_index(name_at(view, row).name), std::back_inserter(name));
+                         }};
+  const Table<const NameTotals&> table{objects, mib::hwNameEntry, &rows, name_at};
+  table.column(2, octets, [](const NameTotals& row) { return row.name; });
+  table.column(mib::hwNameCount.back(), gauge32, [](const NameTotals& row) { return row.count; });
+  table.column(4, gauge32, [](const NameTotals& row) { return saturated(row.threads); });
+  table.column(mib::hwNameCpuTime.back(), counter64, [](const NameTotals& row) { return row.cpu_cs; });
+  table.column(6, gauge32, [](const NameTotals& row) { return saturated(row.cpu_percent_hundredths); });
+  table.column(mib::hwNameRss.back(), counter64, [](const NameTotals& row) { return row.rss_kib; });
+  objects.push_back({mib::hwNamePss, counter64, &rows, [](View& view, std::size_t row) {
+                       return view.agent().settings().pss ? Value(name_at(view, row).pss_kib) : Value();
+                     }});
+}
+
+Value command_line(const Identity& identity) {
+  if (!identity.command) return {};
+  std::string text = *identity.command;
+  std::ranges::replace(text, '\0', ' ');
+  return text;
+}
+
+void add_processes(Objects& objects) {
+  const Table<const Process&> table{objects, mib::hwProcessEntry, &kProcessRows, process_at};
+  table.column(2, timeticks, [](const Process& process) { return process.stat.start_cs; });
+  table.column(3, integer, [](const Process& process) { return process.stat.parent; });
+  table.column(4, gauge32, [](const Process& process) { return process.identity->uid; });
+  table.column(5, octets, [](const Process& process) {
+    return process.identity->uid ? Value(process.identity->user.substr(0, 255)) : Value();
+  });
+  table.column(6, counter64, [](const Process& process) { return process.stat.cpu_ns / kNsPerCs; });
+  table.column(7, octets, [](const Process& process) { return process.identity->name; });
+  table.column(8, octets, [](const Process& process) { return command_line(*process.identity); });
+}
+
+void add_memory(Objects& objects) {
+  const auto add = [&](const Oid& group, SubId id, SnmpType type, auto read) {
+    objects.push_back(
+        scalar(child(group, {id}), type, [read](View& view) -> Value { return read(view.host().memory); }));
+  };
+  for (const auto& field : kMemoryFields)
+    add(mib::hwMemory, field.id, counter64,
+        [&field](const HostMemory& host) { return host.memory.*field.member; });
+  add(mib::hwMemory, 11, gauge32,
+      [](const HostMemory& host) { return hundredths(used_percent(host.memory)); });
+  add(mib::hwMemory, 12, integer, [](const HostMemory& host) {
+    return host.memory.rule ? Value(static_cast<int>(*host.memory.rule)) : Value();
+  });
+  SubId id = 13;
+  for (const auto member :
+       {&HostMemory::slab_reclaimable_kib, &HostMemory::low_total_kib, &HostMemory::low_free_kib,
+        &HostMemory::high_total_kib, &HostMemory::high_free_kib}) {
+    add(mib::hwMemory, id++, counter64, [member](const HostMemory& host) { return host.*member; });
+  }
+  add(mib::hwMemory, 18, integer, [](const HostMemory& host) {
+    return saturated(unaccounted_kib(host.memory.total_kib, host.detail.pools));
+  });
+  add(mib::hwMemory, 19, counter64,
+      [](const HostMemory& host) { return classic(host.memory, false).combined_total_kib; });
+  for (const bool with_buffers : {false, true}) {
+    const SubId first = with_buffers ? 24 : 20;
+    add(mib::hwMemory, first, counter64,
+        [=](const HostMemory& host) { return classic(host.memory, with_buffers).used_kib; });
+    add(mib::hwMemory, first + 1, gauge32,
+        [=](const HostMemory& host) { return hundredths(classic(host.memory, with_buffers).used_percent); });
+    add(mib::hwMemory, first + 2, counter64,
+        [=](const HostMemory& host) { return classic(host.memory, with_buffers).combined_used_kib; });
+    add(mib::hwMemory, first + 3, gauge32, [=](const HostMemory& host) {
+      return hundredths(classic(host.memory, with_buffers).combined_used_percent);
+    });
+  }
+  for (const auto& field : kActivityFields) {
+    if (field.id == 0) continue;
+    add(mib::hwActivity, field.id, field.name.starts_with("pressure") ? gauge32 : counter64,
+        [&field](const HostMemory& host) { return host.detail.activity.*field.member; });
+  }
+}
+
+void add_pools(Objects& objects) {
+  static const Rows rows{[](View&) { return kPoolNames.size(); },
+                         [](View&, std::size_t row, Oid& name) { name.push_back(row + 1); }};
+  objects.push_back({child(mib::hwPoolEntry, {2}), octets, &rows, [](View& view, std::size_t row) {
+                       return view.host().memory.detail.pools.at(row) ? Value(std::string(kPoolNames.at(row)))
+                                                                      : Value();
+                     }});
+  objects.push_back({mib::hwPoolSize, counter64, &rows,
+                     [](View& view, std::size_t row) { return view.host().memory.detail.pools.at(row); }});
+}
+
+const NumaNode& node_at(View& view, std::size_t row) { return view.host().memory.detail.nodes[row]; }
+
+void add_nodes(Objects& objects) {
+  static const Rows rows{
+      [](View& view) { return view.host().memory.detail.nodes.size(); },
+      [](View& view, std::size_t row, Oid& name) { name.push_back(node_at(view, row).node + 1); }};
+  const Table<const NumaNode&> table{objects, mib::hwNodeEntry, &rows, node_at};
+  table.column(mib::hwNodeTotal.back(), counter64, [](const NumaNode& node) { return node.total_kib; });
+  table.column(mib::hwNodeFree.back(), counter64, [](const NumaNode& node) { return node.free_kib; });
+  table.column(4, counter64, [](const NumaNode& node) { return less(node.total_kib, node.free_kib); });
+  table.column(5, integer, [](const NumaNode& node) { return node.node; });
+}
+
+void add_slabs(Objects& objects) {
+  const auto add = [&](SubId id, SnmpType type, auto read) {
+    objects.push_back(scalar(child(mib::hwSlab, {id}), type, [read](View& view) {
+      return view.slabs().total ? Value(read(*view.slabs().total)) : Value();
+    }));
+  };
+  SubId id = 1;
+  for (const auto member : {&SlabCache::pages_used, &SlabCache::pages_free, &SlabCache::objects_used,
+                            &SlabCache::objects_free, &SlabCache::bytes_used, &SlabCache::bytes_free}) {
+    add(id++, counter64, [member](const SlabCache& total) { return total.*member; });
+  }
+  add(7, gauge32, [](const SlabCache& total) { return hundredths(total.used_percent()); });
+  add(8, counter64, [](const SlabCache& total) { return total.overhead_bytes; });
+}
+
+}  // namespace
+
+Module hostwalk_module() {
+  Module module{{mib::hostwalkMIB}};
+  for (const auto add : {add_snapshot, add_names, add_processes, add_memory, add_pools, add_nodes, add_slabs})
+    add(module.objects);
+  return module;
+}
+
+}  // namespace hostwalk::agent
