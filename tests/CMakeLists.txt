@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# Simulated agents. Optimised, as the benchmarks load them.
+add_library(hostwalk_sim STATIC support/sim_agent.cpp support/sim_fleet.cpp support/sim_server.cpp)
+target_link_libraries(hostwalk_sim PUBLIC hostwalk_mibs hostwalk_netsnmp)
+
+add_executable(workload support/workload.cpp)
+target_link_libraries(workload PRIVATE Threads::Threads)
+
+# The tests themselves only have to compile quickly.
+add_compile_options(-O0)
+
+add_library(hostwalk_test_support STATIC
+  support/child.cpp support/fake_host.cpp support/fake_proc.cpp support/programs.cpp support/snmpd.cpp support/store.cpp)
+target_link_libraries(hostwalk_test_support PUBLIC hostwalk_sim hostwalk_poller PRIVATE Boost::json)
+target_compile_definitions(hostwalk_test_support PRIVATE
+  HOSTWALK_BUILD_DIR="${PROJECT_BINARY_DIR}" HOSTWALK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+foreach(kind unit integration)
+  file(GLOB sources CONFIGURE_DEPENDS ${kind}/*_test.cpp)
+  add_executable(${kind}_tests ${sources})
+  target_link_libraries(${kind}_tests PRIVATE hostwalk_test_support hostwalk_agent GTest::gtest_main)
+  gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${kind})
+endforeach()
+add_dependencies(integration_tests hostwalk hostwalk-agent workload)

@@ -1,0 +1,162 @@
+#include <filesystem>
+#include <set>
+#include <thread>
+
+#include "tests/support/expect.hpp"
+#include "tests/support/programs.hpp"
+#include "tests/support/sim_fleet.hpp"
+#include "tests/support/sim_server.hpp"
+
+namespace hostwalk::test {
+namespace {
+
+/// Simulated hosts on loopback: the community is a host's number, and any other is dead.
+class PollCommand : public testing::Test {
+ protected:
+  SimServer::Options fleet_options() {
+    return {[this](std::string_view community) -> const SimMib* {
+      const auto number = parse_number<std::size_t>(community);
+      if (number) mib.become(*number);
+      return number ? &mib : nullptr;
+    }};
+  }
+  std::string line(const std::string& name, const std::string& community) {
+    return fmt::format("{} name={} community={}\n", server->address(), name, community);
+  }
+  std::size_t polls_of(const std::string& host) { return hostwalk.rows({"history", "--host", host}).size(); }
+
+  FleetMib mib;
+  std::optional<SimServer> server{fleet_options()};
+  Hostwalk hostwalk;
+};
+
+TEST_F(PollCommand, ManyHostsOverV1AndV2cGiveTheirKnownPercentages) {
+  std::string list;
+  for (int host = 0; host < 12; ++host)
+    list += fmt::format("{} name=h{} community={} version={}\n", server->address(), host, host,
+                        host % 6 == 0 ? "1" : "2c");
+  const Outcome outcome = hostwalk({"poll", "--hosts", "-", "--count", "2", "--interval", "4s"}, list);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_CONTAINS(outcome.err, "round 2: 12 polls: 12 ok");
+  const Rows rows = hostwalk.rows({"top", "--name", FleetMib::process_name(6)});
+  ASSERT_EQ(rows.size(), 12U);
+  for (const Row& row : rows) {
+    EXPECT_NEAR(row.number("cpu_percent"),
+                static_cast<double>(FleetMib::cpu_percent(std::stoul(row.text("host").substr(1)), 6)), 2);
+    EXPECT_EQ(row.number("count"), 2);
+  }
+}
+
+TEST_F(PollCommand, DeadHostsDelayNoOtherAndLeaveGaps) {
+  std::string list;
+  for (int host = 0; host < 300; ++host) list += line("dead" + std::to_string(host), "none");
+  Child poller(
+      hostwalk.command({"poll", "--hosts", "-", "--count", "3", "--interval", "1s", "--timeout", "100s"}), {},
+      list + line("live", "1"));
+  poller.await_log("polling 301 hosts");
+  // All of its polls are stored while the first request to each of the others is still unanswered.
+  EXPECT_TRUE(eventually([&] { return polls_of("live") == 3; }));
+  EXPECT_EQ(hostwalk.rows({"hosts"}).size(), 1U);
+  poller.stop();
+
+  const Outcome outcome = hostwalk({"poll", "--hosts", "-", "--once", "--timeout", "200ms", "--retries", "0"},
+                                   line("live", "none"));
+  EXPECT_EQ(outcome.status, 1);
+  const Row gap = hostwalk.rows({"history", "--host", "live"}).back();
+  EXPECT_TRUE(gap.is_null("cpu_percent") && gap.is_null("mem_kib") && gap.is_null("count"));
+  const Row host = hostwalk.rows({"hosts"}).at(0);
+  EXPECT_EQ(host.text("status"), "down");
+  EXPECT_CONTAINS(host.text("error"), "community");
+  EXPECT_TRUE(hostwalk.rows({"mem"}).at(0).is_null("used_kib"));
+}
+
+TEST_F(PollCommand, TheDaemonStopsCleanlyOnEitherSignal) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const std::string name = "h" + std::to_string(signal);
+    Child poller(hostwalk.command({"poll", "--hosts", "-", "--interval", "500ms"}), {}, line(name, "1"));
+    poller.await_log("round 3:");
+    const Outcome outcome = poller.stop(signal);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_GE(polls_of(name), 2U);
+    EXPECT_EQ(std::filesystem::file_size(hostwalk.db() + "-wal"), 0U);
+  }
+}
+
+TEST_F(PollCommand, SighupReloadsAndABrokenListChangesNothing) {
+  const std::string list = hostwalk.dir.write("hosts", line("stays", "1") + line("goes", "2"));
+  Child poller(hostwalk.command({"poll", "--hosts", list, "--interval", "500ms"}));
+  poller.await_log("round 2:");
+  hostwalk.dir.write("hosts", line("stays", "1") + "127.0.0.1 comunity=x\n");
+  poller.signal(SIGHUP);
+  poller.await_log("not reloaded, and polling goes on as before: " + list + ":2: unknown key 'comunity'");
+  const std::size_t before = polls_of("goes");
+  EXPECT_TRUE(eventually([&] { return polls_of("goes") > before + 1; }));
+
+  hostwalk.dir.write("hosts", line("stays", "1") + line("comes", "3"));
+  poller.signal(SIGHUP);
+  EXPECT_TRUE(eventually([&] { return polls_of("comes") >= 2; }));
+  const std::size_t final_count = polls_of("goes");
+  EXPECT_TRUE(eventually([&] { return polls_of("comes") >= 4; }));
+  EXPECT_EQ(polls_of("goes"), final_count);
+  EXPECT_EQ(poller.stop().status, 0);
+  const Rows stays = hostwalk.rows({"history", "--host", "stays"});
+  EXPECT_EQ(std::ranges::count_if(stays, [](const Row& row) { return row.is_null("cpu_percent"); }), 1);
+}
+
+TEST_F(PollCommand, GarbledForeignAndDuplicateRepliesFromAnotherAddressChangeNothing) {
+  SimServer::Options options = fleet_options();
+  options.noisy = true;
+  server.emplace(options);
+  EXPECT_EQ(hostwalk({"poll", "--hosts", "-", "--count", "2", "--interval", "3s"}, line("noisy", "5")).status,
+            0);
+  EXPECT_EQ(hostwalk.rows({"hosts"}).at(0).number("processes"), FleetMib::kProcesses);
+  EXPECT_NEAR(hostwalk.top(FleetMib::process_name(0)).number("cpu_percent"), 6, 1);
+}
+
+TEST_F(PollCommand, ALateReplyAnswersItsRetry) {
+  SimServer::Options options = fleet_options();
+  options.delay = 150ms;
+  server.emplace(options);
+  EXPECT_EQ(
+      hostwalk({"poll", "--hosts", "-", "--once", "--timeout", "100ms", "--retries", "8"}, line("slow", "5"))
+          .status,
+      0);
+  EXPECT_EQ(hostwalk.rows({"hosts"}).at(0).number("processes"), FleetMib::kProcesses);
+}
+
+TEST_F(PollCommand, HostsAreReachedByNameAndOverIpv6) {
+  EXPECT_EQ(hostwalk({"poll", "--once", "-c", "1", "localhost:" + std::to_string(server->port())}).status, 0);
+  SimServer::Options options = fleet_options();
+  options.ipv6 = true;
+  try {
+    server.emplace(options);
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  EXPECT_EQ(hostwalk({"poll", "--once", "-c", "1", server->address()}).status, 0);
+  EXPECT_EQ(hostwalk.rows({"hosts", "--host", server->address()}).at(0).text("status"), "ok");
+}
+
+TEST_F(PollCommand, RequestIdsFollowNoPattern) {
+  for (int run = 0; run < 2; ++run)
+    hostwalk({"poll", "--once", "-c", "1", "--retries", "0", server->address()});
+  const std::vector<long> ids = server->request_ids();
+  std::set<long> steps;
+  for (std::size_t i = 1; i < ids.size(); ++i) steps.insert(ids[i] - ids[i - 1]);
+  EXPECT_GT(ids.size(), 20U);
+  EXPECT_EQ(steps.size(), ids.size() - 1);
+}
+
+TEST_F(PollCommand, TheCommunityReachesNoOutputNoFileAndNoProcessList) {
+  const std::string secret = "9876543210123";
+  Child poller(hostwalk.command({"poll", server->address(), "-c", secret, "--interval", "500ms", "--debug"}));
+  poller.await_log("round 2:");
+  EXPECT_LACKS(file_text(fmt::format("/proc/{}/cmdline", poller.pid())), secret);
+  EXPECT_LACKS(poller.stop().err, secret);
+  EXPECT_EQ(hostwalk.rows({"hosts"}).at(0).text("status"), "ok");
+  EXPECT_LACKS(file_text(hostwalk.db()), secret);
+}
+
+}  // namespace
+}  // namespace hostwalk::test

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "poller/config/settings.hpp"
+#include "storage/records.hpp"
+#include "tests/support/sim_agent.hpp"
+
+namespace hostwalk::test {
+
+/// The real HostPoller on a simulated agent and a simulated clock, without a socket. It starts as a Linux
+/// host with four CPUs that has been up for a day.
+class FakeHost {
+ public:
+  FakeHost();
+  ~FakeHost();
+
+  storage::PollRecord poll();
+
+  /// Lets time pass for the poller, and for the uptimes that the MIB has.
+  void wait(double seconds);
+  /// For the poller alone.
+  void wait_without_uptime(double seconds);
+
+  /// As `poll --once` does: only the stored baseline is left.
+  void restart_poller();
+
+  TableMib mib;
+  Quirks quirks;
+  bool v1 = false;
+  bool down = false;
+  config::PollSettings settings;
+  std::vector<std::vector<Oid>> requests;  ///< of the last poll
+  /// Runs before each request is answered.
+  std::function<void()> before_answer;
+
+  /// How many names under `root` the last poll asked for.
+  std::size_t asked_for(const Oid& root) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Throws if the record lacks the name.
+storage::NameSample sample_of(const storage::PollRecord& record, std::string_view name);
+std::optional<double> cpu_percent(const storage::PollRecord& record, std::string_view name);
+/// In the order of the alphabet.
+std::vector<std::string> names_of(const storage::PollRecord& record);
+
+}  // namespace hostwalk::test

@@ -1,0 +1,189 @@
+#include "tests/support/sim_server.hpp"
+
+#include <netdb.h>
+#include <poll.h>
+
+#include <array>
+#include <deque>
+#include <random>
+
+#include "common/error.hpp"
+#include "common/netsnmp.hpp"
+
+namespace hostwalk::test {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Pdu = std::unique_ptr<netsnmp_pdu, decltype(&snmp_free_pdu)>;
+
+Descriptor bound_socket(const char* address, int& port) {
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM};
+  addrinfo* found = nullptr;
+  getaddrinfo(address, "0", &hints, &found);
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+  Descriptor socket_fd(socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const int buffer_bytes = 16 << 20;
+  if (setsockopt(socket_fd.get(), SOL_SOCKET, SO_RCVBUFFORCE, &buffer_bytes, sizeof buffer_bytes) != 0) {
+    setsockopt(socket_fd.get(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
+  }
+  if (bind(socket_fd.get(), found->ai_addr, found->ai_addrlen) != 0)
+    throw Error("cannot bind to {}: {}", address, errno_text(errno));
+  getsockname(socket_fd.get(), found->ai_addr, &found->ai_addrlen);
+  port = ntohs(reinterpret_cast<const sockaddr_in*>(found->ai_addr)->sin_port);
+  return socket_fd;
+}
+
+void start_library() {
+  [[maybe_unused]] static const bool started = [] {
+    isolate_netsnmp([](int, std::string_view) {});
+    init_snmp("simulated");
+    usm_parse_create_usmUser(
+        "createUser", fmt::format("{0} SHA-256 {1} AES {1}", SimServer::kUser, SimServer::kPassword).data());
+    return true;
+  }();
+}
+
+std::string packet_of(netsnmp_pdu& pdu) {
+  std::size_t size = 4096;
+  std::size_t length = 0;
+  auto* buffer = static_cast<u_char*>(std::malloc(size));
+  netsnmp_session session{};
+  session.rcvMsgMaxSize = session.sndMsgMaxSize = 65'507;
+  std::string packet;
+  if (snmp_build(&buffer, &size, &length, &session, &pdu) == 0)
+    packet.assign(buffer + size - length, buffer + size);
+  std::free(buffer);
+  return packet;
+}
+
+void fill(netsnmp_pdu& pdu, const SimResponse& response) {
+  pdu.command = SNMP_MSG_RESPONSE;
+  pdu.flags &= ~UCD_MSG_FLAG_EXPECT_RESPONSE;
+  pdu.errstat = static_cast<long>(response.error);
+  pdu.errindex = response.error_index;
+  if (response.error != snmp::ErrorStatus::none) return;
+  snmp_free_varbind(std::exchange(pdu.variables, nullptr));
+  netsnmp_variable_list** end = &pdu.variables;
+  for (const auto& [name, value] : response.cells) {
+    const long number = value.number;
+    const ::counter64 halves{static_cast<u_long>(number) >> 32, static_cast<std::uint32_t>(number)};
+    std::pair<const void*, std::size_t> content{&number, sizeof number};
+    if (value.type == SnmpType::counter64) content = {&halves, sizeof halves};
+    if (value.type == SnmpType::octets) content = {value.text.data(), value.text.size()};
+    if (value.type == SnmpType::oid) content = {value.oid.data(), value.oid.size() * sizeof(oid)};
+    if (value.type >= SnmpType::no_such_object) content = {nullptr, 0};
+    end = &snmp_varlist_add_variable(end, name.data(), name.size(), static_cast<u_char>(value.type),
+                                     content.first, content.second)
+               ->next_variable;
+  }
+}
+
+}  // namespace
+
+SimServer::SimServer(Options options) : options_(std::move(options)) {
+  start_library();
+  socket_ = bound_socket(options_.ipv6 ? "::1" : "127.0.0.1", port_);
+  thread_ = std::thread([this] { run(); });
+}
+
+SimServer::~SimServer() {
+  stopping_ = true;
+  thread_.join();
+}
+
+std::string SimServer::address() const {
+  return fmt::format("{}:{}", options_.ipv6 ? "[::1]" : "127.0.0.1", port_);
+}
+
+std::vector<long> SimServer::request_ids() const {
+  const std::scoped_lock lock(mutex_);
+  return request_ids_;
+}
+
+std::vector<std::string> SimServer::replies_to(std::string packet) {
+  const Pdu pdu(snmp_pdu_create(0), snmp_free_pdu);
+  auto* const bytes = reinterpret_cast<u_char*>(packet.data());
+  std::size_t length = packet.size();
+  std::array<u_char, COMMUNITY_MAX_LEN> community{};
+  std::size_t community_length = community.size();
+  std::string selector;
+  if (u_char* const at =
+          snmp_comstr_parse(bytes, &length, community.data(), &community_length, &pdu->version)) {
+    if (snmp_pdu_parse(pdu.get(), at, &length) != 0) return {};
+    pdu->community =
+        static_cast<u_char*>(netsnmp_memdup(community.data(), pdu->community_len = community_length));
+    selector.assign(community.data(), community.data() + community_length);
+  } else {
+    netsnmp_session session{};
+    session.isAuthoritative = SNMP_SESS_AUTHORITATIVE;
+    session.sndMsgMaxSize = 65'507;
+    length = packet.size();
+    if (const int error = snmpv3_parse(pdu.get(), bytes, &length, nullptr, &session);
+        error != SNMPERR_SUCCESS) {
+      pdu->flags &= ~UCD_MSG_FLAG_EXPECT_RESPONSE;
+      return snmpv3_make_report(pdu.get(), error) == SNMPERR_SUCCESS ? std::vector{packet_of(*pdu)}
+                                                                     : std::vector<std::string>();
+    }
+    selector.assign(pdu->contextName, pdu->contextNameLen);
+  }
+
+  snmp::Request request{pdu->command == SNMP_MSG_GET       ? snmp::Operation::get
+                        : pdu->command == SNMP_MSG_GETNEXT ? snmp::Operation::get_next
+                                                           : snmp::Operation::get_bulk,
+                        {},
+                        static_cast<std::size_t>(pdu->errstat),
+                        static_cast<std::size_t>(pdu->errindex)};
+  for (const auto* variable = pdu->variables; variable != nullptr; variable = variable->next_variable)
+    request.names.emplace_back(variable->name, variable->name_length);
+  const std::scoped_lock lock(mutex_);
+  if (request_ids_.size() < 1000) request_ids_.push_back(pdu->reqid);
+  const SimMib* const mib = options_.find(selector);
+  const auto response =
+      mib != nullptr ? respond(*mib, request, pdu->version == SNMP_VERSION_1, options_.quirks) : std::nullopt;
+  if (!response) return {};
+  fill(*pdu, *response);
+  std::string reply = packet_of(*pdu);
+  if (!options_.noisy) return {std::move(reply)};
+
+  std::string garbled = reply;
+  std::fill(garbled.end() - 12, garbled.end(), '\xFF');
+  pdu->community[0] ^= 1;
+  fill(*pdu, {snmp::ErrorStatus::general, 1});
+  return {reply.substr(0, reply.size() / 2), garbled, packet_of(*pdu), reply, reply};
+}
+
+void SimServer::run() {
+  struct Outgoing {
+    Clock::time_point due;
+    std::string packet;
+    sockaddr_storage to;
+    socklen_t to_length;
+  };
+  int other_port = 0;
+  const Descriptor other = options_.noisy ? bound_socket("127.0.0.2", other_port) : Descriptor();
+  std::deque<Outgoing> outgoing;
+  std::mt19937 random(1);
+  std::vector<char> buffer(65'536);
+  while (!stopping_) {
+    Outgoing reply{.to_length = sizeof(sockaddr_storage)};
+    const ssize_t length = recvfrom(socket_.get(), buffer.data(), buffer.size(), 0,
+                                    reinterpret_cast<sockaddr*>(&reply.to), &reply.to_length);
+    if (length > 0 && !std::bernoulli_distribution(options_.loss)(random)) {
+      ++requests_;
+      reply.due = Clock::now() + options_.delay;
+      for (std::string& packet : replies_to(std::string(buffer.data(), length))) {
+        outgoing.push_back(reply);
+        outgoing.back().packet = std::move(packet);
+      }
+    }
+    for (; !outgoing.empty() && outgoing.front().due <= Clock::now(); outgoing.pop_front()) {
+      const Outgoing& next = outgoing.front();
+      sendto((other ? other : socket_).get(), next.packet.data(), next.packet.size(), 0,
+             reinterpret_cast<const sockaddr*>(&next.to), next.to_length);
+    }
+    pollfd wanted{socket_.get(), POLLIN};
+    if (length < 0) poll(&wanted, 1, outgoing.empty() ? 50 : 1);
+  }
+}
+
+}  // namespace hostwalk::test

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "common/file.hpp"
+#include "tests/support/sim_agent.hpp"
+
+namespace hostwalk::test {
+
+/// Simulated agents behind one UDP port on loopback, on a thread of its own. It uses Net-SNMP's codec, so
+/// nothing else in the process may while it runs.
+class SimServer {
+ public:
+  static constexpr const char* kUser = "simulated";
+  static constexpr const char* kPassword = "simulated-password";  ///< for SHA-256 and AES
+
+  struct Options {
+    /// The agent for a community, or for an SNMPv3 context; null for one that is dead.
+    std::function<const SimMib*(std::string_view)> find;
+    Quirks quirks;
+    std::chrono::milliseconds delay{};
+    double loss = 0;  ///< of requests
+    /// Before each reply comes a garbled copy and one with another community; then it comes twice, from
+    /// 127.0.0.2.
+    bool noisy = false;
+    bool ipv6 = false;
+  };
+
+  explicit SimServer(Options options);
+  SimServer(const SimServer&) = delete;
+  ~SimServer();
+
+  int port() const { return port_; }
+  std::string address() const;
+  std::size_t requests() const { return requests_; }
+  std::vector<long> request_ids() const;
+
+  /// Hold this to change a MIB.
+  std::unique_lock<std::mutex> pause() const { return std::unique_lock(mutex_); }
+
+ private:
+  void run();
+  std::vector<std::string> replies_to(std::string packet);
+
+  Options options_;
+  Descriptor socket_;
+  int port_ = 0;
+  mutable std::mutex mutex_;
+  std::vector<long> request_ids_;
+  std::atomic<std::size_t> requests_ = 0;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace hostwalk::test

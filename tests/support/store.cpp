@@ -1,0 +1,41 @@
+#include "tests/support/store.hpp"
+
+#include "poller/query/commands.hpp"
+
+namespace hostwalk::test {
+
+storage::PollRecord poll_of(const std::string& host, UnixTime time, Figure elapsed_cs,
+                            std::vector<storage::NameSample> names) {
+  return {.host = {host, host},
+          .time = time,
+          .system = "Linux",
+          .source = "host-resources",
+          .mem_measure = "rss",
+          .uptime_seconds = 1000,
+          .cpus = 4,
+          .listed = storage::Listed::all,
+          .elapsed_cs = elapsed_cs,
+          .names = std::move(names),
+          .memory = settle({.total_kib = 16'000'000, .free_kib = 300'000, .available_kib = 13'500'000}, {})};
+}
+
+storage::PollRecord failed_poll(const std::string& host, UnixTime time) {
+  return {.host = {host, host}, .time = time, .status = storage::Status::down, .error = "no answer"};
+}
+
+Report run_query(const Words& paths, std::string_view command, const query::Parameters& parameters,
+                 UnixTime now) {
+  const query::Command& found = *std::ranges::find(query::commands(), command, &query::Command::name);
+  query::Fleet fleet(paths);
+  return found.run(fleet, found.parse(parameters, now));
+}
+
+storage::Writer& Store::writer() { return writer_ ? *writer_ : writer_.emplace(db()); }
+
+Rows Store::ask(std::string_view command, const query::Parameters& parameters) const {
+  return parse_rows(render(report(command, parameters), Format::json));
+}
+
+std::string at(UnixTime time) { return "@" + std::to_string(time); }
+
+}  // namespace hostwalk::test

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "common/report.hpp"
+#include "poller/query/query.hpp"
+#include "storage/writer.hpp"
+#include "tests/support/programs.hpp"
+
+namespace hostwalk::test {
+
+/// 2026-12-24 00:00 UTC.
+inline constexpr UnixTime kMidnight = 1'798'070'400;
+
+/// A whole, successful poll of a host with four CPUs that measured `elapsed_cs`.
+storage::PollRecord poll_of(const std::string& host, UnixTime time, Figure elapsed_cs,
+                            std::vector<storage::NameSample> names);
+storage::PollRecord failed_poll(const std::string& host, UnixTime time);
+
+Report run_query(const Words& paths, std::string_view command, const query::Parameters& parameters,
+                 UnixTime now);
+
+/// A database that the real writer fills and the real queries read, in this process.
+class Store : public Hostwalk {
+ public:
+  void write(const std::vector<storage::PollRecord>& records) { writer().write(records); }
+  storage::Writer& writer();
+  void close() { writer_.reset(); }
+
+  Report report(std::string_view command, const query::Parameters& parameters = {}) const {
+    return run_query({db()}, command, parameters, now);
+  }
+  Rows ask(std::string_view command, const query::Parameters& parameters = {}) const;
+
+  UnixTime now = kMidnight + 3600;
+
+ private:
+  std::optional<storage::Writer> writer_;
+};
+
+/// "@EPOCH"
+std::string at(UnixTime time);
+
+}  // namespace hostwalk::test
