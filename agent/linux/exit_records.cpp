@@ -57,10 +57,9 @@ std::optional<ExitRecord> parse_record(const nlmsghdr& message) {
                     .is_first_thread = stats.ac_pid == stats.ac_tgid,
                     .is_last_thread = (stats.ac_flag & kLastOfGroup) != 0,
                     .never_ran_exec = (stats.ac_flag & kForkedWithoutExec) != 0,
-                    .clock_ns = stats.cpu_run_virtual_total != 0
-                                    ? static_cast<std::int64_t>(stats.cpu_run_virtual_total)
-                                    : sampled_ns,
-                    .sampled_ns = sampled_ns};
+                    .cpu_ns = stats.cpu_run_virtual_total != 0
+                                  ? static_cast<std::int64_t>(stats.cpu_run_virtual_total)
+                                  : sampled_ns};
 }
 
 /// Sends a command with one attribute, and visits what comes before the kernel's acknowledgement.

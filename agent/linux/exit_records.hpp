@@ -13,14 +13,13 @@ struct ExitRecord {
   int pid = 0;  ///< of its process
   int parent = 0;
   std::int64_t uid = 0;
+  std::string user;  ///< not from the kernel: for whoever looks it up
   std::string name;
   bool is_first_thread = true;
   bool is_last_thread = true;
   bool never_ran_exec = false;
-  /// On the scheduler's clock, as a process's CPU clock is, but without the time since the last tick.
-  std::int64_t clock_ns = 0;
-  /// Sampled at each tick: coarse, but without that bias, which is a tenth of a process that lives 20 ms.
-  std::int64_t sampled_ns = 0;
+  /// Up to the scheduler's last tick, and without the work of exiting: a tenth short, for a life of 20 ms.
+  std::int64_t cpu_ns = 0;
 };
 
 /// Listens to the kernel's taskstats.

@@ -19,9 +19,11 @@ Root::Root(std::string path, std::shared_ptr<ReadGuard> guard)
       folder_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
       guard_(std::move(guard)) {}
 
-FileContent Root::read(const std::string& name, std::size_t most) const {
+FileContent Root::read(const std::string& name, std::size_t most, std::chrono::milliseconds patience) const {
   if (!folder_) return {.error = ENOENT};
-  return guard_->run(name, [&name, most, fd = folder_.get()] { return read_file_at(fd, name, most); })
+  return guard_
+      ->run(
+          name, [&name, most, fd = folder_.get()] { return read_file_at(fd, name, most); }, patience)
       .value_or(FileContent{.error = EAGAIN});
 }
 

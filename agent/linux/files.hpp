@@ -18,7 +18,8 @@ class Root {
   Root(std::string path, std::shared_ptr<ReadGuard> guard);
 
   /// The error is EAGAIN while a read of that file is stuck.
-  FileContent read(const std::string& name, std::size_t most = kLargestFile) const;
+  FileContent read(const std::string& name, std::size_t most = kLargestFile,
+                   std::chrono::milliseconds patience = ReadGuard::kUsualPatience) const;
 
   /// For a file that every host has: if it cannot be read, the log says so once, and what is then absent.
   std::optional<std::string> read_expected(const std::string& name, std::string_view needed_for) const;

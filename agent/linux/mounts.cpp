@@ -50,11 +50,14 @@ std::vector<Mount> read_mounts(const Root& proc) {
 }
 
 std::optional<Space> read_space(ReadGuard& guard, const std::string& path) {
-  const auto result = guard.run(path, [&path] {
-    struct statfs figures{};
-    const int error = statfs(path.c_str(), &figures) == 0 ? 0 : errno;
-    return std::pair(error, figures);
-  });
+  const auto result = guard.run(
+      path,
+      [&path] {
+        struct statfs figures{};
+        const int error = statfs(path.c_str(), &figures) == 0 ? 0 : errno;
+        return std::pair(error, figures);
+      },
+      ReadGuard::kLongPatience);
   if (!result) return std::nullopt;
   const auto& [error, figures] = *result;
   if (error != 0) {

@@ -4,11 +4,14 @@
 
 namespace hostwalk::agent {
 
-std::optional<std::uint64_t> ReadGuard::enter(const std::string& what) {
+std::optional<std::uint64_t> ReadGuard::enter(const std::string& what, std::chrono::milliseconds patience) {
+  const auto now = Clock::now();
   const std::scoped_lock lock(mutex_);
-  if (stuck_.contains(what)) return std::nullopt;
+  if (const auto avoided = avoided_until_.find(what);
+      avoided != avoided_until_.end() && now < avoided->second)
+    return std::nullopt;
   current_ = &what;
-  since_ = std::chrono::steady_clock::now();
+  stuck_at_ = now + patience;
   return generation_;
 }
 
@@ -18,18 +21,21 @@ void ReadGuard::leave(const std::string& what, std::uint64_t generation) {
     current_ = nullptr;
     return;
   }
-  stuck_.erase(what);
+  --stuck_threads_;
+  avoided_until_[what] = Clock::now() + std::chrono::minutes(1);
   throw Abandoned();
 }
 
-std::optional<std::string> ReadGuard::abandon_if_stuck(std::chrono::milliseconds limit) {
+std::optional<std::string> ReadGuard::abandon_if_stuck(bool at_once) {
+  const auto now = Clock::now();
   const std::scoped_lock lock(mutex_);
-  const bool at_any_cost = limit.count() == 0;
-  if (current_ == nullptr || std::chrono::steady_clock::now() - since_ < limit ||
-      (stuck_.size() >= kMostStuck && !at_any_cost))
+  if (current_ == nullptr || (!at_once && (now < stuck_at_ || stuck_threads_ >= kMostStuckThreads)))
     return std::nullopt;
   ++generation_;
-  return *stuck_.insert(*std::exchange(current_, nullptr)).first;
+  ++stuck_threads_;
+  std::erase_if(avoided_until_, [&](const auto& avoided) { return avoided.second <= now; });
+  avoided_until_[*current_] = Clock::time_point::max();
+  return *std::exchange(current_, nullptr);
 }
 
 }  // namespace hostwalk::agent

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <optional>
-#include <set>
+
 #include <string>
 
 namespace hostwalk::agent {
@@ -16,33 +17,41 @@ class ReadGuard {
   /// Unwinds a thread that was left behind. Nothing but the top of that thread may catch it.
   struct Abandoned {};
 
+  static constexpr std::chrono::milliseconds kUsualPatience{200};
+  /// For calls that can be slow without being stuck.
+  static constexpr std::chrono::milliseconds kLongPatience{3000};
+
   /// Runs `call`, which must touch nothing but its own copies and the calling thread's stack. Gives nothing,
-  /// at once, while an earlier call for `what` is still stuck.
+  /// at once, while an earlier call for `what` is stuck, and for a minute after, so that work always gets
+  /// past it.
   template <typename Call>
-  auto run(const std::string& what, Call call) -> std::optional<decltype(call())> {
-    const auto generation = enter(what);
+  auto run(const std::string& what, Call call, std::chrono::milliseconds patience = kUsualPatience)
+      -> std::optional<decltype(call())> {
+    const auto generation = enter(what, patience);
     if (!generation) return std::nullopt;
     auto result = call();
     leave(what, *generation);
     return result;
   }
 
-  /// Leaves behind a call that has taken `limit` or longer, and returns what it was for. The caller then owns
-  /// whatever that thread was working on.
-  std::optional<std::string> abandon_if_stuck(std::chrono::milliseconds limit);
+  /// Leaves behind a call that has outlasted its patience, or any if `at_once`, and returns what it was for.
+  /// The caller then owns whatever that thread was working on.
+  std::optional<std::string> abandon_if_stuck(bool at_once = false);
 
  private:
-  /// Each one costs a thread.
-  static constexpr std::size_t kMostStuck = 64;
+  using Clock = std::chrono::steady_clock;
 
-  std::optional<std::uint64_t> enter(const std::string& what);
+  static constexpr std::size_t kMostStuckThreads = 64;
+
+  std::optional<std::uint64_t> enter(const std::string& what, std::chrono::milliseconds patience);
   void leave(const std::string& what, std::uint64_t generation);
 
   std::mutex mutex_;
   std::uint64_t generation_ = 0;
   const std::string* current_ = nullptr;
-  std::chrono::steady_clock::time_point since_;
-  std::set<std::string> stuck_;
+  Clock::time_point stuck_at_;
+  std::map<std::string, Clock::time_point> avoided_until_;
+  std::size_t stuck_threads_ = 0;
 };
 
 }  // namespace hostwalk::agent

@@ -57,16 +57,15 @@ Figure count_users(ReadGuard& guard) {
   return users;
 }
 
-std::string user_name(ReadGuard& guard, std::int64_t uid) {
+std::optional<std::string> user_name(ReadGuard& guard, std::int64_t uid) {
   const std::string what = "the user database";
-  const auto name = guard.run(what, [uid] {
+  return guard.run(what, [uid] {
     std::vector<char> buffer(16'384);
     passwd entry{};
     passwd* found = nullptr;
     getpwuid_r(static_cast<uid_t>(uid), &entry, buffer.data(), buffer.size(), &found);
-    return std::string(found != nullptr ? found->pw_name : "");
+    return found != nullptr ? std::string(found->pw_name) : std::to_string(uid);
   });
-  return name && !name->empty() ? *name : std::to_string(uid);
 }
 
 }  // namespace hostwalk::agent

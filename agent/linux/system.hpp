@@ -21,8 +21,8 @@ Figure read_uptime_cs(const Root& proc);
 /// Login sessions, as snmpd counts them.
 Figure count_users(ReadGuard& guard);
 
-/// The user's name, or else the number.
-std::string user_name(ReadGuard& guard, std::int64_t uid);
+/// The user's name, or else the number; nothing while the user database hangs.
+std::optional<std::string> user_name(ReadGuard& guard, std::int64_t uid);
 
 std::int64_t ticks_to_cs(std::int64_t ticks);
 

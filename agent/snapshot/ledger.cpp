@@ -11,17 +11,21 @@ const Process* same_in(const Processes& processes, const Process& process) {
   return found != nullptr && found->is_same_as(process) ? found : nullptr;
 }
 
+std::int64_t growth_of_children(const Process& process, const Processes& before) {
+  const Process* const earlier = same_in(before, process);
+  return process.stat.children_ns - (earlier != nullptr ? earlier->stat.children_ns : 0);
+}
+
 }  // namespace
 
 void Ledger::take_exit(const ExitRecord& record, const Processes& latest) {
   // A thread's time is in its process's clock, so only the sum at the end matters.
   const auto [entry, is_new] = threads_.try_emplace(record.pid, Threads{record});
   if (!is_new) {
-    const ExitRecord so_far = entry->second.sum;
     ExitRecord& sum = entry->second.sum;
+    const std::int64_t cpu_ns = sum.cpu_ns + record.cpu_ns;
     if (record.is_first_thread) sum = record;
-    sum.clock_ns = so_far.clock_ns + record.clock_ns;
-    sum.sampled_ns = so_far.sampled_ns + record.sampled_ns;
+    sum.cpu_ns = cpu_ns;
   }
   if (!record.is_last_thread) return;
   const ExitRecord sum = std::move(threads_.extract(entry).mapped().sum);
@@ -30,16 +34,48 @@ void Ledger::take_exit(const ExitRecord& record, const Processes& latest) {
   const Process* seen = departed ? &departed.mapped() : find_process(latest, sum.pid);
   // With an exception, the PID has been used again, or the scans have credited nothing.
   if (!departed && exceptions_.contains(sum.pid)) seen = nullptr;
-  if (seen == nullptr) {
-    credit_(name_of_exit_(sum, find_process(latest, sum.parent)), sum.sampled_ns);
-    return;
+  const bool same_program = seen != nullptr && (!sum.is_first_thread || seen->stat.is_kernel_thread ||
+                                                seen->identity->kernel_name == sum.name);
+  const std::string name =
+      same_program ? seen->identity->name : name_of_exit_(sum, find_process(latest, sum.parent));
+  const ProcessStat so_far = seen != nullptr ? seen->stat : ProcessStat{};
+  const std::int64_t total_ns = std::max(sum.cpu_ns, so_far.cpu_ns);
+  credit_(name, total_ns - so_far.cpu_ns);
+  note_end(record, name, total_ns + so_far.children_ns);
+  if (seen != nullptr && !departed) exceptions_[sum.pid] = {so_far.start_cs, total_ns};
+}
+
+void Ledger::note_end(const ExitRecord& record, const std::string& name, std::int64_t credited_ns) {
+  constexpr std::size_t kMostNames = 100;
+  auto own = ended_.extract(record.pid);
+  Ended subtree = own ? std::move(own.mapped()) : Ended{};
+  ++subtree.count_by_name[name];
+  Ended& siblings = ended_[record.parent];
+  siblings.credited_ns += credited_ns + subtree.credited_ns;
+  for (const auto& [each, count] : subtree.count_by_name) {
+    if (siblings.count_by_name.size() < kMostNames || siblings.count_by_name.contains(each))
+      siblings.count_by_name[each] += count;
   }
-  const bool same_program =
-      !sum.is_first_thread || seen->stat.is_kernel_thread || seen->identity->kernel_name == sum.name;
-  const std::int64_t total_ns = std::max(sum.clock_ns, seen->stat.cpu_ns);
-  credit_(same_program ? seen->identity->name : name_of_exit_(sum, find_process(latest, sum.parent)),
-          total_ns - seen->stat.cpu_ns);
-  if (!departed) exceptions_[sum.pid] = {seen->stat.start_cs, total_ns};
+}
+
+void Ledger::credit_last_moments(const Processes& before, const Processes& now) {
+  // A tick at the lowest rate. The bound keeps a lost record from being credited to another name.
+  constexpr std::int64_t kLongestMomentNs = 10'000'000;
+  for (auto entry = ended_.begin(); entry != ended_.end();) {
+    Ended& ended = entry->second;
+    const Process* const parent = find_process(now, entry->first);
+    const std::int64_t grown_ns = parent != nullptr ? growth_of_children(*parent, before) : 0;
+    ended.credited_ns -= grown_ns;
+    if (ended.credited_ns < 0) {
+      std::int64_t exits = 0;
+      for (const auto& [name, count] : ended.count_by_name) exits += count;
+      for (const auto& [name, count] : ended.count_by_name)
+        credit_(name, std::min(-ended.credited_ns / exits, kLongestMomentNs) * count);
+    }
+    // What is left will show at the next scan, unless the parent does not wait for its children.
+    ended.scans_without_growth = grown_ns > 0 ? 0 : ended.scans_without_growth + 1;
+    entry = ended.credited_ns <= 0 || ended.scans_without_growth > 1 ? ended_.erase(entry) : std::next(entry);
+  }
 }
 
 void Ledger::take_scan(const Processes& before, const Processes& now, std::int64_t time_cs) {
@@ -54,7 +90,8 @@ void Ledger::take_scan(const Processes& before, const Processes& now, std::int64
 
 void Ledger::credit_running(const Process& process, const Process* before, std::int64_t time_cs) {
   std::int64_t credited_ns = before != nullptr ? before->stat.cpu_ns : 0;
-  if (name_of_exit_ && before == nullptr && process.stat.is_exiting)
+  const bool is_headless_from_the_start = !has_scanned_ && process.stat.threads > 1;
+  if (name_of_exit_ && before == nullptr && process.stat.is_exiting && !is_headless_from_the_start)
     exceptions_[process.pid] = {process.stat.start_cs, 0, time_cs};
   if (const auto found = exceptions_.find(process.pid); found != exceptions_.end()) {
     const Exception exception = found->second;
@@ -109,7 +146,8 @@ void Ledger::pass_debts_up(const Processes& before, const Processes& now) {
     Debt& debt = debts[ancestor != nullptr ? ancestor->pid : 1];
     debt.ns += process.stat.cpu_ns + process.stat.children_ns + outstanding_ns;
     // If its parent went first, init or a subreaper had it.
-    debt.may_go_to_ancestors |= generations > 0;
+    debt.may_go_to_ancestors |=
+        generations > 0 || (ancestor != nullptr && same_in(now, *ancestor)->stat.is_exiting);
   }
   debts_ = std::move(debts);
 }
@@ -117,9 +155,7 @@ void Ledger::pass_debts_up(const Processes& before, const Processes& now) {
 void Ledger::credit_parents(const Processes& before, const Processes& now) {
   std::map<int, std::int64_t> growth;
   for (const Process& process : now) {
-    const Process* const earlier = same_in(before, process);
-    const std::int64_t grown_ns =
-        process.stat.children_ns - (earlier != nullptr ? earlier->stat.children_ns : 0);
+    const std::int64_t grown_ns = growth_of_children(process, before);
     if (grown_ns > 0) growth[process.pid] = grown_ns;
   }
   const auto repay = [&](Debt& debt, int pid) {

@@ -39,20 +39,32 @@ std::string ProcessSampler::name_of_exit(const ExitRecord& record, const Process
   // A copy of its parent, such as a server's worker, belongs where the parent does.
   if (parent != nullptr && record.never_ran_exec && parent->identity->kernel_name == record.name)
     return parent->identity->name;
-  ProcessTraits traits{.process = record.name};
+  ProcessTraits traits{.process = record.name, .user = record.user};
   if (const auto whole = whole_names_.find(record.name);
       whole != whole_names_.end() && !whole->second.empty())
     traits.process = whole->second;
   if (parent != nullptr) traits.unit = parent->identity->unit;
-  if (!settings_.groups.empty()) traits.user = scanner_.name_of_user(record.uid);
+
   return name_for(std::move(traits), record.uid, parent != nullptr && parent->stat.is_kernel_thread,
                   settings_.groups);
 }
 
-void ProcessSampler::take_exits() {
+void ProcessSampler::read_exits() {
   // Before the first scan there is nothing to tell a record from, and that scan credits whole lives.
-  if (exits_ && latest_->time_cs)
-    exits_->drain([&](const ExitRecord& record) { ledger_.take_exit(record, latest_->processes); });
+  if (!exits_ || !latest_->time_cs) return;
+  exits_->drain([&](const ExitRecord& record) { unbooked_exits_.push_back(record); });
+  if (settings_.groups.empty()) return;
+  // Now, as a look-up can hang.
+  for (ExitRecord& record : unbooked_exits_) record.user = scanner_.name_of_user(record.uid);
+}
+
+void ProcessSampler::credit_exits(const Processes& latest) {
+  for (const ExitRecord& record : std::exchange(unbooked_exits_, {})) ledger_.take_exit(record, latest);
+}
+
+void ProcessSampler::take_exits() {
+  read_exits();
+  credit_exits(latest_->processes);
 }
 
 std::int64_t ProcessSampler::next_time_cs() {
@@ -69,6 +81,14 @@ std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
   const CpuTimes times = read_cpu_times(proc_);
   Scanner::Scan scan = scanner_.scan(latest_->processes);
 
+  read_exits();
+  for (const Process& process : scan.processes) {
+    if (!exits_ || latest_->time_cs) break;
+    // A single thread that has used little cannot hide much.
+    if (process.stat.threads > 1 || process.stat.cpu_ns > 10 * kNsPerCs)
+      ledger_.take_earlier_threads(process.pid, scanner_.read_ended_threads_ns(process));
+  }
+
   // No read from here on, so the counters move all at once or not at all.
   if (times.all) snapshot.host_busy_cs = std::max(times.all->busy_cs, latest_->host_busy_cs.value_or(0));
   if (!times.each.empty()) snapshot.cpus = times.each.size();
@@ -76,6 +96,8 @@ std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
   snapshot.processes = std::move(scan.processes);
   accounts_.expire();
   ledger_.take_scan(latest_->processes, snapshot.processes, *snapshot.time_cs);
+  credit_exits(snapshot.processes);
+  ledger_.credit_last_moments(latest_->processes, snapshot.processes);
   snapshot.names = accounts_.totals(snapshot.processes, *snapshot.time_cs);
 
   if (whole_names_.size() > settings_.max_names) whole_names_.clear();

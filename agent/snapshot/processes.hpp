@@ -29,11 +29,14 @@ class ProcessSampler {
 
  private:
   std::string name_of_exit(const ExitRecord& record, const Process* parent);
+  void read_exits();
+  void credit_exits(const Processes& latest);
   std::int64_t next_time_cs();
 
   Root proc_;
   const Settings& settings_;
   std::optional<ExitRecords> exits_;
+  std::vector<ExitRecord> unbooked_exits_;
   Scanner scanner_;
   NameAccounts accounts_;
   Ledger ledger_;

@@ -58,12 +58,25 @@ Scanner::Scanner(const Root& proc, const Settings& settings)
       needs_units_(std::ranges::any_of(settings.groups,
                                        [](const GroupRule& rule) { return !rule.wanted.unit.empty(); })) {}
 
-const std::string& Scanner::name_of_user(std::int64_t uid) {
+std::string Scanner::name_of_user(std::int64_t uid) {
   constexpr std::size_t kMostUsers = 10'000;
   if (const auto known = users_.find(uid); known != users_.end()) return known->second;
-  std::string name = user_name(proc_.guard(), uid);
+  const auto name = user_name(proc_.guard(), uid);
+  if (!name) return std::to_string(uid);
   if (users_.size() >= kMostUsers) users_.clear();
-  return users_[uid] = std::move(name);
+  return users_[uid] = *name;
+}
+
+std::int64_t Scanner::read_ended_threads_ns(const Process& process) const {
+  const std::string folder = fmt::format("{}/task", process.pid);
+  const auto threads = proc_.list_numbered(folder, "");
+  if (!threads) return 0;
+  Figure ended_ns = process.stat.cpu_ns;
+  for (const int thread : *threads) {
+    const std::string text = proc_.read(fmt::format("{}/{}/schedstat", folder, thread), 128).bytes;
+    ended_ns = less(ended_ns, parse_number<std::int64_t>(std::string_view(text).substr(0, text.find(' '))));
+  }
+  return ended_ns.value_or(0);
 }
 
 std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
@@ -102,12 +115,10 @@ Scanner::Scan Scanner::scan(const Processes& before) {
     const bool may_have_changed = !is_idle || is_orphan || has_its_turn || known->stat.is_exiting ||
                                   known->stat.state == 'R' || known->stat.state == 'D';
     auto process = may_have_changed ? read_process(pid, known, clock_ns, scan) : *known;
-    if (!process) continue;
-    // A share changes when the others that have the pages come and go.
-    if (settings_.pss) process->pss_kib = read_pss(*process);
-    scan.processes.push_back(std::move(*process));
+    if (process) scan.processes.push_back(std::move(*process));
   }
   drop_just_reaped(scan.processes, before);
+  if (settings_.pss) refresh_pss(scan.processes);
 
   scan.restricted = scan.restricted || (has_clocks_ && (pids->empty() || pids->front() != 1));
   if (scan.restricted) {
@@ -122,8 +133,10 @@ Scanner::Scan Scanner::scan(const Processes& before) {
 std::optional<Process> Scanner::read_process(int pid, const Process* before, Figure clock_ns, Scan& scan) {
   const std::string folder = std::to_string(pid) + "/";
   const FileContent content = proc_.read(folder + "stat", 4096);
-  if (content.error == EAGAIN && before != nullptr) {
-    // It hangs, so it has not exited; and its clock can still be read.
+  const bool is_gone_or_hidden =
+      content.error == ENOENT || content.error == ESRCH || is_forbidden(content.error);
+  if (content.bytes.empty() && !is_gone_or_hidden && before != nullptr) {
+    // Left out, it would come back as new, and be credited with its whole life again.
     Process process = *before;
     process.stat.cpu_ns = clock_ns.value_or(process.stat.cpu_ns);
     process.read_in_scan = scan_number_;
@@ -141,6 +154,7 @@ std::optional<Process> Scanner::read_process(int pid, const Process* before, Fig
 
   Process process{pid, scan_number_, stat->stat};
   if (before != nullptr && !before->is_same_as(process)) before = nullptr;
+  if (before != nullptr) process.pss_kib = before->pss_kib;
   const bool has_run = before == nullptr || clock_ns != before->stat.cpu_ns;
   // Without a clock it is gone, or the PID is not of our namespace; stat's coarser figure must not be a step
   // back.
@@ -192,7 +206,8 @@ std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder
 
 Figure Scanner::read_pss(const Process& process) {
   if (process.stat.is_kernel_thread || process.stat.is_dead()) return 0;
-  const FileContent content = proc_.read(fmt::format("{}/smaps_rollup", process.pid), 4096);
+  const FileContent content =
+      proc_.read(fmt::format("{}/smaps_rollup", process.pid), 4096, ReadGuard::kLongPatience);
   if (is_forbidden(content.error))
     log::warn_once("pss",
                    "the PSS of other users' processes is unknown: reading it needs CAP_SYS_PTRACE and "
@@ -201,6 +216,22 @@ Figure Scanner::read_pss(const Process& process) {
   if (content.error == ESRCH || (content.error == ENOENT && !proc_.exists(std::to_string(process.pid))))
     return 0;
   return KeyedFigures(content.bytes)["Pss"];
+}
+
+/// A share changes as others with the same pages come and go, so idle processes need it too. Large ones take
+/// long, so a scan reads for a limited time: new processes first, and then on from where the last scan
+/// stopped.
+void Scanner::refresh_pss(Processes& processes) {
+  const auto stop_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
+  std::vector<Process*> order;
+  for (Process& process : processes) order.push_back(&process);
+  std::ranges::rotate(order, std::ranges::upper_bound(order, last_pss_pid_, {}, &Process::pid));
+  std::ranges::stable_partition(order, [](const Process* process) { return !process->pss_kib; });
+  for (Process* process : order) {
+    if (std::chrono::steady_clock::now() > stop_at) return;
+    if (process->pss_kib) last_pss_pid_ = process->pid;
+    process->pss_kib = read_pss(*process);
+  }
 }
 
 /// A child that was read before its parent may have been reaped in between, and then its CPU would be there

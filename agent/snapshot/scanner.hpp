@@ -52,13 +52,17 @@ class Scanner {
   /// `before` is the last scan's result.
   Scan scan(const Processes& before);
 
-  const std::string& name_of_user(std::int64_t uid);
+  std::string name_of_user(std::int64_t uid);
+
+  /// The CPU of the process's threads that have ended.
+  std::int64_t read_ended_threads_ns(const Process& process) const;
 
  private:
   std::optional<Process> read_process(int pid, const Process* before, Figure clock_ns, Scan& scan);
   std::shared_ptr<const Identity> read_identity(const std::string& folder, const NamedStat& stat,
                                                 const Process* before);
   Figure read_pss(const Process& process);
+  void refresh_pss(Processes& processes);
   void drop_just_reaped(Processes& now, const Processes& before) const;
   std::uint32_t oldest_scan_to_keep(const Processes& before);
 
@@ -68,6 +72,7 @@ class Scanner {
   bool needs_units_;
   std::uint32_t scan_number_ = 0;
   Figure pages_swapped_out_;
+  int last_pss_pid_ = 0;
   std::map<std::int64_t, std::string> users_;
 };
 

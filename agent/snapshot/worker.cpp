@@ -14,10 +14,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kStuckAfter = 200ms;
 /// Later requests do not each wait again for a snapshot that is this late.
 constexpr auto kLongestWait = 600ms;
-constexpr auto kTooOldToServe = 15min;
+/// Until then the last snapshot stands in, as an empty table would look like a host on which everything has
+/// died.
+constexpr auto kLongestStandIn = 1min;
 
 }  // namespace
 
@@ -95,7 +96,7 @@ Worker::~Worker() {
   state_->stopping = true;
   state_->changed.notify_all();
   while (!state_->changed.wait_for(lock, 50ms, [&] { return state_->stopped; }) &&
-         !state_->guard->abandon_if_stuck(0ms)) {
+         !state_->guard->abandon_if_stuck(true)) {
   }
 }
 
@@ -117,11 +118,13 @@ Worker::Snapshot Worker::fresh(Clock::time_point deadline) {
   } while (!state.changed.wait_until(lock, std::min(deadline, Clock::now() + 25ms), [&] {
     return !state.wanted_since;
   }) && Clock::now() < deadline);
-  return Clock::now() - state.made_at < kTooOldToServe ? state.snapshot : nullptr;
+  if (!state.wanted_since) return state.snapshot;
+  log::warn_once("late", "a reading took too long to wait for, so the one before was served");
+  return Clock::now() - *state.wanted_since < kLongestStandIn ? state.snapshot : nullptr;
 }
 
 void Worker::watch() {
-  const auto stuck = state_->guard->abandon_if_stuck(kStuckAfter);
+  const auto stuck = state_->guard->abandon_if_stuck();
   if (!stuck) return;
   log::warn_once("stuck " + *stuck,
                  fmt::format("reading {} hangs; going on without it until it answers", *stuck));

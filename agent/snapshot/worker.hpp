@@ -30,7 +30,8 @@ class Worker {
   /// Starts a snapshot without waiting for it.
   void prepare();
 
-  /// A fresh snapshot if one can be had by `deadline`; else the last one, unless that is very old; else null.
+  /// A fresh snapshot if one can be had by `deadline`; else the last one, unless the new one is long overdue;
+  /// else null.
   Snapshot fresh(Clock::time_point deadline);
 
   /// Call now and then, so that a stuck read is noticed also when nobody asks.

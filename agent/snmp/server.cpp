@@ -33,7 +33,7 @@ void take_library_message(int priority, std::string_view line) {
             : line;
   } else if (contains(line, ": line ") && contains(line, ": Error: ")) {
     if (config_error.empty()) config_error = line;
-  } else {
+  } else if (!contains(line, "no access control information configured")) {  // we say that in our own words
     log::write(priority <= LOG_WARNING ? log::Level::warning : log::Level::debug,
                fmt::format("Net-SNMP: {}", line));
   }
@@ -102,6 +102,11 @@ void count_boot() {
   constexpr UnixTime kYear2026 = 1'767'225'600;
   engineBoots_conf("engineBoots",
                    std::to_string(std::clamp<UnixTime>(unix_now() - kYear2026, 0, INT32_MAX - 2)).data());
+  // Replies take their clock from the library's table of engines, which init_snmp() has filled.
+  std::array<u_char, SNMP_MAX_ENG_SIZE> id{};
+  const auto length = static_cast<u_int>(snmpv3_get_engineID(id.data(), id.size()));
+  set_enginetime(id.data(), length, static_cast<u_int>(snmpv3_local_snmpEngineBoots()),
+                 static_cast<u_int>(snmpv3_local_snmpEngineTime()), TRUE);
 }
 
 }  // namespace
@@ -131,6 +136,7 @@ void run_subagent(const Settings& settings) {
   init_snmp(kApplication);
   const Shutdown shutdown;
   std::optional<std::pair<bool, int>> logged;
+  auto connected_at = std::chrono::steady_clock::now();
   serve(snapshots, handler, [&] {
     if (std::exchange(logged, std::pair(connected, connections)) == std::pair(connected, connections)) return;
     if (!connected) {
@@ -139,7 +145,10 @@ void run_subagent(const Settings& settings) {
       return;
     }
     log::info("serving through snmpd at {}", settings.agentx_socket);
-    snapshots.renumber_file_systems();
+    // The library takes its uptime from the master's. A mere pause of snmpd also costs the connection.
+    const auto now = std::chrono::steady_clock::now();
+    if (std::chrono::milliseconds(netsnmp_get_agent_uptime() * 10) < now - std::exchange(connected_at, now))
+      snapshots.renumber_file_systems();
   });
 }
 

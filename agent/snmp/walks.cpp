@@ -21,16 +21,16 @@ std::list<Walks::Walk>::iterator Walks::find_existing(std::span<const OidView> n
   const auto found = std::ranges::find_if(walks_, is_expected);
   if (found != walks_.end() || walks_.empty()) return found;
 
-  // A request that starts at a row is no start, but a retry after a lost reply: the latest walk is the best
-  // guess.
+  // A request for a row that the latest walk has passed is most likely its retry after a lost reply.
   const Object* const object = catalog_.object_of(names.front());
   const bool in_mid_table =
       object != nullptr && names.front().size() > object->oid.size() && names.front().back() != 0;
   const Walk& latest = walks_.front();
   const bool handed_over = latest.left_region && !precedes(region, names.front()) &&
                            Worker::Clock::now() - latest.used_at < kHandOver;
-  if (!in_mid_table && !handed_over) return walks_.end();
+  if (!(in_mid_table || handed_over) || !precedes(latest.began_at, names.front())) return walks_.end();
   walks_.push_front(latest);
+  walks_.front().began_at.assign(names.front().begin(), names.front().end());
   return walks_.begin();
 }
 
@@ -38,7 +38,7 @@ Walks::Walk& Walks::find(std::span<const OidView> names, OidView region) {
   if (const auto existing = find_existing(names, region); existing != walks_.end()) {
     walks_.splice(walks_.begin(), walks_, existing);
   } else {
-    walks_.push_front({View(snapshots_)});
+    walks_.push_front({View(snapshots_), Oid(names.front().begin(), names.front().end())});
   }
   if (walks_.size() > kMostWalks) walks_.pop_back();
   Walk& walk = walks_.front();

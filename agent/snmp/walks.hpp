@@ -12,6 +12,7 @@ class Walks {
  public:
   struct Walk {
     View view;
+    Oid began_at;
     std::vector<Oid> returned;  ///< by its last request
     bool left_region = false;
     Worker::Clock::time_point used_at;

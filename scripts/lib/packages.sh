@@ -13,7 +13,7 @@ build_packages=(
 demo_packages=(snmpd=snmpd)
 test_packages=(
   libgtest-dev=gtest/gtest.h snmpd=snmpd snmp=snmpwalk sqlite3=sqlite3
-  tzdata= util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
+  tzdata= curl=curl util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
   nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
 )
 lint_packages=(

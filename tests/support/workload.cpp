@@ -1,10 +1,11 @@
 // Processes for tests and benchmarks to find. All of them end with their parent, or after ten minutes.
 //
-//   workload busy NAME PERCENT [ARG...]     uses that share of a core
-//   workload short NAME COUNT MS [THREADS]  on SIGUSR1, runs children "NAME-kid" one after another, that each
-//   use MS workload idle NAME COUNT NAMES          has COUNT sleeping children under NAMES names workload
-//   shared NAME COUNT MIB          is COUNT processes that share that much memory workload zombie NAME has a
-//   child "NAME-kid" that is never waited for
+//   busy NAME PERCENT              uses that share of a core
+//   short NAME COUNT MS [THREADS]  on SIGUSR1, runs children "NAME-kid" in turn, that each use MS
+//   idle NAME COUNT NAMES          has COUNT sleeping children under NAMES names
+//   shared NAME COUNT MIB          is COUNT processes that share that much memory
+//   threaded NAME MS               has a thread use MS; on SIGUSR1, uses as much itself and exits
+//   zombie NAME                    has a child "NAME-kid" that is never waited for
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -59,13 +60,24 @@ void say(const std::string& line) {
   }
 }
 
-[[noreturn]] void run_short_children(const std::string& name, int count, double seconds, int threads) {
+void await_go() {
   sigset_t go;
   sigemptyset(&go);
   sigaddset(&go, SIGUSR1);
   sigprocmask(SIG_BLOCK, &go, nullptr);
   say("ready");
   sigwaitinfo(&go, nullptr);
+}
+
+[[noreturn]] void work_twice(double seconds) {
+  std::thread(spin_until, seconds).join();
+  await_go();
+  spin_until(seconds);
+  _exit(0);
+}
+
+[[noreturn]] void run_short_children(const std::string& name, int count, double seconds, int threads) {
+  await_go();
   for (int i = 0; i < count; ++i) {
     if (fork() == 0) {
       become(name + "-kid");
@@ -129,6 +141,7 @@ int main(int argc, char** argv) {
   if (words[1] == "idle")
     keep_children(number(3), [&](int i) { become(name + "-" + std::to_string(i % number(4))); });
   if (words[1] == "shared") share_memory(name, number(3), static_cast<std::size_t>(number(4)) << 20);
+  if (words[1] == "threaded") work_twice(number(3) / 1000.0);
   if (words[1] != "zombie") return 2;
   keep_children(1, [&](int) {
     become(name + "-kid");

@@ -1,0 +1,281 @@
+#include <filesystem>
+#include <thread>
+
+#include "agent/linux/exit_records.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/fake_proc.hpp"
+#include "tests/support/snmpd.hpp"
+
+namespace hostwalk::test {
+namespace {
+
+const Words kAsNobody{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--pdeathsig=KILL"};
+
+/// 200 real processes that each live 20 ms, while the agent is asked all the time, so that scans see some of
+/// them.
+class ShortLived : public testing::Test {
+ protected:
+  void run_children(const std::string& accounting, const std::string& threads, bool ask_meanwhile = true) {
+    Child parent({test_program("workload"), "short", name, "200", "20", threads});
+    parent.await_log("ready");
+    const Subagent agent(snmpd, {"--exit-accounting", accounting});
+    const double parent_before = credited(name) - parent.cpu_seconds();
+    parent.signal(SIGUSR1);
+    ASSERT_TRUE(eventually(
+        [&] { return (!ask_meanwhile || credited(name) >= 0) && contains(parent.out(), " us"); }, 60s));
+    std::this_thread::sleep_for(1100ms);
+    used = std::stod(parent.out().substr(parent.out().find("used ") + 5)) / 1e6;
+    to_own_name = credited(name + "-kid");
+    to_parent = credited(name) - parent.cpu_seconds() - parent_before;
+    std::cout << "children used " << used << " s; to their name " << to_own_name << ", to the parent's "
+              << to_parent << "\n";
+    EXPECT_GE(used, 4.0);
+  }
+
+  double credited(const std::string& process) const {
+    const Printed value = snmpd.get(name_cell(5, process));
+    return value.type.empty() ? 0 : static_cast<double>(value.number()) / 100;
+  }
+
+  static std::string why_no_taskstats() {
+    return message_of<Error>([] { agent::ExitRecords(); });
+  }
+
+  const std::string name = "p" + std::to_string(getpid());
+  Snmpd snmpd;
+  double used = 0, to_own_name = 0, to_parent = 0;
+};
+
+TEST_F(ShortLived, WithTaskstatsTheirOwnNameGetsTheirCpuOnce) {
+  if (!contains(why_no_taskstats(), "nothing was thrown")) GTEST_SKIP() << why_no_taskstats();
+  run_children("taskstats", "0");
+  EXPECT_GE(to_own_name, 0.95 * used);
+  EXPECT_LE(to_own_name + to_parent, 1.02 * used);
+}
+
+TEST_F(ShortLived, WithTaskstatsThreadsCountUnderTheirProcess) {
+  if (!contains(why_no_taskstats(), "nothing was thrown")) GTEST_SKIP() << why_no_taskstats();
+  run_children("taskstats", "2");
+  EXPECT_GE(to_own_name, 0.95 * used);
+  EXPECT_LE(to_own_name + to_parent, 1.02 * used);
+}
+
+TEST_F(ShortLived, WithTaskstatsThreadsThatEndedBeforeTheAgentStartedHideNoCpu) {
+  if (!contains(why_no_taskstats(), "nothing was thrown")) GTEST_SKIP() << why_no_taskstats();
+  Child server({test_program("workload"), "threaded", name, "500"});
+  server.await_log("ready");
+  const Subagent agent(snmpd);
+  EXPECT_NEAR(credited(name), 0.5, 0.05);
+  server.stop(SIGUSR1);
+  std::this_thread::sleep_for(1100ms);
+  EXPECT_NEAR(credited(name), 1.0, 0.05);
+}
+
+TEST_F(ShortLived, WithoutTaskstatsTheirParentGetsTheirCpuOnce) {
+  run_children("parents", "0", false);
+  EXPECT_GE(to_parent, 0.95 * used);
+  EXPECT_LE(to_own_name + to_parent, used + 0.03);
+}
+
+TEST_F(ShortLived, WithoutTaskstatsWhatAScanSawOfThemIsNotCreditedAgainToTheParent) {
+  run_children("parents", "0");
+  EXPECT_GT(to_own_name, 0);
+  EXPECT_GE(to_own_name + to_parent, 0.95 * used);
+  EXPECT_LE(to_own_name + to_parent, used + 0.03);
+}
+
+TEST(SharedMemory, EightForksAreEightTimesTheRssAndOnceThePss) {
+  const std::string name = "s" + std::to_string(getpid());
+  Child forks({test_program("workload"), "shared", name, "8", "100"});
+  forks.await_log("ready");
+  for (const bool pss : {false, true}) {
+    const Standalone agent(pss ? Words{"--pss"} : Words{});
+    const Hostwalk hostwalk;
+    hostwalk({"poll", "--once", agent.address()});
+    EXPECT_NEAR(hostwalk.top(name).number("mem_kib") / 1024, pss ? 110 : 850, pss ? 15 : 50);
+    EXPECT_CONTAINS(hostwalk({"top"}).out, pss ? "PSS" : "RSS");
+  }
+}
+
+TEST(ThePoller, StoresPoolsNodesPagingAndPressureAsTheAgentShowsThemLocally) {
+  const FakeProc proc;
+  proc.write_sys("devices/system/node/node0/meminfo",
+                 "Node 0 MemTotal: 9000000 kB\nNode 0 MemFree: 100000 kB\n");
+  proc.write_sys("devices/system/node/node1/meminfo",
+                 "Node 1 MemTotal: 7000000 kB\nNode 1 MemFree: 200000 kB\n");
+  proc.write("pressure/memory", "some avg10=0 avg60=12.50 avg300=0\n");
+  proc.write("vmstat", "pswpout 0\noom_kill 1\n");
+  const Standalone agent(proc.options());
+  const Hostwalk hostwalk;
+  EXPECT_EQ(hostwalk({"poll", "--once", agent.address()}).status, 0);
+  for (const Words& options : {Words{}, {"--buffers-used"}, {"--pools"}, {"--numa"}}) {
+    Rows stored = hostwalk.rows(Words{"mem"} + options);
+    Rows local =
+        parse_rows(run(Words{agent_program(), "memory", "--format", "json"} + proc.options() + options).out);
+    for (Rows* rows : {&stored, &local}) {
+      for (Row& row : *rows) row.fields.at("time") = row.fields.at("host") = {};
+    }
+    EXPECT_FALSE(stored.empty());
+    EXPECT_TRUE(stored == local) << join(options, " ");
+  }
+  EXPECT_EQ(hostwalk.rows({"mem", "--numa"}).at(1).number("used_kib"), 6'800'000);
+  EXPECT_EQ(hostwalk.rows({"mem"}).at(0).number("pressure_some_percent"), 12.5);
+  EXPECT_CONTAINS(run(Words{agent_program(), "memory"} + proc.options()).out, "15.3 GiB  2.4 GiB   15.6");
+
+  proc.write("vmstat", "pswpout 100000\noom_kill 3\n");
+  std::this_thread::sleep_for(1100ms);
+  hostwalk({"poll", "--once", agent.address()});
+  EXPECT_GT(hostwalk.rows({"mem"}).at(0).number("swap_out_kib_per_second"), 0);
+  EXPECT_EQ(row_with(hostwalk.rows({"events"}), "kind", "oom").text("text"),
+            "out of memory: the kernel killed 2 processes");
+}
+
+class StandaloneAgent : public testing::Test {
+ protected:
+  StandaloneAgent() {
+    for (int pid = 2; pid < 150; ++pid) proc.set({.pid = pid, .name = "p" + std::to_string(pid % 7)});
+  }
+  static Outcome get_uptime(const LoopbackAgent& agent, const Words& credentials) {
+    return run(Words{"snmpget", "-t", "0.5", "-r", "1"} + credentials +
+               Words{agent.address(), kHr + ".1.1.0"});
+  }
+
+  FakeProc proc;
+};
+
+TEST_F(StandaloneAgent, GetbulkOfAnySizeGivesWhatGetnextDoes) {
+  const Standalone agent(proc.options());
+  EXPECT_CONTAINS(agent.get("1.3.6.1.2.1.1.1.0").text, "Linux ");
+  const auto names = [&](const Words& tool) {
+    const Outcome outcome = run(tool + Words{"-v2c", "-c", "public", "-Oqn", agent.address(), ".1"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    Words found;
+    for (const std::string_view line : split(outcome.out, "\n")) {
+      if (line.starts_with(".1.") && !contains(line, ".25.3.1.6."))
+        found.emplace_back(line.substr(0, line.find(' ')));
+    }
+    return found;
+  };
+  const Words one_by_one = names({"snmpwalk"});
+  EXPECT_GT(one_by_one.size(), 149U * 16);
+  for (const char* size : {"-Cr2", "-Cr37", "-Cr1000"})
+    EXPECT_TRUE(names({"snmpbulkwalk", size}) == one_by_one) << size;
+}
+
+TEST_F(StandaloneAgent, AViewHoldsAlsoInTheMiddleOfAGetbulk) {
+  const Standalone agent(
+      proc.options(),
+      "view some included .1.3.6.1.2.1.25.4\nview some excluded .1.3.6.1.2.1.25.4.2.1.5\n"
+      "view some excluded .1.3.6.1.2.1.25.4.2.1.2.77\nrocommunity public 127.0.0.1 -V some\n");
+  const Walked seen = agent.walk(".1", {"-Cr60"});
+  EXPECT_EQ(seen.size(), 149U * 6 - 1);
+  EXPECT_FALSE(seen.contains(kHr + ".4.2.1.2.77"));
+  EXPECT_EQ(agent.get(kHr + ".4.2.1.5.1").type, "");
+}
+
+TEST_F(StandaloneAgent, AnswersOnlyThoseThatItsAccessLinesName) {
+  const Standalone closed(proc.options(), "sysLocation here\n");
+  EXPECT_CONTAINS(closed.process.err(), "nobody gets an answer");
+  EXPECT_CONTAINS(get_uptime(closed, {"-v2c", "-c", "public"}).err, "Timeout");
+
+  const Standalone open(
+      proc.options(),
+      "rocommunity s3cret 127.0.0.1\ncreateUser ops SHA-256 auth-secret AES priv-secret\nrouser ops priv\n");
+  const Words v3{"-v3", "-u", "ops", "-a", "SHA-256", "-A", "auth-secret", "-x", "AES", "-X", "priv-secret"};
+  EXPECT_EQ(get_uptime(open, {"-v2c", "-c", "s3cret"}).status, 0);
+  EXPECT_EQ(get_uptime(open, v3 + Words{"-l", "authPriv"}).status, 0);
+  EXPECT_NE(get_uptime(open, v3 + Words{"-l", "authNoPriv"}).status, 0);
+  EXPECT_NE(get_uptime(open, {"-v2c", "-c", "public"}).status, 0);
+  EXPECT_EQ(Hostwalk()(Words{"poll", "--once", open.address()} + v3).status, 0);
+}
+
+TEST_F(StandaloneAgent, AMistakeIsOneLineThatNamesIt) {
+  const TempDir dir;
+  const std::string access = dir.write("access", "rocommunity public 127.0.0.1\n");
+  const Standalone taken;
+  const std::map<Words, std::pair<int, std::string>> mistakes{
+      {{"--listen", "udp:127.0.0.1:1"}, {2, "go together"}},
+      {{"--listen", "udp:127.0.0.1:1", "--snmp-config", dir / "none"}, {2, "No such file"}},
+      {{"--listen", "udp:127.0.0.1:1", "--snmp-config", dir.write("bad", "\ncreateUser x SHA short\n")},
+       {2, "line 2"}},
+      {{"--listen", "udp:" + taken.address(), "--snmp-config", access}, {1, "cannot listen"}},
+      {{"--proc-root", dir / "none"}, {2, "is not a folder"}},
+      {{"--config", dir.write("toml", "[[group]]\nname = 'x'\nargs = 'y'\n")},
+       {2, "toml:3: unknown key 'args'"}},
+  };
+  for (const auto& [options, expected] : mistakes) {
+    const Outcome outcome = run(agent_command(options));
+    EXPECT_EQ(outcome.status, expected.first) << outcome.err;
+    EXPECT_CONTAINS(outcome.err, expected.second);
+  }
+}
+
+/// These need root, to give it up.
+class Confined : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (run({"unshare", "--mount", "true"}).status != 0) GTEST_SKIP() << "needs root, and mount namespaces";
+    std::filesystem::copy_file(agent_program(), dir / "agent");
+  }
+  Words agent_as_nobody() const {
+    return kAsNobody + Words{dir / "agent", "--config", "/dev/null", "--agentx", snmpd.socket()};
+  }
+
+  TempDir dir;
+  Snmpd snmpd;
+  Hostwalk hostwalk;
+};
+
+TEST_F(Confined, WithoutRootOnlyWhatNeedsRootIsAbsent) {
+  Child agent(agent_as_nobody());
+  agent.await_log("serving through");
+  EXPECT_EQ(snmpd.get(kHw + ".2.6.0").number(), 2);
+  for (int twice = 0; twice < 2; ++twice) {
+    std::this_thread::sleep_for(1100ms);
+    EXPECT_TRUE(snmpd.walk(kHw + ".5").empty());
+    EXPECT_EQ(hostwalk({"poll", "--once", snmpd.address()}).status, 0);
+  }
+  EXPECT_FALSE(hostwalk.top("snmpd").is_null("cpu_percent"));
+  const std::string log = agent.stop().err;
+  EXPECT_EQ(occurrences(log, "slabinfo"), 1U) << log;
+  EXPECT_EQ(occurrences(log, "CAP_NET_ADMIN"), 1U) << log;
+}
+
+TEST_F(Confined, UnderHidepidThePollerSaysThatVisibilityIsRestricted) {
+  for (const std::string level : {"1", "2"}) {
+    Child agent(Words{"unshare", "--mount", "sh", "-c",
+                      "mount -t proc -o hidepid=" + level + " proc /proc && exec \"$@\"", "sh"} +
+                agent_as_nobody());
+    agent.await_log("serving through");
+    EXPECT_EQ(hostwalk({"poll", "--once", snmpd.address()}).status, 1);
+    const Row host = hostwalk.rows({"hosts"}).at(0);
+    EXPECT_EQ(host.text("status"), "partial");
+    EXPECT_CONTAINS(host.text("error"), "visibility is restricted");
+    EXPECT_FALSE(hostwalk.rows({"mem"}).at(0).is_null("used_kib"));
+    EXPECT_EQ(occurrences(agent.stop().err, "(hidepid)"), 1U);
+  }
+}
+
+TEST_F(Confined, AHungMountBlocksNoAnswer) {
+  // A FUSE mount whose server never answers, in a mount namespace of its own, listed as NFS.
+  const FakeProc proc;
+  const std::string mount_point = dir / "hung";
+  std::filesystem::create_directory(mount_point);
+  proc.write("mounts", fmt::format("server:/x {} nfs rw 0 0\n/dev/a / ext4 rw 0 0\n", mount_point));
+  const std::string mount =
+      "exec 3<>/dev/fuse && mount -i -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 hung " + mount_point;
+  if (run({"unshare", "--mount", "sh", "-c", mount}).status != 0) GTEST_SKIP() << "needs FUSE";
+  Child agent(Words{"unshare", "--mount", "sh", "-c", mount + " && exec \"$@\"", "sh"} +
+              agent_command(Words{"--agentx", snmpd.socket()} + proc.options()));
+  agent.await_log("serving through");
+  // Each of these walks would throw if snmpd had to give up on the agent.
+  Walked rows;
+  ASSERT_TRUE(eventually([&] { return (rows = snmpd.walk(kHr + ".2.3")).contains(kHr + ".2.3.1.3.31"); }));
+  EXPECT_EQ(rows.at(kHr + ".2.3.1.3.31").text, mount_point);
+  EXPECT_FALSE(rows.contains(kHr + ".2.3.1.5.31"));
+  EXPECT_GT(rows.at(kHr + ".2.3.1.5.32").number(), 0);
+  EXPECT_CONTAINS(agent.stop().err, mount_point + " hangs");
+}
+
+}  // namespace
+}  // namespace hostwalk::test
