@@ -127,7 +127,9 @@ UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what) 
     throw not_a_time();
   }
   if (spelling.ends_with("ago")) spelling = trim(spelling.substr(0, spelling.size() - 3));
-  if (const auto ago = try_parse_duration(spelling)) return now - ago->count() / 1000;
+  const bool is_basic_date =
+      spelling.size() == 8 && spelling.starts_with("20") && parse_number<int>(spelling);
+  if (const auto ago = try_parse_duration(spelling); ago && !is_basic_date) return now - ago->count() / 1000;
 
   Scanner in(spelling);
   const Figure days_back = in.take("yesterday") ? Figure(1) : in.take("today") ? Figure(0) : std::nullopt;

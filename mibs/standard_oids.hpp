@@ -11,6 +11,8 @@ inline const Oid sysDescr = child(system, {1});
 inline const Oid sysObjectID = child(system, {2});
 inline const Oid sysUpTime = child(system, {3});
 
+inline const Oid sysORID = child(system, {9, 1, 2});
+
 inline const Oid host{1, 3, 6, 1, 2, 1, 25};
 inline const Oid hrSystem = child(host, {1});
 inline const Oid hrSystemUptime = child(hrSystem, {1});

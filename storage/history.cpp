@@ -146,10 +146,10 @@ std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subjec
   const auto before = poll_until(host, time, Subject::memory);
   if (const auto poll = poll_from(host, time, subject)) {
     // A poll that measured nothing covers the time since the one before, unless the poller was away for long.
-    constexpr std::int64_t kLongestUsualGap = 900;
+
     const std::int64_t reach = poll->elapsed_cs               ? *poll->elapsed_cs / 100 + interval
                                : poll->status == Status::lost ? poll->time - time
-                                                              : std::max(3 * interval, kLongestUsualGap);
+                                                              : host.longest_usual_gap();
     if (poll->time - time <= reach && (before || poll->elapsed_cs)) return slice_of(*poll, subject);
     return std::nullopt;
   }

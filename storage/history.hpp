@@ -18,6 +18,10 @@ struct Host {
   Figure uptime_seconds, cpus, processes;
   std::string system, source, mem_measure;
   std::int64_t hour_id = 0;
+
+  /// The seconds after which a silence means that the host was not being polled. Cron does not tell its
+  /// interval.
+  std::int64_t longest_usual_gap() const { return std::max<std::int64_t>(900, 3 * label.interval_ms / 1000); }
 };
 
 struct StoredEvent {

@@ -40,6 +40,7 @@ Slice Slice::of_poll(const Poll& poll, const Listing& listing) {
     add_known(total.mem_kib, sample.mem_kib);
     add_known(total.count, sample.count);
   }
+  if (poll.cpus && total.cpu_cs) total.cpu_cs = std::min(*total.cpu_cs, *poll.cpus * slice.measured_cs);
   slice.names.front() = usage_at_poll(total, slice.measured_cs);
   return slice;
 }

@@ -2,7 +2,7 @@
 
 #include "common/command_line.hpp"
 #include "common/time_text.hpp"
-#include "poller/cli/poll_command.hpp"
+#include "poller/cli/probe_command.hpp"
 #include "poller/query/commands.hpp"
 #include "storage/schema.hpp"
 
@@ -110,6 +110,20 @@ void add_poll(CLI::App& app, Arguments& arguments) {
   add_snmp_options(command, options);
 }
 
+void add_probe(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, arguments, "probe", "Say what a host offers, what is missing, and how to mend that",
+                  [&] { return run_probe(arguments.poll_options(), arguments.output_format()); });
+  command
+      .add_option_function<std::string>(
+          "HOST", [&](const std::string& host) { arguments.poll.hosts = {host}; },
+          "An address, or a name in the host list")
+      ->required()
+      ->type_name("");
+  add_snmp_options(command, arguments.poll);
+  add_format_option(command, arguments);
+}
+
 void add_query(CLI::App& app, Arguments& arguments, const query::Command& definition) {
   CLI::App& command = add_command(app, arguments, definition.name, definition.help, [&] {
     const Format format = arguments.output_format();
@@ -168,6 +182,7 @@ int main(int argc, char** argv) {
     cli::add_file_options(app, arguments);
     cli::add_format_option(app, arguments);
     cli::add_poll(app, arguments);
+    cli::add_probe(app, arguments);
     for (const query::Command& command : query::commands()) cli::add_query(app, arguments, command);
     return [&] {
       if (!arguments.run)

@@ -9,6 +9,8 @@ namespace hostwalk::cli {
 
 using config::PollSettings;
 
+constexpr const char* kCommandLine = "the command line";
+
 std::int64_t parse_whole_option(const std::string& text, std::string_view option, std::int64_t least,
                                 std::int64_t most) {
   const auto number = parse_number<std::int64_t>(text);
@@ -17,7 +19,7 @@ std::int64_t parse_whole_option(const std::string& text, std::string_view option
   return *number;
 }
 
-std::vector<config::HostEntry> Planner::read_entries(const std::optional<std::string>& path) {
+std::vector<config::HostEntry> Planner::read_list(const std::optional<std::string>& path) {
   std::vector<config::HostEntry> entries;
   if (path) {
     const bool piped = *path == "-";
@@ -33,11 +35,11 @@ std::vector<config::HostEntry> Planner::read_entries(const std::optional<std::st
       warn_if_world_readable(*path);
     }
   }
-  for (const std::string& host : options_.hosts) entries.push_back({"the command line", host});
+
   return entries;
 }
 
-Plan Planner::make() {
+Plan Planner::read_settings() const {
   const auto file = config::find_config(options_.config);
   Plan plan{config::find_database(options_.database, file), config::read_settings(file)};
   PollSettings& poll = plan.settings.poll;
@@ -49,9 +51,28 @@ Plan Planner::make() {
     poll.retries =
         static_cast<int>(parse_whole_option(*options_.retries, "--retries", 0, PollSettings::kMostRetries));
 
+  return plan;
+}
+
+Plan Planner::make_for_one() {
+  Plan plan = read_settings();
+  const std::string& host = options_.hosts.at(0);
+  const auto entries = read_list(options_.host_list ? options_.host_list : plan.settings.host_list);
+  const auto listed = std::ranges::find_if(entries, [&](const config::HostEntry& entry) {
+    const auto name = entry.keys.find("name");
+    return entry.address == host || (name != entry.keys.end() && name->second == host);
+  });
+  const std::array entry{listed != entries.end() ? *listed : config::HostEntry{kCommandLine, host}};
+  plan.targets = config::make_targets(entry, plan.settings, options_.auth);
+  return plan;
+}
+
+Plan Planner::make() {
+  Plan plan = read_settings();
   // Hosts on the command line stand in place of the configuration's list.
-  const auto entries = read_entries(options_.host_list || !options_.hosts.empty() ? options_.host_list
-                                                                                  : plan.settings.host_list);
+  auto entries =
+      read_list(options_.host_list || !options_.hosts.empty() ? options_.host_list : plan.settings.host_list);
+  for (const std::string& host : options_.hosts) entries.push_back({kCommandLine, host});
   if (entries.empty()) throw UsageError("no hosts to poll: name some, or give --hosts FILE");
   plan.targets = config::make_targets(entries, plan.settings, options_.auth);
   return plan;

@@ -17,9 +17,12 @@ class Planner {
   explicit Planner(const PollOptions& options) : options_(options) {}
 
   Plan make();
+  /// For the one host on the command line. If the list has it, that entry counts, with its credentials.
+  Plan make_for_one();
 
  private:
-  std::vector<config::HostEntry> read_entries(const std::optional<std::string>& path);
+  Plan read_settings() const;
+  std::vector<config::HostEntry> read_list(const std::optional<std::string>& path);
 
   const PollOptions& options_;
   std::optional<std::string> standard_input_;  ///< can be read only once

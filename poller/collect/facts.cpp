@@ -117,7 +117,7 @@ MemoryRows find_memory_rows(std::span<const StorageRow> rows, Figure memory_size
 
 snmp::Task<Facts> read_facts(snmp::Client& client, bool from_our_agent) {
   static const std::vector<Oid> scalars{child(mib::sysDescr, {0}), child(mib::sysObjectID, {0}),
-                                        child(mib::hrMemorySize, {0})};
+                                        child(mib::hrMemorySize, {0}), child(mib::sysORID, {1})};
   const std::vector<snmp::Value> values = co_await client.get(scalars);
   const std::string description = values[0].text.value_or("");
   Facts facts;
@@ -127,6 +127,9 @@ snmp::Task<Facts> read_facts(snmp::Client& client, bool from_our_agent) {
   facts.system = from_our_agent ? System::gnu_linux : identify(description, values[1].oid);
   // Microsoft's own agent; Net-SNMP on Windows counts centiseconds.
   facts.uptime_in_ms = facts.system == System::windows && !description.starts_with("Windows");
+  // Appliances replace its description and its sysObjectID, but not its list of modules, which starts with
+  // SNMPv3's.
+  facts.is_net_snmp = starts_with(values[3].oid, Oid{1, 3, 6, 1, 6, 3});
   if (from_our_agent) co_return facts;
 
   facts.cpus = co_await count_cpus(client);

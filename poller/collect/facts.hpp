@@ -27,6 +27,7 @@ struct Facts {
   std::string description;  ///< the first line of sysDescr
   System system = System::unknown;
   bool uptime_in_ms = false;  ///< the likely unit of hrSystemUptime, until it is measured
+  bool is_net_snmp = false;   ///< so its process table comes from a cache, unless a subagent serves it
   Figure cpus;
   MemoryRows memory_rows;
 };

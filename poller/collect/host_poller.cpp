@@ -16,6 +16,7 @@ using storage::Listed;
 using storage::Status;
 
 constexpr std::int64_t kFactsLastMs = 3'600'000;
+constexpr std::int64_t kSizeLastsMs = 3'600'000;
 /// The uptime is read again if the walk would start later than this after it.
 constexpr std::int64_t kClocksLastMs = 100;
 /// A host that missed this many polls in a row gets no retries until it is back.
@@ -99,7 +100,7 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   MemoryActivity none;
   follow_activity(figures.detail ? figures.detail->activity : none, passage.elapsed_cs);
   if (figures.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*figures.detail));
-  tracker_.baseline().values_per_request = static_cast<std::int64_t>(client_.values_per_request());
+  remember_request_size();
   record_.baseline = usage::encode(tracker_.baseline());
   co_return std::move(record_);
 }
@@ -114,6 +115,18 @@ storage::PollRecord HostPoller::unanswered(snmp::Failure failure) {
         "; check that an SNMP agent listens there, the firewall, and the community and SNMP version";
   }
   return std::move(record_);
+}
+
+void HostPoller::remember_request_size() {
+  usage::Baseline& baseline = tracker_.baseline();
+  if (std::cmp_not_equal(client_.values_per_request(), baseline.values_per_request)) {
+    baseline.size_changed_ms = clocks_.own.wall_ms;
+  } else if (std::abs(clocks_.own.wall_ms - baseline.size_changed_ms) > kSizeLastsMs) {
+    // Whatever made us ask for less may have passed.
+    client_.set_values_per_request(client_.values_per_request() * 2);
+    baseline.size_changed_ms = clocks_.own.wall_ms;
+  }
+  baseline.values_per_request = static_cast<std::int64_t>(client_.values_per_request());
 }
 
 snmp::Task<bool> HostPoller::read_clocks() {
@@ -133,8 +146,6 @@ void HostPoller::keep_failure() {
 }
 
 snmp::Task<> HostPoller::refresh_facts(bool by_name) {
-  // Whatever made us ask for less may have passed.
-  if (facts_) client_.set_values_per_request(client_.values_per_request() * 2);
   client_.relearn();
   Facts facts = co_await read_facts(client_, by_name);
   if (by_name) {
@@ -155,8 +166,8 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
                                                       std::optional<usage::HostTicks> host_ticks) {
   const bool may_be_cached = !agent_version_;
   if (may_be_cached && tracker_.table_is_cached()) co_return usage::Credit{.listed = Listed::as_before};
-  // Only Net-SNMP has these counters, and the cache.
-  if (const auto wait = tracker_.wait_for_cache(); may_be_cached && host_ticks && wait.count() > 0)
+
+  if (const auto wait = tracker_.wait_for_cache(); may_be_cached && facts_->is_net_snmp && wait.count() > 0)
     co_await channel_.pause(wait);
   if (channel_.now().steady_ms - clocks_.own.steady_ms > kClocksLastMs) {
     if (co_await read_clocks()) tracker_.observe(clocks_);
@@ -198,6 +209,8 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
   }
 
   table.host_ticks = host_ticks;
+  table.from_net_snmp = facts_->is_net_snmp;
+  table.from_aix = facts_->system == System::aix;
   table.snapshot_time = snapshot_time;
   usage::Credit credit = tracker_.read(table, facts_->cpus);
   if (credit.listed == Listed::as_before && may_be_cached) {

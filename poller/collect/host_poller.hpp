@@ -30,6 +30,7 @@ class HostPoller {
                                             std::optional<usage::HostTicks> host_ticks);
   snmp::Task<usage::Credit> read_by_name(const config::PollSettings& settings);
   void follow_activity(MemoryActivity& activity, Figure elapsed_cs);
+  void remember_request_size();
   void keep_failure();
   void say_once(std::string_view topic, std::string_view message);
   storage::PollRecord unanswered(snmp::Failure failure);

@@ -15,6 +15,21 @@ Oid cell(const Oid& column, SubId index) { return child(column, {index}); }
 
 bool has_no_memory(const Process& row) { return row.mem_kib.value_or(0) == 0; }
 
+/// Twice, as a process that is just exiting has no memory, yet is still running.
+constexpr int kStatusReads = 2;
+
+/// The first PID after init's that has memory. On Linux, those before it are the kernel's threads from the
+/// boot.
+std::uint32_t first_with_memory(const usage::ProcessTable& table) {
+  const auto found = std::ranges::find_if(
+      table.rows, [](const Process& row) { return row.index > 1 && !has_no_memory(row); });
+  return found != table.rows.end() ? found->index : 0;
+}
+
+bool has_kthreadd(const usage::ProcessTable& table) {
+  return table.rows.size() > 1 && table.rows[1].name == "kthreadd";
+}
+
 bool is_idle_loop(std::string_view name, System system) {
   if (system == System::freebsd) return name == "idle" || name.starts_with("idle: cpu");
   if (system == System::aix) return name == "wait";
@@ -40,19 +55,20 @@ bool is_kernel_thread(std::string_view name) {
 }  // namespace
 
 bool shows_linux(const usage::ProcessTable& table) {
-  return std::ranges::any_of(table.rows, [](const Process& row) {
-    return row.name == "kthreadd" || row.name.starts_with("ksoftirqd/");
-  });
+  return has_kthreadd(table) || std::ranges::any_of(table.rows, [](const Process& row) {
+           return row.name.starts_with("ksoftirqd/");
+         });
 }
 
 std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable& table, System system,
                                                        std::span<const GroupRule> groups) {
   const bool agent_reports_memory = !std::ranges::all_of(table.rows, has_no_memory);
   const bool cuts_names = system == System::gnu_linux || system == System::unknown;
+  const std::uint32_t first_daemon = has_kthreadd(table) ? first_with_memory(table) : 0;
   std::vector<Question> questions;
   std::unordered_map<std::uint32_t, Known> still_here;
   for (const Process& row : table.rows) {
-    const bool kernel_thread = has_no_memory(row) && is_kernel_thread(row.name);
+    const bool kernel_thread = has_no_memory(row) && (row.index < first_daemon || is_kernel_thread(row.name));
     const bool needs_name =
         !kernel_thread && (trim(row.name).empty() || (cuts_names && row.name.size() == kKernelNameLength) ||
                            (!groups.empty() && needs_command_line(groups, std::string(trim(row.name)))));
@@ -64,11 +80,15 @@ std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable
     const bool same_process =
         before != known_.end() && before->second.sent_name == row.name && before->second.cpu_cs <= row.cpu_cs;
     known = same_process ? std::move(before->second) : Known{row.name};
+    // A zombie's counter stands still.
+    if (known.zombie && known.cpu_cs < row.cpu_cs)
+      known = {.sent_name = row.name, .name = known.name, .status_reads = kStatusReads};
     known.cpu_cs = row.cpu_cs;
     known.zombie &= needs_status;
     if (needs_name && !known.name) questions.push_back({row.index, false});
-    // Twice, as a process that is just exiting has no memory yet is still running.
-    if (needs_status && !known.zombie && known.status_reads < 2) questions.push_back({row.index, true});
+
+    if (needs_status && !known.zombie && known.status_reads < kStatusReads)
+      questions.push_back({row.index, true});
   }
   known_ = std::move(still_here);
   return questions;

@@ -95,8 +95,9 @@ void Scheduler::plan(const std::shared_ptr<Host>& host, std::size_t hosts) {
 }
 
 bool Scheduler::all_ok() const {
-  return std::ranges::all_of(hosts_, [](const auto& entry) {
-    return entry.second->status.value_or(storage::Status::ok) == storage::Status::ok;
+  return std::ranges::all_of(hosts_, [&](const auto& entry) {
+    // A daemon may be stopped before a host's turn; a counted run that is has not done its job.
+    return entry.second->status ? entry.second->status == storage::Status::ok : !count_;
   });
 }
 

@@ -27,6 +27,8 @@ void check_name(std::string_view name, std::string_view where) {
   };
   if (const auto* const bad = std::ranges::find_if_not(name, allowed); bad != name.end()) {
     // Not the rest: it may be a community.
+    if (*bad == '@')
+      throw UsageError("{}: an address has no '@'; give a community as community=, or with -c", where);
     const std::string_view start = name.substr(0, bad - name.begin() + 1);
     const bool looks_like_csv = contains(",;", {bad, 1});
     throw UsageError(
@@ -51,6 +53,9 @@ std::uint16_t parse_port(std::string_view text, std::string_view where) {
   const bool whole = point != std::string_view::npos && text.size() - point <= 3 &&
                      text.find_first_not_of('0', point + 1) == std::string_view::npos;
   const auto port = parse_number<std::uint16_t>(whole ? text.substr(0, point) : text);
+  // Only digits are quoted: in a row whose cells have slipped, it may be a community.
+  if (text.empty() || text.find_first_not_of("0123456789.,-") != std::string_view::npos)
+    throw UsageError("{}: the port is not a number", where);
   if (!port || *port == 0) throw UsageError("{}: the port '{}' is not a number from 1 to 65535", where, text);
   return *port;
 }
@@ -67,14 +72,14 @@ Address parse_address(std::string_view text, std::string_view where) {
     const std::size_t close = text.find(']');
     host = text.substr(1, close - 1);
     if (close == std::string_view::npos || !parses_as(AF_INET6, host))
-      throw UsageError("{}: '{}' is not an IPv6 address in brackets", where, text);
+      throw UsageError("{}: what is in brackets is not an IPv6 address", where);
     rest = text.substr(close + 1);
   } else {
     check_name(host, where);
   }
   if (rest.empty()) return {std::string(host)};
   if (!rest.starts_with(':') || contains(rest.substr(1), ":")) {
-    throw UsageError("{}: '{}' is not HOST, HOST:PORT or [IPV6]:PORT; only UDP is supported", where, text);
+    throw UsageError("{}: the address is not HOST, HOST:PORT or [IPV6]:PORT; only UDP is supported", where);
   }
   return {std::string(host), parse_port(rest.substr(1), where)};
 }

@@ -114,7 +114,9 @@ snmp::Credentials complete(const Auth& auth, std::string_view where) {
   constexpr std::size_t kLongestCommunity = 255;
   constexpr std::size_t kLongestUser = 32;
   const auto version = try_parse_version(auth.version.value_or("2c"));
-  if (!version) throw UsageError("{}: the SNMP version '{}' is not 1, 2c or 3", where, *auth.version);
+  if (!version)
+    throw UsageError("{}: the SNMP version{} is not 1, 2c or 3", where,
+                     auth.version->size() <= 3 ? " '" + *auth.version + "'" : "");
   snmp::Credentials credentials{.version = *version};
   if (*version != Version::v3) {
     credentials.community = auth.community.value_or("public");

@@ -1,5 +1,7 @@
 #include "poller/config/csv.hpp"
 
+#include <algorithm>
+
 #include "common/text.hpp"
 
 namespace hostwalk::config {
@@ -36,6 +38,9 @@ CsvRow take_csv_row(std::string_view& text, char separator) {
       blank_so_far = false;
     } else if (!row.open_quote && c == '\n') {
       break;
+    } else if (!row.open_quote && c == '#' && text.starts_with(' ') && cell.ends_with(' ') &&
+               !contains(text.substr(0, text.find('\n')), {&separator, 1})) {
+      text.remove_prefix(std::min(text.find('\n'), text.size()));  // a comment after the last cell
     } else if (!row.open_quote && c == separator) {
       end_cell();
     } else {

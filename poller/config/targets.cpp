@@ -84,8 +84,17 @@ std::vector<Target> make_targets(std::span<const HostEntry> entries, const Setti
 
   std::vector<Target> targets;
   std::unordered_map<std::string, std::pair<std::size_t, const HostEntry*>> seen;
+  std::unordered_map<std::string, std::string> spellings;
   for (const HostEntry& entry : entries) {
     Target target = make_target(entry, settings, defaults);
+    if (!entry.keys.contains("name")) {
+      // Another spelling of one address is the same host, under the first.
+      const auto [spelling, is_first] =
+          spellings.try_emplace(with_port(lower(target.host), target.port), target.label.name);
+      if (const auto known = seen.find(spelling->second);
+          !is_first && known != seen.end() && targets[known->second.first].credentials == target.credentials)
+        target.label.name = spelling->second;
+    }
     const auto [first, is_new] = seen.try_emplace(target.label.name, targets.size(), &entry);
     if (is_new) {
       if (targets.size() == kMostHosts)

@@ -48,15 +48,16 @@ Report events(Fleet& fleet, const Query& query) {
 
 void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject) {
   constexpr std::size_t kMostNotes = 5;
-  constexpr std::int64_t kOldSeconds = 900;
+
   std::size_t troubled = 0;
   for (const FleetHost* each : hosts) {
     const storage::Host& host = each->state();
     const std::int64_t age = now - host.last_poll;
     std::string trouble;
     if (!host.error.empty() && (subject == Subject::processes || !answered(host.status))) {
-      trouble = fmt::format("{}: {}", to_text(host.status), host.error);
-    } else if (age > std::max(kOldSeconds, 3 * host.label.interval_ms / 1000)) {
+      trouble = host.status == storage::Status::ok ? host.error
+                                                   : fmt::format("{}: {}", to_text(host.status), host.error);
+    } else if (age > host.longest_usual_gap()) {
       trouble = fmt::format("last polled {} ago; is `hostwalk poll` running?",
                             format_duration(std::chrono::seconds(age)));
     }

@@ -116,11 +116,19 @@ Report top(Fleet& fleet, const Query& query) {
   Report report = empty_report(query, over_window);
   const auto chosen = fleet.select(query, report);
 
+  UnixTime newest = 0;
+  for (const FleetHost* host : chosen) newest = std::max(newest, host->state().last_poll);
+  bool reaches_back = false;
+
   Ranking ranking(query);
   auto widened = storage::Resolution::poll;
   std::size_t polled = 0;
   std::size_t listed = 0;
   for (const FleetHost* host : chosen) {
+    // A host that was renamed or retired would be in the fleet's sums for ever.
+    if (query.fleet && !over_window && !query.at &&
+        newest - host->state().last_poll > host->state().longest_usual_gap())
+      continue;
     Slice sum;
     if (over_window) {
       const auto any_size = [](UnixTime, UnixTime) { return true; };
@@ -130,6 +138,8 @@ Report top(Fleet& fleet, const Query& query) {
       sum = std::move(*slice);
       widened = std::max(widened, sum.resolution);
     }
+    reaches_back |= over_window && !sum.empty() &&
+                    sum.measured_cs / 100 > sum.last_poll - window.since + host->state().longest_usual_gap();
     polled += sum.empty() ? 0 : 1;
     listed += sum.names.empty() ? 0 : 1;
     const auto growth = query.by == Order::growth && !sum.empty() ? memory_growth(fleet, *host, sum)
@@ -151,6 +161,9 @@ Report top(Fleet& fleet, const Query& query) {
 
   if (chosen.empty()) return report;
   note_widening(report, widened);
+  if (reaches_back && widened == storage::Resolution::poll)
+    report.notes.emplace_back(
+        "The first poll after a gap covers all of it, so these averages reach back before --since.");
   if (!over_window && !query.at) note_trouble(report, chosen, query.now, Subject::processes);
   if (polled == 0) {
     report.notes.push_back(nothing_found(query, chosen));

@@ -35,6 +35,7 @@ void Client::begin(int tries, std::chrono::milliseconds time_limit) {
   time_limit_ = time_limit;
   deadline_ms_ = channel_.now().steady_ms + time_limit.count();
   failure_.reset();
+  was_silent_ = false;
 }
 
 Task<Client::Outcome> Client::send(const Request& request, std::size_t values, Reply& reply) {
@@ -45,7 +46,8 @@ Task<Client::Outcome> Client::send(const Request& request, std::size_t values, R
   if (failure_) co_return Outcome::failed;
 
   // Some agents, and some networks, drop a large reply without a word.
-  const bool may_be_too_big = values > kFewValues;
+  // And some ignore GETBULK, which the smallest size does without.
+  const bool may_be_too_big = values > kFewValues || request.operation == Operation::get_bulk;
   Answer answer = co_await channel_.ask(request, may_be_too_big && size_before_silence_ ? 1 : tries_);
   if (!answer.reply && answer.failure.kind == Failure::Kind::timeout && may_be_too_big) {
     size_before_silence_ = size_before_silence_.value_or(size_);
@@ -58,6 +60,8 @@ Task<Client::Outcome> Client::send(const Request& request, std::size_t values, R
     failure_ = std::move(answer.failure);
     co_return Outcome::failed;
   }
+  // One silence may have been an outage that has ended: only the second makes the smaller size stay.
+  if (size_before && !std::exchange(was_silent_, true)) size_ = *size_before;
   reply = std::move(*answer.reply);
   if (reply.error == ErrorStatus::authorization) {
     failure_ = {Failure::Kind::denied,

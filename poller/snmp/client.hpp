@@ -86,6 +86,7 @@ class Client {
   std::size_t size_ = kMostValues;
   /// The size before a silence made us ask for less. It comes back unless a smaller request is answered.
   std::optional<std::size_t> size_before_silence_;
+  bool was_silent_ = false;  ///< in this poll
   std::set<Oid> missing_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <type_traits>
+#include <utility>
 
 #include "common/log.hpp"
 #include "poller/snmp/pdu.hpp"
@@ -24,6 +25,8 @@ void start_library() {
 
 long version_number(Version version) { return version == Version::v1 ? SNMP_VERSION_1 : SNMP_VERSION_2c; }
 
+std::uint64_t joined(const counter64& halves) { return std::uint64_t{halves.high} << 32 | halves.low; }
+
 VarBind view_of(const netsnmp_variable_list& variable) {
   VarBind value{{variable.name, variable.name_length}, static_cast<SnmpType>(variable.type)};
   switch (variable.type) {
@@ -31,9 +34,7 @@ VarBind view_of(const netsnmp_variable_list& variable) {
     case ASN_COUNTER:
     case ASN_GAUGE:
     case ASN_TIMETICKS: value.number = *variable.val.integer; break;
-    case ASN_COUNTER64:
-      value.number = std::uint64_t{variable.val.counter64->high} << 32 | variable.val.counter64->low;
-      break;
+    case ASN_COUNTER64: value.number = joined(*variable.val.counter64); break;
     case ASN_OCTET_STR:
       value.text = {reinterpret_cast<const char*>(variable.val.string), variable.val_len};
       break;
@@ -41,6 +42,45 @@ VarBind view_of(const netsnmp_variable_list& variable) {
     default: break;
   }
   return value;
+}
+
+/// One name and value, by the library's own parsers. snmp_pdu_parse() would call the same ones, but it
+/// allocates over a kilobyte for each value, which was a third of all that a poll cost. Returns where the
+/// next one starts.
+u_char* parse_value(u_char* at, std::size_t& left, SubId*& next_id, VarBind& value) {
+  std::size_t ids = MAX_OID_LEN;
+  std::size_t length = 0;
+  u_char type = 0;
+  u_char* field = nullptr;
+  u_char* const end = snmp_parse_var_op(at, next_id, &ids, &type, &length, &field, &left);
+  if (end == nullptr) return nullptr;
+  value.name = {std::exchange(next_id, next_id + ids), ids};
+  value.type = static_cast<SnmpType>(type);
+
+  std::size_t field_length = end - field;
+  long integer = 0;
+  u_long whole = 0;
+  counter64 halves{};
+  switch (type) {
+    case ASN_INTEGER: field = asn_parse_int(field, &field_length, &type, &integer, sizeof integer); break;
+    case ASN_COUNTER:
+    case ASN_GAUGE:
+    case ASN_TIMETICKS:
+      field = asn_parse_unsigned_int(field, &field_length, &type, &whole, sizeof whole);
+      break;
+    case ASN_COUNTER64:
+      field = asn_parse_unsigned_int64(field, &field_length, &type, &halves, sizeof halves);
+      break;
+    case ASN_OCTET_STR: value.text = {reinterpret_cast<const char*>(end - length), length}; break;
+    case ASN_OBJECT_ID:
+      ids = MAX_OID_LEN;
+      field = asn_parse_objid(field, &field_length, &type, next_id, &ids);
+      if (field != nullptr) value.oid = {std::exchange(next_id, next_id + ids), ids};
+      break;
+    default: break;
+  }
+  value.number = integer | whole | joined(halves);
+  return field != nullptr ? end : nullptr;
 }
 
 }  // namespace
@@ -60,18 +100,31 @@ Pdu request_pdu(const Request& request, std::int32_t id) {
     pdu->errstat = static_cast<long>(request.scalars);
     pdu->errindex = static_cast<long>(request.repetitions);
   }
-  for (const OidView name : request.names) snmp_add_null_var(pdu.get(), name.data(), name.size());
   return pdu;
 }
 
-Packet build(netsnmp_pdu& pdu) {
+Packet build(netsnmp_pdu& pdu, std::span<const OidView> names) {
+  // Lent to the PDU for this call, as the library would allocate and clear a kilobyte for each.
+  static std::vector<netsnmp_variable_list> variables;
+  variables.resize(std::max(variables.size(), names.size()));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    variables[i].next_variable = i + 1 < names.size() ? &variables[i + 1] : nullptr;
+    variables[i].name = const_cast<SubId*>(names[i].data());
+    variables[i].name_length = names[i].size();
+    variables[i].type = ASN_NULL;
+  }
+  netsnmp_variable_list* const own =
+      std::exchange(pdu.variables, names.empty() ? pdu.variables : variables.data());
+
   // The library grows this with realloc(), and fills it from the end.
   static std::size_t size = 4096;
   static auto* buffer = static_cast<u_char*>(std::malloc(size));
   netsnmp_session session{};
   session.rcvMsgMaxSize = session.sndMsgMaxSize = 65'507;
   std::size_t length = 0;
-  if (snmp_build(&buffer, &size, &length, &session, &pdu) != 0) return {};
+  const int result = snmp_build(&buffer, &size, &length, &session, &pdu);
+  pdu.variables = own;
+  if (result != 0) return {};
   return {buffer + size - length, buffer + size};
 }
 
@@ -111,22 +164,41 @@ Packet encode(const Request& request, std::int32_t id, const Credentials& creden
   pdu->community =
       static_cast<u_char*>(netsnmp_memdup(credentials.community.data(), credentials.community.size()));
   pdu->community_len = credentials.community.size();
-  return build(*pdu);
+  return build(*pdu, request.names);
 }
 
 std::optional<Reply> decode(Bytes packet, const Credentials& credentials) {
-  Pdu pdu = empty_pdu();
-  std::array<u_char, COMMUNITY_MAX_LEN> community{};
+  start_library();
+  // One block for the OIDs and a copy of the packet. An OID has at most one part more than it has bytes.
+  const std::size_t most_ids = packet.size() + MAX_OID_LEN;
+  const std::shared_ptr<SubId> block(
+      static_cast<SubId*>(std::malloc(most_ids * sizeof(SubId) + packet.size())), std::free);
+  if (!block) throw std::bad_alloc();
+  auto* const bytes = reinterpret_cast<u_char*>(block.get() + most_ids);
+  std::ranges::copy(packet, bytes);
+
+  std::array<u_char, COMMUNITY_MAX_LEN> community;
   std::size_t community_length = community.size();
   std::size_t left = packet.size();
-  u_char* const at =
-      snmp_comstr_parse(packet.data(), &left, community.data(), &community_length, &pdu->version);
-  if (at == nullptr || pdu->version != version_number(credentials.version)) return std::nullopt;
+  long version = 0;
+  u_char* at = snmp_comstr_parse(bytes, &left, community.data(), &community_length, &version);
+  if (at == nullptr || version != version_number(credentials.version)) return std::nullopt;
   if (std::string_view(reinterpret_cast<const char*>(community.data()), community_length) !=
       credentials.community)
     return std::nullopt;
-  if (snmp_pdu_parse(pdu.get(), at, &left) != 0 || pdu->command != SNMP_MSG_RESPONSE) return std::nullopt;
-  return reply_from(std::move(pdu));
+
+  u_char type = 0;
+  std::array<long, 3> header{};  // the ID, the error and its index
+  at = asn_parse_sequence(at, &left, &type, SNMP_MSG_RESPONSE, "response");
+  for (long& field : header)
+    at = at != nullptr ? asn_parse_int(at, &left, &type, &field, sizeof field) : nullptr;
+  if (at != nullptr) at = asn_parse_sequence(at, &left, &type, kSequence, "values");
+
+  Reply reply{.error = static_cast<ErrorStatus>(header[1]), .error_index = header[2], .storage = block};
+  reply.values.reserve(std::min<std::size_t>(left / 12, 128));
+  SubId* next_id = block.get();
+  while (at != nullptr && left > 0) at = parse_value(at, left, next_id, reply.values.emplace_back());
+  return at != nullptr ? std::optional(std::move(reply)) : std::nullopt;
 }
 
 }  // namespace hostwalk::snmp

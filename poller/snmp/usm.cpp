@@ -115,7 +115,7 @@ Packet Usm::encode(const Request& request, std::int32_t id) {
     snmpv3_clone_engineID(&pdu->securityEngineID, &pdu->securityEngineIDLen, user_->engineID,
                           user_->engineIDLen);
   const Loan loan(*this);
-  return build(*pdu);
+  return user_ ? build(*pdu, request.names) : build(*pdu);
 }
 
 std::optional<Reply> Usm::decode(Bytes packet) {

@@ -32,7 +32,12 @@ struct LastReading {
 };
 
 /// Whether an agent serves its process table from a cache, as stock snmpd does.
-enum class Caching { unknown, no, yes };
+enum class Caching {
+  unknown,
+  no,
+  yes,
+  changed_early,  ///< once: either there is no cache, or the table before was old already when we read it
+};
 
 /// All that is remembered of a host from one poll to the next, and from one run to the next.
 struct Baseline {
@@ -43,7 +48,9 @@ struct Baseline {
   std::int64_t uptime_wraps = 0;
   Caching caching = Caching::unknown;
   std::int64_t usual_rows = 0;  ///< in the last table that showed every process
+  bool foreign_unit = false;    ///< its CPU counters are not centiseconds
   std::int64_t values_per_request = 0;
+  std::int64_t size_changed_ms = 0;  ///< when values_per_request last changed, by the wall clock
   Figure swap_in_kib, swap_out_kib, oom_kills;
 
   bool operator==(const Baseline&) const = default;

@@ -100,6 +100,10 @@ Figure busy_by_host_ticks(const ProcessTable& table, const LastReading& before, 
 
 }  // namespace
 
+const std::string_view kTooFast =
+    "CPU counters grew faster than all CPUs could, so their CPU is unknown; the agent may not count in "
+    "centiseconds";
+
 std::int64_t Span::limit_cs() const {
   // Beyond half of the counter's range, a fall could not be told from a wrap.
   return std::min<std::int64_t>(cpus.value_or(kCpusIfUnknown) * (elapsed_cs + kCacheAgeCs) * 11 / 10,
@@ -123,11 +127,9 @@ Credit credit_processes(const ProcessTable& table, const LastReading* before, co
   Differences used;
   if (before != nullptr && has_cpu) {
     used = differences(table, *before, span);
-    if (used.too_fast > 0)
-      credit.doubt =
-          "CPU counters grew faster than all CPUs could, so their CPU is unknown; the agent may not count in "
-          "centiseconds";
-    if (!used.are_not_centiseconds(span)) credit.elapsed_cs = span.elapsed_cs;
+    if (used.too_fast > 0) credit.doubt = kTooFast;
+    credit.foreign_unit = used.are_not_centiseconds(span) || (table.from_aix && used.too_fast > 0);
+    if (!credit.foreign_unit) credit.elapsed_cs = span.elapsed_cs;
   }
 
   Sums sums(table.rows.size());

@@ -24,8 +24,11 @@ struct Credit {
   storage::Listed listed = storage::Listed::nothing;
   Figure elapsed_cs;
   std::vector<storage::NameSample> names;
+  bool foreign_unit = false;
   std::string doubt;  ///< why CPU that should be known is not
 };
+
+extern const std::string_view kTooFast;
 
 /// Without `before` there are names, counts and memory, but no CPU.
 Credit credit_processes(const ProcessTable& table, const LastReading* before, const Span& span);

@@ -53,6 +53,8 @@ struct ProcessTable {
   std::vector<Process> rows;
   bool complete = true;
   std::optional<HostTicks> host_ticks;
+  bool from_net_snmp = false;
+  bool from_aix = false;  ///< whose agent has been seen to count microseconds
   /// Only from our agent, which has no cache: when it read these rows.
   Ticks snapshot_time;
 };

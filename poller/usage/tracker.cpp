@@ -25,8 +25,11 @@ bool has_counters(const LastReading& reading) {
   return std::ranges::any_of(reading.counters, [](const Counter& counter) { return counter.cpu_cs > 0; });
 }
 
-bool is_unchanged(const LastReading& before, const LastReading& now) {
-  return before.complete && now.complete && before.mem_kib == now.mem_kib && before.counters == now.counters;
+bool nothing_moved(const LastReading& before, const LastReading& now) {
+  return std::ranges::all_of(now.counters, [&](const Counter& counter) {
+    const Counter* const earlier = find_counter(before, counter.key);
+    return earlier == nullptr || *earlier == counter;
+  });
 }
 
 /// Whether most processes that had used CPU are still there with no less, as they cannot be after a reboot.
@@ -48,7 +51,10 @@ Passage Tracker::observe(const Clocks& clocks) {
     passage = time_passed(*baseline_.last_seen, clocks, baseline_.uptime_in_ms);
     baseline_.uptime_in_ms = passage.uptime_in_ms;
     baseline_.uptime_wraps += passage.uptime_wrapped ? 1 : 0;
-    if (passage.agent_restarted) baseline_.caching = Caching::unknown;
+    if (passage.agent_restarted) {
+      baseline_.caching = Caching::unknown;
+      baseline_.foreign_unit = false;
+    }
     may_have_rebooted_ |= passage.may_have_rebooted;
     if (passage.rebooted || (may_have_rebooted_ && !baseline_.reading)) note_reboot();
   }
@@ -62,7 +68,8 @@ void Tracker::note_reboot() {
   baseline_ = {.address = baseline_.address,
                .last_seen = baseline_.last_seen,
                .uptime_in_ms = baseline_.uptime_in_ms,
-               .values_per_request = baseline_.values_per_request};
+               .values_per_request = baseline_.values_per_request,
+               .size_changed_ms = baseline_.size_changed_ms};
 }
 
 Figure Tracker::uptime_seconds() const {
@@ -112,35 +119,45 @@ std::pair<const LastReading*, Span> Tracker::measure_from(const LastReading& now
   return {&*before, {*elapsed_cs, cpus}};
 }
 
+Tracker::Age Tracker::judge_age(const LastReading& now, bool from_net_snmp) {
+  const auto& before = baseline_.reading;
+  if (!before || before->by_name || !has_counters(now)) return Age::fresh;
+  if (now.snapshot_time)
+    return now.snapshot_time == before->snapshot_time && before->complete ? Age::same_as_before : Age::fresh;
+
+  const std::int64_t age = age_of_reading_cs();
+  if (!before->complete || !now.complete)
+    return age < kUnchangedIsReadingCs && nothing_moved(*before, now) ? Age::perhaps_as_before : Age::fresh;
+  if (age < kUnchangedIsReadingCs && before->mem_kib == now.mem_kib && before->counters == now.counters) {
+    baseline_.caching = Caching::yes;
+    return Age::same_as_before;
+  }
+  if (!from_net_snmp) {
+    baseline_.caching = Caching::unknown;  // it may just have been idle
+  } else if (age < kSurelyCachedCs && baseline_.caching != Caching::no) {
+    const bool is_first = baseline_.caching != Caching::changed_early;
+    baseline_.caching = is_first ? Caching::changed_early : Caching::no;
+    if (is_first) return Age::after_an_old_one;
+  }
+  return Age::fresh;
+}
+
 Credit Tracker::read(const ProcessTable& table, Figure cpus) {
   LastReading now = remember(table, *baseline_.last_seen);
   if (std::exchange(may_have_rebooted_, false) && baseline_.reading &&
       !counters_survived(*baseline_.reading, now))
     note_reboot();
 
-  if (const auto& before = baseline_.reading; before && !before->by_name && has_counters(now)) {
-    if (now.snapshot_time) {
-      if (now.snapshot_time == before->snapshot_time && before->complete)
-        return {.listed = storage::Listed::as_before};
-    } else if (is_unchanged(*before, now) && age_of_reading_cs() < kUnchangedIsReadingCs) {
-      baseline_.caching = Caching::yes;
-      return {.listed = storage::Listed::as_before};
-    } else if (before->complete && now.complete && age_of_reading_cs() < kSurelyCachedCs) {
-      baseline_.caching = Caching::no;
-    }
-  }
-  auto [before, span] = measure_from(now, cpus);
-  // Part of a table cannot show that it is the cached one, but where nothing moved, it is safer to think so.
-  if (before != nullptr && !(before->complete && now.complete) &&
-      age_of_reading_cs() < kUnchangedIsReadingCs &&
-      std::ranges::all_of(now.counters, [&, earlier = before](const Counter& counter) {
-        const Counter* const found = find_counter(*earlier, counter.key);
-        return found == nullptr || *found == counter;
-      })) {
-    before = nullptr;
-    now.clocks = baseline_.reading->clocks;
-  }
-  Credit credit = credit_processes(table, before, span);
+  const Age age = judge_age(now, table.from_net_snmp);
+  if (age == Age::same_as_before) return {.listed = storage::Listed::as_before};
+  if (age == Age::perhaps_as_before) now.clocks = baseline_.reading->clocks;
+  const auto [before, span] = measure_from(now, cpus);
+  Credit credit =
+      credit_processes(table, age == Age::fresh && !baseline_.foreign_unit ? before : nullptr, span);
+  // In a quiet interval such counters would look believable. Elsewhere, one glitch must not blind us for
+  // good.
+  baseline_.foreign_unit |= credit.foreign_unit && table.from_aix;
+  if (baseline_.foreign_unit) credit.doubt = kTooFast;
   if (table.complete) baseline_.usual_rows = std::ssize(table.rows);
   baseline_.reading = std::move(now);
   return credit;

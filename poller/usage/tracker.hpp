@@ -38,6 +38,14 @@ class Tracker {
   const Baseline& baseline() const { return baseline_; }
 
  private:
+  enum class Age {
+    fresh,
+    same_as_before,
+    perhaps_as_before,  ///< part of a table, in which nothing moved
+    after_an_old_one,   ///< the table before may have been in the cache for up to 30 s when we read it
+  };
+
+  Age judge_age(const LastReading& now, bool from_net_snmp);
   std::int64_t age_of_reading_cs() const;
   void note_reboot();
   /// The last reading, if `now` can be measured from it, and the time between.

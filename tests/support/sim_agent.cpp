@@ -51,7 +51,7 @@ std::optional<SimResponse> respond(const SimMib& mib, const snmp::Request& reque
   const std::size_t scalars = is_bulk ? std::min(request.scalars, asked) : asked;
   const std::size_t count =
       is_bulk ? std::min(scalars + (asked - scalars) * request.repetitions, quirks.most_values) : asked;
-  if (count > quirks.silent_above || (is_bulk && v1)) return std::nullopt;
+  if (count > quirks.silent_above || (is_bulk && (v1 || quirks.ignores_bulk))) return std::nullopt;
   if (count > quirks.too_big_above) return SimResponse{snmp::ErrorStatus::too_big};
 
   SimResponse response;

@@ -74,6 +74,7 @@ struct Quirks {
   std::size_t most_values = 100;  ///< a GETBULK stops here, also in mid-row
   std::size_t too_big_above = SIZE_MAX;
   std::size_t silent_above = SIZE_MAX;
+  bool ignores_bulk = false;
 };
 
 /// As RFC 3416 says, or RFC 1157 if `v1`. Nothing if the agent stays silent.

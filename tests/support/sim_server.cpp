@@ -8,7 +8,7 @@
 #include <random>
 
 #include "common/error.hpp"
-#include "common/netsnmp.hpp"
+#include "tests/support/sim_pdu.hpp"
 
 namespace hostwalk::test {
 namespace {
@@ -54,28 +54,6 @@ std::string packet_of(netsnmp_pdu& pdu) {
     packet.assign(buffer + size - length, buffer + size);
   std::free(buffer);
   return packet;
-}
-
-void fill(netsnmp_pdu& pdu, const SimResponse& response) {
-  pdu.command = SNMP_MSG_RESPONSE;
-  pdu.flags &= ~UCD_MSG_FLAG_EXPECT_RESPONSE;
-  pdu.errstat = static_cast<long>(response.error);
-  pdu.errindex = response.error_index;
-  if (response.error != snmp::ErrorStatus::none) return;
-  snmp_free_varbind(std::exchange(pdu.variables, nullptr));
-  netsnmp_variable_list** end = &pdu.variables;
-  for (const auto& [name, value] : response.cells) {
-    const long number = value.number;
-    const ::counter64 halves{static_cast<u_long>(number) >> 32, static_cast<std::uint32_t>(number)};
-    std::pair<const void*, std::size_t> content{&number, sizeof number};
-    if (value.type == SnmpType::counter64) content = {&halves, sizeof halves};
-    if (value.type == SnmpType::octets) content = {value.text.data(), value.text.size()};
-    if (value.type == SnmpType::oid) content = {value.oid.data(), value.oid.size() * sizeof(oid)};
-    if (value.type >= SnmpType::no_such_object) content = {nullptr, 0};
-    end = &snmp_varlist_add_variable(end, name.data(), name.size(), static_cast<u_char>(value.type),
-                                     content.first, content.second)
-               ->next_variable;
-  }
 }
 
 }  // namespace
@@ -141,14 +119,14 @@ std::vector<std::string> SimServer::replies_to(std::string packet) {
   const auto response =
       mib != nullptr ? respond(*mib, request, pdu->version == SNMP_VERSION_1, options_.quirks) : std::nullopt;
   if (!response) return {};
-  fill(*pdu, *response);
+  turn_into_response(*pdu, *response);
   std::string reply = packet_of(*pdu);
   if (!options_.noisy) return {std::move(reply)};
 
   std::string garbled = reply;
   std::fill(garbled.end() - 12, garbled.end(), '\xFF');
   pdu->community[0] ^= 1;
-  fill(*pdu, {snmp::ErrorStatus::general, 1});
+  turn_into_response(*pdu, {snmp::ErrorStatus::general, 1});
   return {reply.substr(0, reply.size() / 2), garbled, packet_of(*pdu), reply, reply};
 }
 

@@ -159,8 +159,7 @@ TEST(OwnClock, AfterThePollersOwnRebootTheWallClockCounts) {
 class CachedTable : public testing::Test {
  protected:
   CachedTable() {
-    for (const SubId id : {mib::ssCpuRawUser, mib::ssCpuRawSystem, mib::ssCpuRawIdle})
-      host.mib.set(child(mib::systemStats, {id}), 0, counter(1));
+    host.mib.set(mib::sysORID, 1, object_id({1, 3, 6, 1, 6, 3, 10, 3, 1, 1}));
     host.before_answer = [this] {
       const std::int64_t now = host.mib.get(child(mib::hrSystemUptime, {0}))->number;
       if (!starts_with(host.requests.back().front(), mib::hrSWRunName) || now - loaded_at < 3000) return;
@@ -207,6 +206,26 @@ TEST_F(CachedTable, IsKnownAcrossRunsFromCron) {
 TEST_F(CachedTable, IsNotWalkedJustAsItExpires) {
   readings(30, 2);
   EXPECT_EQ(loaded_at, 8'640'000 + 3200);
+}
+
+TEST_F(CachedTable, AFirstTableThatWasAlreadyOldGivesNoSpike) {
+  loaded_at = 8'640'000 - 2700;  // by a probe
+  host.mib.set_process(10, "db", loaded_at / 2, 10);
+  EXPECT_EQ(readings(5, 9), (std::vector<double>{-1, -1, -1, -1, -1, -1, -1, -1, 50}));
+}
+
+TEST_F(Clocks, AnAgentWithoutACacheIsReadQuicklyAgainAfterAnIdleSpell) {
+  poll(0, 0);
+  EXPECT_EQ(poll(2, 0).listed, Listed::as_before);
+  EXPECT_EQ(cpu_percent(poll(38, 400), "db"), 10);
+  EXPECT_EQ(cpu_percent(poll(2, 100), "db"), 50);
+}
+
+TEST_F(Clocks, SnmpdWithAFreshTableFromASubagentLosesOnlyOneInterval) {
+  host.mib.set(mib::sysORID, 1, object_id({1, 3, 6, 1, 6, 3, 10, 3, 1, 1}));
+  poll(0, 0);
+  EXPECT_EQ(poll(2, 100).elapsed_cs, std::nullopt);
+  for (int twice = 0; twice < 2; ++twice) EXPECT_EQ(cpu_percent(poll(2, 100), "db"), 50);
 }
 
 TEST_F(CachedTable, CostsNoReadingAtOneMinute) {

@@ -79,6 +79,19 @@ TEST_F(Queries, FleetAddsANameUpAcrossHosts) {
   EXPECT_EQ(sshd.number("hosts"), 2);
 }
 
+TEST_F(Queries, AfterALongGapAFleetLeavesOutRetiredHostsAndAWindowSaysHowFarItReaches) {
+  store.now = minute(65);
+  store.write({poll_of("web1", minute(65), 360'000, {{"sshd", 3600, 50, 1}})});
+  EXPECT_EQ(names(store.ask("top", {{"fleet", "true"}})), Words{"sshd"});
+  EXPECT_CONTAINS(notes("top", {{"fleet", "true"}}), "db1: last polled 1h ago");
+  EXPECT_CONTAINS(notes("top", {{"since", "5m"}}), "reach back before --since");
+}
+
+TEST_F(Queries, AHostsTotalIsCappedAtItsCpus) {
+  store.write({poll_of("db1", minute(6), 6000, {{"a", 20'000, 1, 1}, {"b", 20'000, 1, 1}})});
+  EXPECT_EQ(store.ask("history", {{"host", "db1"}}).back().number("cpu_percent"), 400);
+}
+
 TEST_F(Queries, HostsAreChosenByNameGlobOrTag) {
   EXPECT_EQ(store.ask("hosts", {{"host", "web1"}, {"host", "d?1"}}).size(), 2U);
   EXPECT_EQ(store.ask("hosts", {{"tag", "db"}}).at(0).text("host"), "db1");

@@ -52,6 +52,7 @@ TEST_F(InBerlin, TimesAreReadInEverySpelling) {
     EXPECT_EQ(utc(text), "2026-12-24T02:00:00Z") << text;
   }
   EXPECT_EQ(utc("2026-07-01"), "2026-06-30T22:00:00Z");
+  EXPECT_EQ(utc("20261225"), "2026-12-24T23:00:00Z");
   EXPECT_EQ(utc("today"), "2026-12-24T23:00:00Z");
   EXPECT_EQ(utc("90"), "2026-12-25T08:58:30Z");
 }
