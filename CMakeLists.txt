@@ -5,6 +5,8 @@ option(HOSTWALK_TESTS "Build the tests and benchmarks" ON)
 option(HOSTWALK_WERROR "Treat warnings as errors" OFF)
 option(HOSTWALK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
+option(HOSTWALK_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 

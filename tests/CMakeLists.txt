@@ -3,8 +3,19 @@ include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # Simulated agents. Optimised, as the benchmarks load them.
-add_library(hostwalk_sim STATIC support/sim_agent.cpp support/sim_fleet.cpp support/sim_server.cpp)
+add_library(hostwalk_sim STATIC support/sim_agent.cpp support/sim_fleet.cpp support/sim_pdu.cpp support/sim_server.cpp)
 target_link_libraries(hostwalk_sim PUBLIC hostwalk_mibs hostwalk_netsnmp)
+
+# Without libFuzzer they are only declared, for the linter.
+foreach(fuzzer host_list_fuzzer reply_fuzzer)
+  if(HOSTWALK_FUZZ)
+    add_executable(${fuzzer} fuzz/${fuzzer}.cpp)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${fuzzer} OBJECT EXCLUDE_FROM_ALL fuzz/${fuzzer}.cpp)
+  endif()
+  target_link_libraries(${fuzzer} PRIVATE hostwalk_poller hostwalk_sim)
+endforeach()
 
 add_executable(workload support/workload.cpp)
 target_link_libraries(workload PRIVATE Threads::Threads)
@@ -25,3 +36,9 @@ foreach(kind unit integration)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${kind})
 endforeach()
 add_dependencies(integration_tests hostwalk hostwalk-agent workload)
+
+file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(benchmarks EXCLUDE_FROM_ALL ${sources})
+target_compile_options(benchmarks PRIVATE -O1)
+target_link_libraries(benchmarks PRIVATE hostwalk_test_support)
+add_dependencies(benchmarks hostwalk hostwalk-agent workload)

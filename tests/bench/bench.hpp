@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+/// Every target is a ratio against a peer in the same run, or a bound that does not depend on the machine's
+/// speed.
+namespace hostwalk::bench {
+
+void heading(std::string_view text);
+void figure(std::string_view what, double value, std::string_view unit);
+/// A figure with a target. One that is missed makes the run fail.
+void at_most(std::string_view what, double value, double limit, std::string_view unit = "");
+void at_least(std::string_view what, double value, double limit, std::string_view unit = "");
+
+double median(std::vector<double> values);
+
+void agent();
+void poller();
+void fleet();
+
+}  // namespace hostwalk::bench
