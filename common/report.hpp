@@ -34,7 +34,7 @@ struct Cell {
 inline Cell text_or_unknown(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
 
 /// How a table shows a value to people. CSV and JSON give plain numbers, and times in RFC 3339.
-enum class Unit { text, status, number, percent, kib, seconds, time };
+enum class Unit { text, status, number, percent, bytes, kib, seconds, time };
 
 struct Column {
   std::string_view field;  ///< its name in CSV and JSON
@@ -49,6 +49,8 @@ struct Report {
   std::vector<std::vector<Cell>> rows;
   std::vector<std::string> footer;  ///< lines under a table
   std::vector<std::string> notes;   ///< for stderr: why it is empty, what was widened
+
+  bool as_list = false;  ///< a table of one row has a line for each column
 
   void set_title(std::string_view field, std::string_view title);
   void hide_in_table(std::string_view field) { set_title(field, {}); }

@@ -20,6 +20,8 @@ std::string readable(const Cell& cell, Unit unit) {
   const auto* whole = std::get_if<std::int64_t>(&cell.value);
   if (whole == nullptr) return "-";
   switch (unit) {
+    case Unit::bytes:
+      return *whole > 0 && *whole < 1024 ? fmt::format("{} B", *whole) : format_kib(*whole / 1024);
     case Unit::kib: return format_kib(*whole);
     case Unit::seconds: return format_duration(std::chrono::seconds(*whole));
     case Unit::time: return format_local(*whole);
@@ -32,7 +34,9 @@ std::string_view colour_of(const Cell& cell, Unit unit) {
   constexpr std::string_view kDim = "2", kRed = "31", kGreen = "32", kYellow = "33";
   if (!cell.known()) return kDim;
   if (const auto* text = std::get_if<std::string>(&cell.value); text != nullptr && unit == Unit::status) {
-    return *text == "ok" ? kGreen : *text == "down" || *text == "denied" ? kRed : kYellow;
+    return *text == "ok"                                               ? kGreen
+           : *text == "failed" || *text == "down" || *text == "denied" ? kRed
+                                                                       : kYellow;
   }
   if (const auto* real = std::get_if<double>(&cell.value); real != nullptr && unit == Unit::percent) {
     return *real >= 90 ? kRed : *real >= 70 ? kYellow : "";
@@ -47,10 +51,22 @@ bool is_shown(const Report& report, std::size_t index) {
          std::ranges::any_of(report.rows, [&](const auto& row) { return row[index].known(); });
 }
 
+std::string render_list(const Report& report) {
+  std::size_t width = 0;
+  for (const Column& column : report.columns) width = std::max(width, column.title.size());
+  std::string out;
+  for (std::size_t index = 0; index < report.columns.size(); ++index) {
+    const Column& column = report.columns[index];
+    out += fmt::format("{:{}}  {}\n", column.title, width, readable(report.rows.front()[index], column.unit));
+  }
+  return out;
+}
+
 }  // namespace
 
 std::string render_table(const Report& report, bool colour) {
   if (report.rows.empty()) return {};
+  if (report.as_list) return render_list(report);
   std::vector<std::string> lines(report.rows.size() + 1);
   for (std::size_t index = 0; index < report.columns.size(); ++index) {
     if (!is_shown(report, index)) continue;

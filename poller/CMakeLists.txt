@@ -13,5 +13,5 @@ add_library(hostwalk_poller STATIC
 target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers)
 target_compile_definitions(hostwalk_poller PUBLIC BOOST_ASIO_NO_DEPRECATED)
 
-add_executable(hostwalk cli/main.cpp cli/plan.cpp cli/poll_command.cpp cli/probe_command.cpp)
+add_executable(hostwalk cli/db_command.cpp cli/main.cpp cli/plan.cpp cli/poll_command.cpp cli/probe_command.cpp)
 target_link_libraries(hostwalk PRIVATE hostwalk_poller CLI11::CLI11)

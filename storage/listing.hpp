@@ -16,17 +16,20 @@ struct Sample {
   Figure mem_kib;
   Figure count;
 
+  /// It has ended, or a partial walk did not reach it.
+  bool has_left() const { return count.value_or(0) == 0; }
   bool operator==(const Sample&) const = default;
 };
 
 /// All names at one poll, in the order of their ids.
 using Listing = std::vector<Sample>;
 
-/// What a poll without any rows would mean: no CPU used, and the names that had ended are gone.
+/// What a poll without any rows would mean: no CPU used, and the names that had left are gone.
 void carry_forward(Listing& listing);
 
-/// The rows that turn `carried`, a listing after carry_forward(), into `now`.
-Listing changes_between(const Listing& carried, const Listing& now);
+/// The rows that turn `carried`, a listing after carry_forward(), into `now`. A name that is missing has
+/// ended if `now` is `complete`, and is unknown otherwise.
+Listing changes_between(const Listing& carried, const Listing& now, bool complete);
 
 /// The reverse: applies such rows.
 void apply_changes(Listing& carried, std::span<const Sample> changes);

@@ -9,13 +9,13 @@ namespace {
 struct PeriodSql {
   explicit PeriodSql(std::string_view unit) {
     const std::string summary =
-        "first_poll, last_poll, measured_cs, listed, cpus, memory_time, " + memory_columns();
+        "first_poll, last_poll, measured_cs, partial_cs, listed, cpus, memory_time, " + memory_columns();
     select = fmt::format(
         "SELECT id, has_detail, time, {} FROM {}s WHERE host_id = ? AND time BETWEEN ? AND ? ORDER BY time, "
         "id",
         summary, unit);
     update = fmt::format("UPDATE {}s SET ({}) = ({}) WHERE id = ?", unit, summary,
-                         placeholders(6 + kMemoryColumnCount));
+                         placeholders(7 + kMemoryColumnCount));
     select_usage =
         fmt::format(R"(SELECT name_id, cpu_cs, unknown_cs, cpu_peak, mem_kib, mem_kib - mem_range_kib, count
                                   FROM {}_usage WHERE period_id = ? ORDER BY name_id)",
@@ -36,8 +36,8 @@ const PeriodSql& sql_for(Resolution resolution) {
 void write_period(Connection& db, Resolution resolution, std::int64_t id, const Slice& stored,
                   const Slice& slice) {
   const PeriodSql& sql = sql_for(resolution);
-  Statement update = db.query(sql.update, slice.first_poll, slice.last_poll, slice.measured_cs, slice.listed,
-                              slice.cpus, slice.memory_time);
+  Statement update = db.query(sql.update, slice.first_poll, slice.last_poll, slice.measured_cs,
+                              slice.partial_cs, slice.listed, slice.cpus, slice.memory_time);
   bind_memory(update, slice.memory);
   update.bind(id).run();
 
@@ -63,6 +63,7 @@ std::vector<Period> read_periods(Connection& db, Resolution resolution, std::int
                              .first_poll = row.number(),
                              .last_poll = row.number(),
                              .measured_cs = row.number(),
+                             .partial_cs = row.number(),
                              .listed = row.number() != 0,
                              .cpus = row.figure(),
                              .memory_time = row.number(),

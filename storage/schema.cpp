@@ -38,13 +38,14 @@ CREATE TABLE names (
 );
 
 CREATE TABLE hours (             -- a run of one host's polls within one hour; it needs no other to be read
-  id INTEGER PRIMARY KEY,
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
   host_id INTEGER NOT NULL,
   time INTEGER NOT NULL,         -- all times are Unix seconds; a clock that steps back can repeat an hour
   has_detail INTEGER NOT NULL DEFAULT 1,  -- 0 once its polls have expired
   -- The rest is set when the hour is rolled up.
   first_poll INTEGER, last_poll INTEGER,
   measured_cs INTEGER,           -- the sum of the polls' elapsed_cs
+  partial_cs INTEGER,            -- the same for those that listed only some processes
   listed INTEGER,                -- 1 if some poll listed all processes
   cpus INTEGER,
   memory_time INTEGER,           -- the poll at which most memory was used, and its figures
@@ -60,7 +61,7 @@ CREATE TABLE days (              -- the sum of a host's rolled-up hours in one U
   host_id INTEGER NOT NULL,
   time INTEGER NOT NULL,
   has_detail INTEGER NOT NULL DEFAULT 1,  -- 0 once its hours have expired
-  first_poll INTEGER, last_poll INTEGER, measured_cs INTEGER, listed INTEGER, cpus INTEGER,
+  first_poll INTEGER, last_poll INTEGER, measured_cs INTEGER, partial_cs INTEGER, listed INTEGER, cpus INTEGER,
   memory_time INTEGER,
   total_kib INTEGER, free_kib INTEGER, buffers_kib INTEGER, cached_kib INTEGER, shared_kib INTEGER,
   available_kib INTEGER, swap_total_kib INTEGER, swap_used_kib INTEGER, arc_reclaimable_kib INTEGER,
@@ -84,12 +85,12 @@ CREATE TABLE polls (
 );
 CREATE INDEX polls_by_hour ON polls (hour_id, time);
 
-CREATE TABLE samples (           -- every name at an hour's first listing, and then only what changed:
+CREATE TABLE samples (           -- every name at an hour's first listing and at a partial one, else what changed:
   poll_id INTEGER NOT NULL,      -- a name without a row used no CPU, and kept its memory and count
   name_id INTEGER NOT NULL,
   cpu_cs INTEGER,                -- NULL is unknown, here and everywhere
   mem_kib INTEGER,
-  count INTEGER,                 -- 0: the name ended
+  count INTEGER,                 -- 0: the name ended; NULL: a partial walk did not reach it
   PRIMARY KEY (poll_id, name_id)
 ) WITHOUT ROWID;
 
@@ -97,7 +98,7 @@ CREATE TABLE hour_usage (
   period_id INTEGER NOT NULL,    -- in hours
   name_id INTEGER NOT NULL,
   cpu_cs INTEGER NOT NULL,
-  unknown_cs INTEGER NOT NULL,   -- the part of measured_cs in which this name's CPU was unknown
+  unknown_cs INTEGER NOT NULL,   -- this plus partial_cs is the time in which the name's CPU was unknown
   cpu_peak INTEGER NOT NULL,     -- the highest poll, in 1/100 percent
   mem_kib INTEGER,               -- the highest
   mem_range_kib INTEGER,         -- the highest less the lowest
@@ -160,22 +161,23 @@ CREATE VIEW process_hourly (time, host, name, cpu_percent, cpu_peak_percent, mem
 SELECT time, host, name, (20000 * cpu_cs + known_cs) / (2 * known_cs) / 100.0,
        iif(known_cs > 0, cpu_peak / 100.0, NULL), mem_kib, count
 FROM (SELECT h.time AS time, hosts.name AS host, names.name AS name, u.cpu_cs AS cpu_cs,
-             h.measured_cs - u.unknown_cs AS known_cs, u.cpu_peak AS cpu_peak, u.mem_kib AS mem_kib,
-             u.count AS count
+             h.measured_cs - h.partial_cs - u.unknown_cs AS known_cs, u.cpu_peak AS cpu_peak,
+             u.mem_kib AS mem_kib, u.count AS count
       FROM hosts
       CROSS JOIN hours AS h ON h.host_id = hosts.id
       CROSS JOIN hour_usage AS u ON u.period_id = h.id
       JOIN names ON names.id = u.name_id
       UNION ALL  -- the hour in progress
       SELECT h.time, hosts.name, names.name, coalesce(sum(s.cpu_cs), 0),
-             (SELECT sum(elapsed_cs) FROM polls WHERE hour_id = h.id)
-               - coalesce(sum(iif(s.cpu_cs IS NULL, p.elapsed_cs, 0)), 0),
+             (SELECT coalesce(sum(elapsed_cs), 0) FROM polls WHERE hour_id = h.id AND listed != 2)
+               - coalesce(sum(iif(s.cpu_cs IS NULL AND p.listed != 2, p.elapsed_cs, 0)), 0)
+               + coalesce(sum(iif(s.cpu_cs IS NOT NULL AND p.listed = 2, p.elapsed_cs, 0)), 0),
              coalesce(max((20000 * s.cpu_cs + p.elapsed_cs) / (2 * p.elapsed_cs)), 0),
              max(s.mem_kib), max(s.count)
       FROM hosts
       CROSS JOIN hours AS h ON h.id = hosts.hour_id AND h.last_poll IS NULL
       CROSS JOIN polls AS p ON p.hour_id = h.id
-      CROSS JOIN samples AS s ON s.poll_id = p.id AND (s.count IS NOT 0 OR s.cpu_cs IS NOT 0)
+      CROSS JOIN samples AS s ON s.poll_id = p.id AND (s.count > 0 OR s.cpu_cs IS NOT 0)
       JOIN names ON names.id = s.name_id
       GROUP BY h.time, hosts.name, names.name)
 WHERE count > 0 OR cpu_cs > 0;

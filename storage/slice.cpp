@@ -3,11 +3,12 @@
 namespace hostwalk::storage {
 namespace {
 
-Usage usage_at_poll(const Sample& sample, std::int64_t elapsed_cs) {
+Usage usage_at_poll(const Sample& sample, const Slice& slice) {
+  const std::int64_t elapsed_cs = slice.measured_cs;
   const std::int64_t cpu_cs = sample.cpu_cs.value_or(0);
   return {.name = sample.name,
           .cpu_cs = cpu_cs,
-          .unknown_cs = sample.cpu_cs ? 0 : elapsed_cs,
+          .unknown_cs = (sample.cpu_cs ? 0 : elapsed_cs) - slice.partial_cs,
           .cpu_peak = cpu_cs > 0 && elapsed_cs > 0 ? (20'000 * cpu_cs + elapsed_cs) / (2 * elapsed_cs) : 0,
           .mem_kib = sample.mem_kib,
           .mem_low_kib = sample.mem_kib,
@@ -27,21 +28,22 @@ Slice Slice::of_poll(const Poll& poll, const Listing& listing) {
   if (poll.listed == Listed::nothing) return slice;
   slice.measured_cs = poll.elapsed_cs.value_or(0);
   slice.listed = poll.listed != Listed::some;
+  slice.partial_cs = slice.listed ? 0 : slice.measured_cs;
 
   // The sum of part of a table is no total.
   Sample total{.name = kHostTotal, .cpu_cs = std::nullopt};
   slice.names.reserve(listing.size() + 1);
   slice.names.emplace_back();
   for (const Sample& sample : listing) {
-    if (sample.count == 0 && sample.cpu_cs == 0) continue;
-    slice.names.push_back(usage_at_poll(sample, slice.measured_cs));
+    if (sample.has_left() && sample.cpu_cs == 0) continue;
+    slice.names.push_back(usage_at_poll(sample, slice));
     if (!slice.listed) continue;
     add_known(total.cpu_cs, sample.cpu_cs);
     add_known(total.mem_kib, sample.mem_kib);
     add_known(total.count, sample.count);
   }
   if (poll.cpus && total.cpu_cs) total.cpu_cs = std::min(*total.cpu_cs, *poll.cpus * slice.measured_cs);
-  slice.names.front() = usage_at_poll(total, slice.measured_cs);
+  slice.names.front() = usage_at_poll(total, slice);
   return slice;
 }
 
@@ -56,6 +58,7 @@ void Slice::add(const Slice& other) {
   last_poll = std::max(last_poll, other.last_poll);
   poll_id.reset();
   measured_cs += other.measured_cs;
+  partial_cs += other.partial_cs;
   listed = listed || other.listed;
   keep_highest(cpus, other.cpus);
   if (std::pair(other.memory.used_kib, other.memory.total_kib) >
@@ -76,12 +79,11 @@ void Slice::add(const Slice& other) {
 Usage Slice::usage_of(NameId name) const {
   const auto found = std::ranges::lower_bound(names, name, {}, &Usage::name);
   if (found != names.end() && found->name == name) return *found;
-  return listed ? Usage{.name = name, .mem_kib = 0, .count = 0}
-                : Usage{.name = name, .unknown_cs = measured_cs};
+  return listed ? Usage{.name = name, .mem_kib = 0, .count = 0} : Usage{.name = name};
 }
 
 std::optional<double> Slice::cpu_percent(const Usage& usage) const {
-  return percent(usage.cpu_cs, measured_cs - usage.unknown_cs);
+  return percent(usage.cpu_cs, measured_cs - partial_cs - usage.unknown_cs);
 }
 
 std::optional<double> Slice::cpu_peak_percent(const Usage& usage) const {

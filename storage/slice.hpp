@@ -22,9 +22,11 @@ inline constexpr NameId kHostTotal = 0;
 struct Usage {
   NameId name = 0;
   std::int64_t cpu_cs = 0;
-  std::int64_t unknown_cs = 0;  ///< the part of the slice's measured time in which its CPU was unknown
-  std::int64_t cpu_peak = 0;    ///< the highest poll, in 1/100 percent
-  Figure mem_kib;               ///< the highest
+  /// Added to the slice's partial_cs, the part of the measured time in which its CPU was unknown. So it is
+  /// negative for a name that partial polls did see.
+  std::int64_t unknown_cs = 0;
+  std::int64_t cpu_peak = 0;  ///< the highest poll, in 1/100 percent
+  Figure mem_kib;             ///< the highest
   Figure mem_low_kib;
   Figure count;  ///< the highest
 
@@ -54,7 +56,8 @@ struct Slice {
   Figure poll_id;  ///< if it is one poll
 
   std::int64_t measured_cs = 0;
-  bool listed = false;  ///< some poll listed all processes, so a name that is missing was not running
+  std::int64_t partial_cs = 0;  ///< the part of that whose polls listed only some processes
+  bool listed = false;          ///< some poll listed all processes, so a name that is missing was not running
   Figure cpus;
   std::vector<Usage> names;  ///< in the order of their ids
 

@@ -14,13 +14,18 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kGatherTime = 200ms;
 constexpr std::size_t kBatchSize = 500;
 constexpr auto kRetryTime = 500ms;
+constexpr auto kFirstTidy = 2s;
+constexpr std::chrono::milliseconds kTidyEvery = 30s;
+constexpr std::chrono::milliseconds kBetweenSteps = 5ms;
 
 }  // namespace
 
-WriteQueue::WriteQueue(Writer& writer, std::function<void()> on_failure, std::size_t most_bytes)
+WriteQueue::WriteQueue(Writer& writer, Retention retention, std::function<void()> on_failure,
+                       std::size_t most_bytes)
     : writer_(writer),
       on_failure_(std::move(on_failure)),
       most_bytes_(most_bytes),
+      retention_(retention),
       thread_([this] { run(); }) {}
 
 WriteQueue::~WriteQueue() {
@@ -44,9 +49,10 @@ void WriteQueue::push(PollRecord record) {
     ++counts_.lost;
     return;
   }
+  const bool was_empty = waiting_.empty();
   if (const auto gap = gaps_.extract(record.host.name)) enqueue_gap(gap.mapped());
   enqueue(std::move(record));
-  if (waiting_.size() <= 2 || waiting_.size() == kBatchSize) wake_.notify_one();
+  if (was_empty || waiting_.size() == kBatchSize) wake_.notify_one();
 }
 
 void WriteQueue::enqueue(PollRecord record) {
@@ -62,6 +68,11 @@ void WriteQueue::enqueue_gap(const Gap& gap) {
       {.host = gap.host, .time = gap.last, .status = Status::lost, .error = text, .events = {{"gap", text}}});
 }
 
+void WriteQueue::set_retention(const Retention& retention) {
+  const std::scoped_lock lock(mutex_);
+  retention_ = retention;
+}
+
 bool WriteQueue::is_behind() const {
   const std::scoped_lock lock(mutex_);
   return failure_.empty() && bytes_ > most_bytes_ / 8;
@@ -72,11 +83,12 @@ WriteQueue::Counts WriteQueue::counts() const {
   return counts_;
 }
 
-void WriteQueue::finish(std::chrono::milliseconds patience) {
+void WriteQueue::finish(std::chrono::milliseconds patience, std::chrono::milliseconds tidy_for) {
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& [name, gap] : std::exchange(gaps_, {})) enqueue_gap(gap);
     give_up_at_ = Clock::now() + patience;
+    stop_tidying_at_ = Clock::now() + tidy_for;
   }
   wake_.notify_one();
   thread_.join();
@@ -87,10 +99,11 @@ void WriteQueue::finish(std::chrono::milliseconds patience) {
                 counted(counts_.lost, "poll"));
 }
 
-std::vector<PollRecord> WriteQueue::take_batch() {
+std::vector<PollRecord> WriteQueue::take_batch(Clock::time_point wait_until) {
   std::unique_lock lock(mutex_);
-  wake_.wait(lock, [&] { return give_up_at_ || !waiting_.empty(); });
-  wake_.wait_for(lock, kGatherTime, [&] { return give_up_at_ || waiting_.size() >= kBatchSize; });
+  if (!wake_.wait_until(lock, wait_until, [&] { return give_up_at_ || !waiting_.empty(); })) return {};
+  wake_.wait_until(lock, std::min(wait_until, Clock::now() + kGatherTime),
+                   [&] { return give_up_at_ || waiting_.size() >= kBatchSize; });
   const auto end = waiting_.begin() + static_cast<std::ptrdiff_t>(std::min(waiting_.size(), kBatchSize));
   std::vector<PollRecord> batch(std::make_move_iterator(waiting_.begin()), std::make_move_iterator(end));
   waiting_.erase(waiting_.begin(), end);
@@ -119,24 +132,55 @@ bool WriteQueue::attempt(const std::function<void()>& work) {
   return failure.empty();
 }
 
+/// Keeps trying. Returns false if it had to give up.
+bool WriteQueue::write(const std::vector<PollRecord>& batch) {
+  while (!attempt([&] { writer_.write(batch); })) {
+    if (const std::scoped_lock lock(mutex_); broken_ || (give_up_at_ && Clock::now() >= *give_up_at_))
+      return false;
+    // Expiry may be what makes room.
+    if (!tidy()) std::this_thread::sleep_for(kRetryTime);
+  }
+  std::size_t bytes = 0;
+  for (const PollRecord& record : batch) bytes += record.bytes();
+  const std::scoped_lock lock(mutex_);
+  bytes_ -= bytes;
+  counts_.waiting -= std::ssize(batch);
+  counts_.written += std::ssize(batch);
+  return true;
+}
+
+/// One step. Returns whether there may be more to do.
+bool WriteQueue::tidy() {
+  std::unique_lock lock(mutex_);
+  const Retention retention = retention_;
+  lock.unlock();
+  try {
+    return writer_.tidy(retention, unix_now());
+  } catch (const std::exception& error) {
+    // A lock or a full disk is for the next write to report.
+    log::write(contains(error.what(), "damaged") ? log::Level::error : log::Level::debug,
+               fmt::format("cannot expire now: {}", error.what()));
+    return false;
+  }
+}
+
 void WriteQueue::run() {
-  for (auto batch = take_batch(); !batch.empty(); batch = take_batch()) {
-    while (!attempt([&] { writer_.write(batch); })) {
-      if (broken_) {
-        on_failure_();
-        return;
-      }
-      std::unique_lock lock(mutex_);
-      if (give_up_at_ && Clock::now() >= *give_up_at_) return;
-      lock.unlock();
-      std::this_thread::sleep_for(kRetryTime);
+  auto tidy_at = Clock::now() + kFirstTidy;
+  while (true) {
+    const std::vector<PollRecord> batch = take_batch(tidy_at);
+    if (!batch.empty() && !write(batch)) {
+      if (broken_) on_failure_();
+      return;
     }
-    std::size_t bytes = 0;
-    for (const PollRecord& record : batch) bytes += record.bytes();
-    const std::scoped_lock lock(mutex_);
-    bytes_ -= bytes;
-    counts_.waiting -= std::ssize(batch);
-    counts_.written += std::ssize(batch);
+    std::unique_lock lock(mutex_);
+    const bool is_ending = give_up_at_.has_value();
+    if (is_ending && waiting_.empty()) break;
+    // A step between any two batches, unless they are piling up.
+    if (is_ending || Clock::now() < tidy_at || waiting_.size() >= kBatchSize) continue;
+    lock.unlock();
+    tidy_at = Clock::now() + (tidy() ? kBetweenSteps : kTidyEvery);
+  }
+  while (Clock::now() < stop_tidying_at_ && tidy()) {
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -12,17 +11,21 @@
 
 namespace hostwalk::storage {
 
-/// The thread that owns the Writer, behind a bounded queue. Adding a poll never waits. While the disk is full
-/// or another program holds the lock, polls wait here; those that do not fit are counted and become a gap.
+/// The thread that owns the Writer, behind a bounded queue; between writes, it expires old history. Adding a
+/// poll never waits. While the disk is full or another program holds the lock, polls wait here; those that do
+/// not fit are counted and become a gap.
 class WriteQueue {
  public:
   static constexpr std::size_t kDefaultBytes = 128 << 20;
 
   /// `on_failure` is called, from the queue's thread, if writing can never resume.
-  WriteQueue(Writer& writer, std::function<void()> on_failure, std::size_t most_bytes = kDefaultBytes);
+  WriteQueue(Writer& writer, Retention retention, std::function<void()> on_failure,
+             std::size_t most_bytes = kDefaultBytes);
   ~WriteQueue();
 
   void push(PollRecord record);
+
+  void set_retention(const Retention& retention);
 
   /// Whether a working writer has fallen so far behind that new polls should wait a moment.
   bool is_behind() const;
@@ -32,8 +35,9 @@ class WriteQueue {
   };
   Counts counts() const;
 
-  /// Writes what is left, trying for up to `patience`, and stops. Throws an Error if polls were lost.
-  void finish(std::chrono::milliseconds patience);
+  /// Writes what is left, trying for up to `patience`; expires for up to `tidy_for`, which is all the time
+  /// that a run from cron has for it; and stops. Throws an Error if polls were lost.
+  void finish(std::chrono::milliseconds patience, std::chrono::milliseconds tidy_for);
 
  private:
   struct Gap {
@@ -43,7 +47,9 @@ class WriteQueue {
   };
 
   void run();
-  std::vector<PollRecord> take_batch();
+  std::vector<PollRecord> take_batch(std::chrono::steady_clock::time_point wait_until);
+  bool write(const std::vector<PollRecord>& batch);
+  bool tidy();
   void enqueue(PollRecord record);
   void enqueue_gap(const Gap& gap);
   bool attempt(const std::function<void()>& work);
@@ -54,6 +60,7 @@ class WriteQueue {
 
   mutable std::mutex mutex_;
   std::condition_variable wake_;
+  Retention retention_;
   std::deque<PollRecord> waiting_;
   std::size_t bytes_ = 0;  ///< of waiting_ and of the batch being written
   std::map<std::string, Gap> gaps_;
@@ -61,6 +68,7 @@ class WriteQueue {
   std::string failure_;  ///< why the last write failed, if it did
   bool broken_ = false;
   std::optional<std::chrono::steady_clock::time_point> give_up_at_;
+  std::chrono::steady_clock::time_point stop_tidying_at_;
   std::thread thread_;
 };
 

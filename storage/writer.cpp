@@ -4,6 +4,7 @@
 
 #include "common/duration.hpp"
 #include "common/text.hpp"
+#include "storage/expiry.hpp"
 #include "storage/memory_columns.hpp"
 #include "storage/periods.hpp"
 #include "storage/polls.hpp"
@@ -32,6 +33,34 @@ void Writer::write(std::span<const PollRecord> records) {
   });
 }
 
+bool Writer::tidy(const Retention& retention, UnixTime now) {
+  bool worked = false;
+  transaction([&] {
+    worked = roll_up_left_hours(now);
+    if (worked) return;
+    worked = expire_some(db(), retention, now);
+    if (worked) names_.clear();
+  });
+  return worked;
+}
+
+/// A host's hour is rolled up by its next poll, but a host that is no longer polled has none.
+bool Writer::roll_up_left_hours(UnixTime now) {
+  std::vector<std::tuple<std::string, std::int64_t, std::int64_t>> left;
+  for (Statement row =
+           db().query(R"(SELECT name, hosts.id, hour_id FROM hosts CROSS JOIN hours ON hours.id = hour_id
+                                     WHERE hosts.last_poll < ? AND hours.last_poll IS NULL LIMIT 20)",
+                      now - 2 * kHour);
+       row.step();) {
+    left.push_back({row.text(), row.number(), row.number()});
+  }
+  for (const auto& [name, host_id, hour_id] : left) {
+    roll_up_hour(db(), host_id, hour_id);
+    hosts_.erase(name);
+  }
+  return !left.empty();
+}
+
 void Writer::transaction(const std::function<void()>& work) {
   try {
     db().transaction(work);
@@ -53,7 +82,7 @@ void Writer::write_one(const PollRecord& record) {
     carry_forward(host.listing);
     Listing now = listing_of(record, host.listing);
     if (!std::exchange(host.hour_has_listing, true)) host.listing.clear();
-    changes = changes_between(host.listing, now);
+    changes = changes_between(host.listing, now, listed != Listed::some);
     host.listing = std::move(now);
   }
   const Poll poll{.hour_id = *host.hour_id,
@@ -136,11 +165,6 @@ Listing Writer::listing_of(const PollRecord& record, const Listing& carried) {
         {find_name(sample.name, day), record.elapsed_cs ? sample.cpu_cs : 0, sample.mem_kib, sample.count});
   }
   std::ranges::sort(now, {}, &Sample::name);
-  if (record.listed == Listed::some) {
-    Listing unseen;
-    for (const Sample& sample : carried) unseen.push_back({sample.name, record.elapsed_cs ? Figure() : 0});
-    merge_by_name(now, std::span<const Sample>(unseen), [](Sample&, const Sample&) {});
-  }
   return now;
 }
 

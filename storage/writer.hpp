@@ -6,6 +6,7 @@
 #include "storage/database_file.hpp"
 #include "storage/listing.hpp"
 #include "storage/records.hpp"
+#include "storage/retention.hpp"
 
 namespace hostwalk::storage {
 
@@ -21,6 +22,9 @@ class Writer {
 
   /// Stores all of the records, each with its host's counters, or else none of them.
   void write(std::span<const PollRecord> records);
+
+  /// One short step of rolling up and expiring. Returns whether there may be more to do.
+  bool tidy(const Retention& retention, UnixTime now);
 
  private:
   /// What the file says about a host. It is read again after a rollback.
@@ -39,6 +43,7 @@ class Writer {
   };
 
   void transaction(const std::function<void()>& work);
+  bool roll_up_left_hours(UnixTime now);
   void write_one(const PollRecord& record);
   Host& find_host(const std::string& name);
   NameId find_name(const std::string& name, UnixTime day);

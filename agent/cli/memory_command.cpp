@@ -11,26 +11,22 @@
 namespace hostwalk::agent {
 namespace {
 
-Cell kib_of(Figure bytes) { return bytes ? Cell(*bytes / 1024) : Cell(); }
-
-Report slabs_report(const Slabs& slabs, Format format) {
+Report slabs_report(const Slabs& slabs) {
   if (!slabs.total)
     throw Error("the slab allocator's figures are in /proc/slabinfo, which only root may read");
-  const bool in_kib = format == Format::table;
   Report report{{{"cache", Unit::text, "CACHE"},
                  {"pages_used", Unit::number, "PAGES"},
                  {"pages_free", Unit::number},
                  {"objects_used", Unit::number, "OBJECTS"},
                  {"objects_free", Unit::number, "FREE OBJECTS"},
-                 {"bytes_used", Unit::kib, "USED"},
-                 {"bytes_free", Unit::kib, "FREE"},
+                 {"bytes_used", Unit::bytes, "USED"},
+                 {"bytes_free", Unit::bytes, "FREE"},
                  {"used_percent", Unit::number, "USED%"},
-                 {"overhead_bytes", Unit::kib, "OVERHEAD"}}};
+                 {"overhead_bytes", Unit::bytes, "OVERHEAD"}}};
   const auto add = [&](const SlabCache& cache) {
-    const auto size = [&](Figure bytes) { return in_kib ? kib_of(bytes) : Cell(bytes); };
     report.rows.push_back({cache.name, cache.pages_used, cache.pages_free, cache.objects_used,
-                           cache.objects_free, size(cache.bytes_used), size(cache.bytes_free),
-                           cache.used_percent(), size(cache.overhead_bytes)});
+                           cache.objects_free, cache.bytes_used, cache.bytes_free, cache.used_percent(),
+                           cache.overhead_bytes});
   };
   add(*slabs.total);
   for (const SlabCache& cache : slabs.caches) add(cache);
@@ -79,7 +75,7 @@ Report local_memory_report(const Settings& settings, const MemoryOptions& option
     throw UsageError("give only one of --pools, --numa and --slabs");
   const auto guard = std::make_shared<ReadGuard>();
   const Root proc(settings.proc_root, guard);
-  if (options.slabs) return slabs_report(read_slabs(proc), format);
+  if (options.slabs) return slabs_report(read_slabs(proc));
 
   const HostMemory host = read_host_memory(proc, Root(settings.sys_root, guard));
   if (format == Format::table && !options.pools && !options.numa)

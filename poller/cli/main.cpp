@@ -2,8 +2,10 @@
 
 #include "common/command_line.hpp"
 #include "common/time_text.hpp"
+#include "poller/cli/db_command.hpp"
 #include "poller/cli/probe_command.hpp"
 #include "poller/query/commands.hpp"
+#include "storage/inspection.hpp"
 #include "storage/schema.hpp"
 
 namespace hostwalk::cli {
@@ -15,6 +17,7 @@ using Text = std::optional<std::string>;
 struct Arguments {
   std::vector<std::string> databases;
   Text config, format;
+  std::string destination;
   PollOptions poll;
   query::Parameters parameters;
   std::function<int()> run;
@@ -124,6 +127,34 @@ void add_probe(CLI::App& app, Arguments& arguments) {
   add_format_option(command, arguments);
 }
 
+void add_db(CLI::App& app, Arguments& arguments) {
+  CLI::App& db = *app.add_subcommand("db", "Check, describe or back up the database");
+  add_file_options(db, arguments);
+  db.callback([&] {
+    if (!arguments.run)
+      arguments.run = []() -> int { throw UsageError("db needs a command: check, info or backup FILE"); };
+  });
+  const auto path = [&arguments] {
+    return config::find_database(arguments.one_database(), config::find_config(arguments.config));
+  };
+  add_format_option(
+      add_command(db, arguments, "check", "Verify the file, its invariants and its rollups",
+                  [&arguments, path] { return run_db_check(path(), arguments.output_format()); }),
+      arguments);
+  add_format_option(
+      add_command(db, arguments, "info", "Show its span, its size and its growth a day",
+                  [&arguments, path] { return run_db_info(path(), arguments.output_format()); }),
+      arguments);
+  CLI::App& backup =
+      add_command(db, arguments, "backup", "Write a compact copy; safe while polling", [&arguments, path] {
+        storage::back_up(path(), arguments.destination);
+        return 0;
+      });
+  backup.add_option("FILE", arguments.destination, "The copy, which must not exist yet")
+      ->required()
+      ->type_name("");
+}
+
 void add_query(CLI::App& app, Arguments& arguments, const query::Command& definition) {
   CLI::App& command = add_command(app, arguments, definition.name, definition.help, [&] {
     const Format format = arguments.output_format();
@@ -184,6 +215,7 @@ int main(int argc, char** argv) {
     cli::add_poll(app, arguments);
     cli::add_probe(app, arguments);
     for (const query::Command& command : query::commands()) cli::add_query(app, arguments, command);
+    cli::add_db(app, arguments);
     return [&] {
       if (!arguments.run)
         throw UsageError("no command given; start with `hostwalk poll HOST`, or see --help");

@@ -18,6 +18,7 @@ namespace asio = boost::asio;
 
 /// How long the polls still in memory wait at the end for a locked or full database.
 constexpr std::chrono::seconds kPatience(10);
+constexpr std::chrono::seconds kTidyAtEnd(5);
 
 const std::string& prepared(const std::string& database) {
   if (database == config::default_database())
@@ -33,7 +34,7 @@ class Poller {
         database_(plan.database),
         writer_(prepared(plan.database)),
         baselines_(writer_.baselines()),
-        queue_(writer_, [this] { io_.stop(); }),
+        queue_(writer_, plan.settings.retention, [this] { io_.stop(); }),
         network_(io_),
         scheduler_(network_,
                    {[this](storage::PollRecord record) { queue_.push(std::move(record)); },
@@ -47,7 +48,7 @@ class Poller {
   bool run() {
     io_.run();
     log::progress("");
-    queue_.finish(kPatience);
+    queue_.finish(kPatience, interrupted_ ? std::chrono::seconds(0) : kTidyAtEnd);
     return scheduler_.all_ok();
   }
 
@@ -60,6 +61,7 @@ class Poller {
         await_signal();
       } else {
         log::info("stopping");
+        interrupted_ = true;
         io_.stop();
       }
     });
@@ -71,6 +73,7 @@ class Poller {
       if (plan.database != database_)
         log::warning("another database takes a restart; still writing to {}", database_);
       scheduler_.configure(plan.targets, plan.settings.poll);
+      queue_.set_retention(plan.settings.retention);
       log::info("reloaded: polling {}", counted(plan.targets.size(), "host"));
     } catch (const UsageError& error) {
       log::error("not reloaded, and polling goes on as before: {}", error.what());
@@ -79,6 +82,7 @@ class Poller {
 
   Planner& planner_;
   std::string database_;
+  bool interrupted_ = false;
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGINT, SIGTERM, SIGHUP};
   storage::Writer writer_;

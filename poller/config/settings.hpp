@@ -4,6 +4,7 @@
 
 #include "mibs/group_rules.hpp"
 #include "poller/config/auth.hpp"
+#include "storage/retention.hpp"
 
 namespace hostwalk::config {
 
@@ -24,6 +25,7 @@ struct PollSettings {
 struct Settings {
   std::optional<std::string> host_list;
   PollSettings poll;
+  storage::Retention retention;
   std::map<std::string, Auth> auth;
 };
 

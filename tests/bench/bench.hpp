@@ -18,5 +18,6 @@ double median(std::vector<double> values);
 void agent();
 void poller();
 void fleet();
+void store();
 
 }  // namespace hostwalk::bench

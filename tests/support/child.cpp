@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -103,6 +105,7 @@ Child::Child(const Words& command, const Words& environment, std::string_view in
   }
   const auto arguments = pointers(command);
   auto settings = pointers(unique);
+  started_ = std::chrono::steady_clock::now();
   pid_ = fork();
   if (pid_ < 0) throw Error("fork: {}", errno_text(errno));
   if (pid_ > 0) return;
@@ -131,15 +134,23 @@ bool Child::has_ended() {
     const auto seconds = [](timeval time) {
       return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
     };
-    outcome_ = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out(), err(),
-                seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss};
+    outcome_ = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                out(),
+                err(),
+                seconds(usage.ru_utime) + seconds(usage.ru_stime),
+                usage.ru_maxrss,
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count()};
   }
   return outcome_.has_value();
 }
 
 Outcome Child::wait(std::chrono::milliseconds limit) {
-  if (!eventually([&] { return has_ended(); }, limit))
-    throw Error("{} did not end; it said:\n{}", name_, err());
+  if (!outcome_) {
+    const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
+    pollfd ended{process.get(), POLLIN};
+    poll(&ended, 1, static_cast<int>(limit.count()));
+  }
+  if (!has_ended()) throw Error("{} did not end; it said:\n{}", name_, err());
   if (contains(outcome_->err, "Sanitizer") || contains(outcome_->err, "runtime error:"))
     throw Error("{}:\n{}", name_, outcome_->err);
   return *outcome_;

@@ -43,6 +43,7 @@ struct Outcome {
   std::string out, err;
   double cpu_seconds = 0;
   long peak_rss_kib = 0;
+  double wall_seconds = 0;
 };
 
 /// A program that we started. It is killed when this goes, or when the test does. It gets none of the user's
@@ -74,6 +75,7 @@ class Child {
   TempDir files_;
   std::string name_;
   int pid_ = -1;
+  std::chrono::steady_clock::time_point started_;
   std::optional<Outcome> outcome_;
 };
 

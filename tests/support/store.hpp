@@ -23,6 +23,10 @@ class Store : public Hostwalk {
  public:
   void write(const std::vector<storage::PollRecord>& records) { writer().write(records); }
   storage::Writer& writer();
+  void expire(const storage::Retention& retention) {
+    while (writer().tidy(retention, now)) {
+    }
+  }
   void close() { writer_.reset(); }
 
   Report report(std::string_view command, const query::Parameters& parameters = {}) const {

@@ -150,6 +150,12 @@ TEST_F(Configuration, AFileOfSecretsThatEveryoneCanReadGetsAWarning) {
   EXPECT_CONTAINS(testing::internal::GetCapturedStderr(), "everyone can read it");
 }
 
+TEST_F(Configuration, RetentionsDefaultsGiveWayToWhatIsWritten) {
+  EXPECT_EQ(read("[retention]\npolls = '200d'").retention.hours, std::chrono::days(200));
+  EXPECT_EQ(read("[retention]\ndays = '7d'").retention.polls, std::chrono::days(7));
+  EXPECT_EQ(read("[retention]\nmax_size = '1.5 GiB'").retention.max_bytes, 3LL << 29);
+}
+
 TEST_F(Configuration, AMistakeNamesFileLineAndCauseButNoSecret) {
   const std::map<std::string, std::string> mistakes{
       {"\n[pol]", ":2: unknown key 'pol'; did you mean 'poll'?"},
@@ -162,6 +168,9 @@ TEST_F(Configuration, AMistakeNamesFileLineAndCauseButNoSecret) {
        "protocol (-a) is not"},
       {"[auth.a]\nuser = 'u'\nlevel = 'authPriv'\nauth_password = 's3cret-long'", "needs a privacy password"},
       {"[auth.a]\ncommunity_env = 'NOT_SET'", "NOT_SET is not set"},
+      {"[retention]\npolls = 14", "polls: '14' is less than 1h"},
+      {"[retention]\npolls = '9d'\nhours = '2d'", "at least as long as"},
+      {"[retention]\nmax_size = 'big'", "is not a size"},
       {"[group]\nname = 'x'", "write each 'group' as [[group]]"},
       {"[[group]]\nname = 'x'", "needs process, path"},
       {"[[group]]\nname = 'x'\nuser = 'y'", "hostwalk-agent's configuration"},

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/report.hpp"
+
+/// `hostwalk db check` and `db info`. Each returns the exit status.
+namespace hostwalk::cli {
+
+int run_db_check(const std::string& path, Format format);
+int run_db_info(const std::string& path, Format format);
+
+}  // namespace hostwalk::cli
