@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # the lists are for the scripts that source this file
 
 build_packages=(
-  g++=c++ cmake=cmake ninja-build=ninja pkgconf=pkg-config ccache=
+  'g++=c++' cmake=cmake ninja-build=ninja pkgconf=pkg-config ccache=
   libsnmp-dev=net-snmp/net-snmp-config.h libsqlite3-dev=sqlite3.h libmnl-dev=libmnl/libmnl.h
   libboost1.81-dev=boost/asio.hpp libboost-json1.81-dev=boost/json.hpp
   libcli11-dev=CLI/CLI.hpp libtomlplusplus-dev=toml++/toml.h libfmt-dev=fmt/core.h
