@@ -52,10 +52,12 @@ inline void refuse_extras(const CLI::App& app) {
 }
 
 /// Lets `define` declare the options, parses them, and runs what `define` returned. Every failure becomes one
-/// line on stderr and an exit status.
+/// line on stderr and an exit status, unless `instead` reports it and gives one.
 inline int run_program(const char* name, int argc, char** argv,
-                       const std::function<std::function<int()>(CLI::App&)>& define) noexcept {
+                       const std::function<std::function<int()>(CLI::App&)>& define,
+                       const std::function<std::optional<int>(const char* cause)>& instead = {}) noexcept {
   const auto fail = [&](const char* cause, int status) {
+    if (const auto other_status = instead ? instead(cause) : std::nullopt) return *other_status;
     std::fprintf(stderr, "%s: %s\n", name, printable(cause).c_str());
     return status;
   };

@@ -52,6 +52,17 @@ std::optional<std::string> ConfigTable::text(std::string_view key) const {
   throw UsageError("{}: '{}' must be text in quotes", where(key), key);
 }
 
+std::vector<std::string> ConfigTable::texts(std::string_view key) const {
+  const toml::node* const value = node_->table->get(key);
+  if (value == nullptr) return {};
+  if (!value->is_array()) return {*text(key)};
+  if (!value->is_homogeneous(toml::node_type::string))
+    throw UsageError("{}: '{}' must be one or more texts in quotes", where(key), key);
+  std::vector<std::string> found;
+  for (const toml::node& element : *value->as_array()) found.push_back(element.as_string()->get());
+  return found;
+}
+
 std::optional<std::string> ConfigTable::path(std::string_view key) const {
   const auto written = text(key);
   if (!written) return std::nullopt;

@@ -23,6 +23,8 @@ class ConfigTable {
 
   /// Text, or a whole number as text.
   std::optional<std::string> text(std::string_view key) const;
+  /// An array of texts, or one text.
+  std::vector<std::string> texts(std::string_view key) const;
   /// A path; a relative one starts at the file's folder.
   std::optional<std::string> path(std::string_view key) const;
   std::optional<bool> flag(std::string_view key) const;

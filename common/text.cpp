@@ -131,6 +131,12 @@ bool matches(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
 }
 
+bool any_matches(const std::vector<std::string>& patterns, std::span<const std::string> texts) {
+  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
+           return std::ranges::any_of(texts, [&](const std::string& text) { return matches(pattern, text); });
+         });
+}
+
 std::string suggest(std::string_view word, std::span<const std::string_view> known) {
   if (known.empty()) return "none is defined";
   const std::string typed = lower(word.substr(0, 64));

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,6 +35,9 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 /// Whether `text` is `pattern` itself, or matches it as a shell glob.
 bool matches(const std::string& pattern, const std::string& text);
 
+/// Whether some pattern matches some text, or there is no pattern.
+bool any_matches(const std::vector<std::string>& patterns, std::span<const std::string> texts);
+
 /// For an unknown `word`: "did you mean 'x'?" if one of `known` is near, or else a list of them.
 std::string suggest(std::string_view word, std::span<const std::string_view> known);
 
@@ -48,7 +52,7 @@ template <typename T>
 std::optional<T> parse_number(std::string_view text) {
   T value{};
   const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
+  const auto result = std::from_chars(std::to_address(text.begin()), end, value);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
 }

@@ -133,16 +133,17 @@ UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what) 
 
   Scanner in(spelling);
   const Figure days_back = in.take("yesterday") ? Figure(1) : in.take("today") ? Figure(0) : std::nullopt;
-  Figure date;
-  if (!days_back && in.digits_ahead() >= 4 && !(date = scan_date(in))) throw not_a_time();
+  const bool has_date = !days_back && in.digits_ahead() >= 4;
+  const Figure date = has_date ? scan_date(in) : std::nullopt;
+  if (has_date && !date) throw not_a_time();
   const bool has_day = days_back || date;
   if (has_day) in.skip(" t");
   if (!has_day && !contains(spelling, ":")) throw not_a_time();
   const Figure clock = in.done() ? 0 : scan_clock(in);
   in.skip(" ");
-  Figure offset;
-  if (!in.done() && !(offset = scan_offset(in))) throw not_a_time();
-  if (!clock || !in.done()) throw not_a_time();
+  const bool has_offset = !in.done();
+  const Figure offset = has_offset ? scan_offset(in) : std::nullopt;
+  if ((has_offset && !offset) || !clock || !in.done()) throw not_a_time();
   if (!has_day) return latest_past(*clock, offset, now);
 
   const std::int64_t wall = (date ? *date : midnight(now, offset) - *days_back * kDay) + *clock;

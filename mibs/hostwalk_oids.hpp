@@ -48,4 +48,11 @@ inline const Oid hwNodeEntry = child(hostwalkMIB, {9, 1});
 inline const Oid hwNodeTotal = child(hwNodeEntry, {2});
 inline const Oid hwNodeFree = child(hwNodeEntry, {3});
 
+// The poller's notifications.
+inline const Oid hwAlertFired = child(hostwalkMIB, {0, 1});
+inline const Oid hwAlertCleared = child(hostwalkMIB, {0, 2});
+inline const Oid hwAlertHost = child(hostwalkMIB, {10, 1});
+inline const Oid hwAlertName = child(hostwalkMIB, {10, 2});
+inline const Oid hwAlertText = child(hostwalkMIB, {10, 3});
+
 }  // namespace hostwalk::mib

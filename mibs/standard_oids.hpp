@@ -43,6 +43,12 @@ inline const Oid hrSWRunPerfTable = child(host, {5, 1});
 inline const Oid hrSWRunPerfCPU = child(hrSWRunPerfTable, {1, 1});
 inline const Oid hrSWRunPerfMem = child(hrSWRunPerfTable, {1, 2});
 
+inline const Oid snmpTrapOID{1, 3, 6, 1, 6, 3, 1, 1, 4, 1};
+
+inline const Oid prEntry{1, 3, 6, 1, 4, 1, 2021, 2, 1};
+inline const Oid prNames = child(prEntry, {2});
+inline constexpr SubId prMin = 3, prMax = 4, prCount = 5, prErrorFlag = 100;
+
 inline const Oid ucdMemory{1, 3, 6, 1, 4, 1, 2021, 4};
 /// A UCD memory figure in KiB, as an Integer32 and, since Net-SNMP 5.8, as a Counter64.
 struct UcdFigure {

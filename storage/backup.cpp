@@ -17,6 +17,8 @@ void back_up(const std::string& path, const std::string& destination) {
   };
   struct stat status{};
   if (lstat(destination.c_str(), &status) == 0) throw failure("it exists; name a new file");
+  if (stat((destination + "-wal").c_str(), &status) == 0 && status.st_size > 0)
+    throw failure("the -wal file of an earlier database of that name would damage it");
 
   // An absolute name cannot be taken for a URI.
   std::string draft = std::filesystem::absolute(destination).string() + ".partial-XXXXXX";

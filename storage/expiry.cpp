@@ -86,8 +86,8 @@ void forget_before(Connection& db, UnixTime time) {
   db.run("DELETE FROM names WHERE last_day < ?", floor_to(time, kDay) - kDay);
   db.run(R"(DELETE FROM hosts WHERE NOT EXISTS (SELECT 1 FROM days WHERE host_id = hosts.id)
                                 AND NOT EXISTS (SELECT 1 FROM hours WHERE host_id = hosts.id))");
-  db.run("DELETE FROM baselines WHERE host_id NOT IN (SELECT id FROM hosts)");
-  db.run("DELETE FROM events WHERE host_id NOT IN (SELECT id FROM hosts)");
+  for (const std::string_view table : {"baselines", "alerts", "events"})
+    db.run(fmt::format("DELETE FROM {} WHERE host_id NOT IN (SELECT id FROM hosts)", table));
 }
 
 bool expire_days(Connection& db, UnixTime before) {
@@ -121,16 +121,25 @@ bool expire_for_room(Connection& db, const Retention& retention, UnixTime now) {
     return static_cast<double>(now - oldest(db, level.resolution).value_or(now)) /
            static_cast<double>((retention.*level.keep).count());
   });
-  if (std::ranges::any_of(levels, [&](const Level& level) {
-        const UnixTime first = oldest(db, level.resolution).value_or(now);
-        return level.expire(db,
-                            level.resolution == Resolution::poll ? first + 1 : floor_to(first, kDay) + kDay);
-      })) {
+  const Figure oldest_rolled_up = db.figure(
+      "SELECT time FROM hours WHERE has_detail = 1 AND last_poll IS NOT NULL ORDER BY time LIMIT 1");
+  // If the hours in progress are most of the file, giving up the past would not help. A rollup is some five
+  // polls.
+  const bool past_matters =
+      oldest_rolled_up || db.figure(
+                              "SELECT 5 * ((SELECT count(*) FROM hours WHERE has_detail = 0) + (SELECT "
+                              "count(*) FROM days)) > count(*) FROM polls") == 1;
+  const auto expire_oldest = [&](const Level& level) {
+    if (level.resolution == Resolution::poll)
+      return oldest_rolled_up && level.expire(db, *oldest_rolled_up + 1);
+    return level.expire(db, floor_to(oldest(db, level.resolution).value_or(now), kDay) + kDay);
+  };
+  if (past_matters && std::ranges::any_of(levels, expire_oldest)) {
     log::warn_once("max_size", "the database is at its max_size, so history expires early");
     return true;
   }
   log::warn_once("max_size too small",
-                 "max_size is too small even for the latest hour and day, which are kept");
+                 "max_size is too small for the hour and the day in progress, which are kept");
   return false;
 }
 

@@ -71,21 +71,14 @@ std::vector<Host> History::hosts() {
   return found;
 }
 
-const std::string& History::name(NameId id) {
-  const auto [entry, is_new] = names_.try_emplace(id);
-  if (is_new) {
-    if (Statement row = db_.query("SELECT name FROM names WHERE id = ?", id); row.step())
-      entry->second = row.text();
-  }
-  return entry->second;
-}
+const std::string& History::name(NameId id) { return look_up_name(db_, id, names_); }
 
 std::vector<StoredEvent> History::events(Window window) {
   std::vector<StoredEvent> found;
-  Statement row =
-      db_.query("SELECT time, host_id, kind, text FROM events WHERE time BETWEEN ? AND ? ORDER BY time, id",
-                window.since, window.until);
-  while (row.step()) found.push_back({row.number(), row.number(), {row.text(), row.text()}});
+  Statement row = db_.query(
+      "SELECT time, host_id, kind, text, alert FROM events WHERE time BETWEEN ? AND ? ORDER BY time, id",
+      window.since, window.until);
+  while (row.step()) found.push_back({row.number(), row.number(), {row.text(), row.text(), row.text()}});
   return found;
 }
 
@@ -140,6 +133,12 @@ std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subjec
       expired.add(period.slice);
     }
     if (!expired.empty()) return expired;
+    // Where polls are far apart, the one that covered the time is in a later period.
+    for (Period& later : read_periods(db_, resolution, host.id, time + 1, time + kDay)) {
+      if (later.has_detail || later.slice.last_poll - later.slice.measured_cs / 100 > time) break;
+      read_usage(db_, later);
+      return later.slice;
+    }
   }
 
   const std::int64_t interval = host.label.interval_ms / 1000 + 1;
@@ -151,10 +150,9 @@ std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subjec
                                : poll->status == Status::lost ? poll->time - time
                                                               : host.longest_usual_gap();
     if (poll->time - time <= reach && (before || poll->elapsed_cs)) return slice_of(*poll, subject);
-    return std::nullopt;
   }
   // The interval has not ended yet: the latest poll is the best answer.
-  if (!before || time - host.last_poll > interval) return std::nullopt;
+  if (!before || time < host.last_poll || time - host.last_poll > interval) return std::nullopt;
   return latest(host, subject);
 }
 

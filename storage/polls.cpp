@@ -36,22 +36,34 @@ Poll read_poll(Statement& row) {
           read_memory(row)};
 }
 
+void advance_listing(Connection& db, const Poll& poll, Listing& listing) {
+  if (poll.listed == Listed::nothing) return;
+  Listing changes;
+  changes.reserve(listing.size() / 4);
+  Statement rows = db.query(
+      "SELECT name_id, cpu_cs, mem_kib, count FROM samples WHERE poll_id = ? ORDER BY name_id", poll.id);
+  while (rows.step()) changes.push_back({rows.number(), rows.figure(), rows.figure(), rows.figure()});
+  carry_forward(listing);
+  apply_changes(listing, changes);
+}
+
 void replay_hour(Connection& db, std::int64_t hour_id, bool with_names, const PollVisitor& visit) {
   static const std::string sql = select_polls("polls AS p WHERE hour_id = ? ORDER BY time, id");
   Listing listing;
-  Listing changes;
   for (Statement polls = db.query(sql, hour_id); polls.step();) {
     const Poll poll = read_poll(polls);
-    if (with_names && poll.listed != Listed::nothing) {
-      changes.clear();
-      Statement rows = db.query(
-          "SELECT name_id, cpu_cs, mem_kib, count FROM samples WHERE poll_id = ? ORDER BY name_id", poll.id);
-      while (rows.step()) changes.push_back({rows.number(), rows.figure(), rows.figure(), rows.figure()});
-      carry_forward(listing);
-      apply_changes(listing, changes);
-    }
+    if (with_names) advance_listing(db, poll, listing);
     if (!visit(poll, listing)) return;
   }
+}
+
+const std::string& look_up_name(Connection& db, NameId id, std::unordered_map<NameId, std::string>& known) {
+  const auto [entry, is_new] = known.try_emplace(id);
+  if (is_new) {
+    if (Statement row = db.query("SELECT name FROM names WHERE id = ?", id); row.step())
+      entry->second = row.text();
+  }
+  return entry->second;
 }
 
 }  // namespace hostwalk::storage

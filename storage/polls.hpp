@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <unordered_map>
 
 #include "storage/slice.hpp"
 #include "storage/sqlite.hpp"
@@ -14,6 +15,11 @@ std::int64_t insert_poll(Connection& db, const Poll& poll, const Listing& change
 /// "SELECT <a poll's columns> FROM <rest>", where `rest` calls the polls table `p`.
 std::string select_polls(std::string_view rest);
 Poll read_poll(Statement& row);
+
+/// From the listing of the hour's poll before, or from none, to this poll's.
+void advance_listing(Connection& db, const Poll& poll, Listing& listing);
+
+const std::string& look_up_name(Connection& db, NameId id, std::unordered_map<NameId, std::string>& known);
 
 /// Return false to stop.
 using PollVisitor = std::function<bool(const Poll&, const Listing&)>;

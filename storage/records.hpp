@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -43,6 +45,24 @@ struct NameSample {
 struct Event {
   std::string kind;
   std::string text;
+  std::string alert;  ///< the watch's name, for the kinds "alert" and "clear"
+};
+
+/// A watch that is out of its range on one host.
+struct Alert {
+  UnixTime since = 0;
+  bool firing = false;
+
+  bool operator==(const Alert&) const = default;
+};
+/// By the watch's name.
+using Alerts = std::map<std::string, Alert>;
+
+/// A `proc` line of a host's snmpd.conf.
+struct ProcessLimit {
+  std::string name;
+  std::int64_t least = 0;
+  Figure most;
 };
 
 /// What the host list says about a host.
@@ -75,6 +95,7 @@ struct PollRecord {
   Memory memory;
   std::shared_ptr<const MemoryDetail> detail;
   std::vector<Event> events;
+  std::optional<std::vector<ProcessLimit>> limits;  ///< unknown where the host did not tell
 
   /// The counters that the next poll is measured from, opaque to the store. Empty: as before.
   std::string baseline;
@@ -82,5 +103,9 @@ struct PollRecord {
   /// Roughly the memory that the record takes.
   std::size_t bytes() const;
 };
+
+/// Brings a host's alerts up to date with a poll, and returns the events for what changed. It runs in the
+/// poll's transaction, so that an alert fires once whatever crashes.
+using Judge = std::function<std::vector<Event>(const PollRecord&, Alerts&)>;
 
 }  // namespace hostwalk::storage

@@ -131,12 +131,26 @@ CREATE TABLE numa_nodes (
   PRIMARY KEY (poll_id, node)
 ) WITHOUT ROWID;
 
+CREATE TABLE alerts (            -- not history: the watches that are out of their range now
+  host_id INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  since INTEGER NOT NULL,
+  firing INTEGER NOT NULL,       -- 0 while its `for` time runs
+  PRIMARY KEY (host_id, name)
+) WITHOUT ROWID;
+
+CREATE TABLE cursors (           -- not history: the last poll or event that each destination has
+  name TEXT PRIMARY KEY,
+  position INTEGER NOT NULL
+) WITHOUT ROWID;
+
 CREATE TABLE events (
-  id INTEGER PRIMARY KEY,
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
   host_id INTEGER NOT NULL,
   time INTEGER NOT NULL,
   kind TEXT NOT NULL,
-  text TEXT NOT NULL
+  text TEXT NOT NULL,
+  alert TEXT                     -- the watch's name, where one fired or cleared
 );
 CREATE INDEX events_by_time ON events (time);
 
@@ -157,29 +171,34 @@ WHERE (s.count > 0 OR (changed.id = p.id AND s.cpu_cs > 0))
                   WHERE later.hour_id = h.id AND later.time BETWEEN changed.time AND p.time
                     AND +later.id > changed.id AND +later.id <= p.id);
 
+-- A clock that stepped back splits an hour, hence the sums. Each branch groups by itself, or no filter would reach it.
 CREATE VIEW process_hourly (time, host, name, cpu_percent, cpu_peak_percent, mem_kib, count) AS
 SELECT time, host, name, (20000 * cpu_cs + known_cs) / (2 * known_cs) / 100.0,
        iif(known_cs > 0, cpu_peak / 100.0, NULL), mem_kib, count
-FROM (SELECT h.time AS time, hosts.name AS host, names.name AS name, u.cpu_cs AS cpu_cs,
-             h.measured_cs - h.partial_cs - u.unknown_cs AS known_cs, u.cpu_peak AS cpu_peak,
-             u.mem_kib AS mem_kib, u.count AS count
+FROM (SELECT h.time AS time, hosts.name AS host, names.name AS name, sum(u.cpu_cs) AS cpu_cs,
+             (SELECT sum(measured_cs - partial_cs) FROM hours WHERE host_id = hosts.id AND time = h.time)
+               - sum(u.unknown_cs) AS known_cs,
+             max(u.cpu_peak) AS cpu_peak, max(u.mem_kib) AS mem_kib, max(u.count) AS count
       FROM hosts
       CROSS JOIN hours AS h ON h.host_id = hosts.id
+        AND h.time IS NOT (SELECT time FROM hours WHERE id = hosts.hour_id AND last_poll IS NULL)
       CROSS JOIN hour_usage AS u ON u.period_id = h.id
       JOIN names ON names.id = u.name_id
+      GROUP BY hosts.name, h.time, names.name
       UNION ALL  -- the hour in progress
       SELECT h.time, hosts.name, names.name, coalesce(sum(s.cpu_cs), 0),
-             (SELECT coalesce(sum(elapsed_cs), 0) FROM polls WHERE hour_id = h.id AND listed != 2)
-               - coalesce(sum(iif(s.cpu_cs IS NULL AND p.listed != 2, p.elapsed_cs, 0)), 0)
-               + coalesce(sum(iif(s.cpu_cs IS NOT NULL AND p.listed = 2, p.elapsed_cs, 0)), 0),
+             (SELECT coalesce(sum(elapsed_cs), 0) FROM hours AS same CROSS JOIN polls ON hour_id = same.id
+              WHERE same.host_id = hosts.id AND same.time = h.time AND polls.listed != 2)
+               - coalesce(sum(((s.cpu_cs IS NULL) - (p.listed = 2)) * p.elapsed_cs), 0),
              coalesce(max((20000 * s.cpu_cs + p.elapsed_cs) / (2 * p.elapsed_cs)), 0),
              max(s.mem_kib), max(s.count)
       FROM hosts
-      CROSS JOIN hours AS h ON h.id = hosts.hour_id AND h.last_poll IS NULL
+      CROSS JOIN hours AS latest ON latest.id = hosts.hour_id AND latest.last_poll IS NULL
+      CROSS JOIN hours AS h ON h.host_id = hosts.id AND h.time = latest.time
       CROSS JOIN polls AS p ON p.hour_id = h.id
       CROSS JOIN samples AS s ON s.poll_id = p.id AND (s.count > 0 OR s.cpu_cs IS NOT 0)
       JOIN names ON names.id = s.name_id
-      GROUP BY h.time, hosts.name, names.name)
+      GROUP BY hosts.name, h.time, names.name)
 WHERE count > 0 OR cpu_cs > 0;
 
 CREATE VIEW memory_history AS

@@ -19,7 +19,9 @@ std::string file_uri(std::string_view path, Connection::Mode mode) {
 
 SqliteError::SqliteError(int code, std::string_view path, std::string_view cause)
     : Error("{}: {}{}", path, cause,
-            means_damage(code) ? "; the file is damaged: restore a backup, or move it away" : ""),
+            means_damage(code)
+                ? "; the file is damaged: move it away with its -wal and -shm files, and restore a backup"
+                : ""),
       code_(code) {}
 
 bool SqliteError::is_damage() const { return means_damage(code_); }
@@ -104,7 +106,7 @@ sqlite3_stmt* Connection::prepare(std::string_view sql) {
   return statement;
 }
 
-void Connection::run_script(const std::string& sql) {
+void Connection::run_script(const std::string& sql) const {
   if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
 }
 

@@ -98,7 +98,7 @@ class Connection {
   }
 
   /// Several statements without values.
-  void run_script(const std::string& sql);
+  void run_script(const std::string& sql) const;
 
   /// Runs `work` in a write transaction, and rolls it back if anything throws.
   void transaction(const std::function<void()>& work);

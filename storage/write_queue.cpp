@@ -68,9 +68,37 @@ void WriteQueue::enqueue_gap(const Gap& gap) {
       {.host = gap.host, .time = gap.last, .status = Status::lost, .error = text, .events = {{"gap", text}}});
 }
 
-void WriteQueue::set_retention(const Retention& retention) {
+void WriteQueue::configure(const Retention& retention, Judge judge) {
   const std::scoped_lock lock(mutex_);
   retention_ = retention;
+  judge_ = std::make_shared<const Judge>(std::move(judge));
+}
+
+void WriteQueue::save_cursor(const std::string& name, std::int64_t position) {
+  const std::scoped_lock lock(mutex_);
+  cursors_[name] = position;
+  wake_.notify_one();
+}
+
+void WriteQueue::write_cursors() {
+  std::unique_lock lock(mutex_);
+  auto cursors = std::exchange(cursors_, {});
+  lock.unlock();
+  if (cursors.empty() || attempt([&] { writer_.save_cursors(cursors); })) return;
+  lock.lock();
+  cursors_.merge(cursors);  // newer ones stay
+}
+
+std::string WriteQueue::failure() const {
+  const std::scoped_lock lock(mutex_);
+  return failure_;
+}
+
+void WriteQueue::flush(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  flushing_ = true;
+  wake_.notify_one();
+  written_.wait_for(lock, patience, [&] { return counts_.waiting == 0 || broken_; });
 }
 
 bool WriteQueue::is_behind() const {
@@ -101,9 +129,12 @@ void WriteQueue::finish(std::chrono::milliseconds patience, std::chrono::millise
 
 std::vector<PollRecord> WriteQueue::take_batch(Clock::time_point wait_until) {
   std::unique_lock lock(mutex_);
-  if (!wake_.wait_until(lock, wait_until, [&] { return give_up_at_ || !waiting_.empty(); })) return {};
-  wake_.wait_until(lock, std::min(wait_until, Clock::now() + kGatherTime),
-                   [&] { return give_up_at_ || waiting_.size() >= kBatchSize; });
+  if (!wake_.wait_until(lock, wait_until,
+                        [&] { return give_up_at_ || !waiting_.empty() || !cursors_.empty(); }))
+    return {};
+  wake_.wait_until(lock, std::min(wait_until, Clock::now() + kGatherTime), [&] {
+    return give_up_at_ || (flushing_ && !waiting_.empty()) || waiting_.size() >= kBatchSize;
+  });
   const auto end = waiting_.begin() + static_cast<std::ptrdiff_t>(std::min(waiting_.size(), kBatchSize));
   std::vector<PollRecord> batch(std::make_move_iterator(waiting_.begin()), std::make_move_iterator(end));
   waiting_.erase(waiting_.begin(), end);
@@ -134,7 +165,11 @@ bool WriteQueue::attempt(const std::function<void()>& work) {
 
 /// Keeps trying. Returns false if it had to give up.
 bool WriteQueue::write(const std::vector<PollRecord>& batch) {
-  while (!attempt([&] { writer_.write(batch); })) {
+  const auto judge = [&] {
+    const std::scoped_lock lock(mutex_);
+    return judge_;
+  }();
+  while (!attempt([&] { writer_.write(batch, *judge); })) {
     if (const std::scoped_lock lock(mutex_); broken_ || (give_up_at_ && Clock::now() >= *give_up_at_))
       return false;
     // Expiry may be what makes room.
@@ -146,6 +181,7 @@ bool WriteQueue::write(const std::vector<PollRecord>& batch) {
   bytes_ -= bytes;
   counts_.waiting -= std::ssize(batch);
   counts_.written += std::ssize(batch);
+  written_.notify_all();
   return true;
 }
 
@@ -172,6 +208,7 @@ void WriteQueue::run() {
       if (broken_) on_failure_();
       return;
     }
+    write_cursors();
     std::unique_lock lock(mutex_);
     const bool is_ending = give_up_at_.has_value();
     if (is_ending && waiting_.empty()) break;
@@ -180,6 +217,7 @@ void WriteQueue::run() {
     lock.unlock();
     tidy_at = Clock::now() + (tidy() ? kBetweenSteps : kTidyEvery);
   }
+  write_cursors();
   while (Clock::now() < stop_tidying_at_ && tidy()) {
   }
 }

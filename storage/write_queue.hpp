@@ -25,7 +25,16 @@ class WriteQueue {
 
   void push(PollRecord record);
 
-  void set_retention(const Retention& retention);
+  void configure(const Retention& retention, Judge judge);
+
+  /// From any thread. It is stored soon; after a crash, a destination may get its last things again.
+  void save_cursor(const std::string& name, std::int64_t position);
+
+  /// Why writing fails, if it does.
+  std::string failure() const;
+
+  /// Waits until all is written, for up to `patience`.
+  void flush(std::chrono::milliseconds patience);
 
   /// Whether a working writer has fallen so far behind that new polls should wait a moment.
   bool is_behind() const;
@@ -50,6 +59,7 @@ class WriteQueue {
   std::vector<PollRecord> take_batch(std::chrono::steady_clock::time_point wait_until);
   bool write(const std::vector<PollRecord>& batch);
   bool tidy();
+  void write_cursors();
   void enqueue(PollRecord record);
   void enqueue_gap(const Gap& gap);
   bool attempt(const std::function<void()>& work);
@@ -60,7 +70,11 @@ class WriteQueue {
 
   mutable std::mutex mutex_;
   std::condition_variable wake_;
+  std::condition_variable written_;
   Retention retention_;
+  std::shared_ptr<const Judge> judge_ = std::make_shared<const Judge>();
+  std::map<std::string, std::int64_t> cursors_;
+  bool flushing_ = false;
   std::deque<PollRecord> waiting_;
   std::size_t bytes_ = 0;  ///< of waiting_ and of the batch being written
   std::map<std::string, Gap> gaps_;

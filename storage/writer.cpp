@@ -27,9 +27,16 @@ std::unordered_map<std::string, std::string> Writer::baselines() {
   return found;
 }
 
-void Writer::write(std::span<const PollRecord> records) {
+void Writer::write(std::span<const PollRecord> records, const Judge& judge) {
   transaction([&] {
-    for (const PollRecord& record : records) write_one(record);
+    for (const PollRecord& record : records) write_one(record, judge);
+  });
+}
+
+void Writer::save_cursors(const std::map<std::string, std::int64_t>& cursors) {
+  db().transaction([&] {
+    for (const auto& [name, position] : cursors)
+      db().run("INSERT OR REPLACE INTO cursors VALUES (?, ?)", name, position);
   });
 }
 
@@ -52,7 +59,9 @@ bool Writer::roll_up_left_hours(UnixTime now) {
                                      WHERE hosts.last_poll < ? AND hours.last_poll IS NULL LIMIT 20)",
                       now - 2 * kHour);
        row.step();) {
-    left.push_back({row.text(), row.number(), row.number()});
+    std::string name = row.text();
+    const std::int64_t host_id = row.number();
+    left.emplace_back(std::move(name), host_id, row.number());
   }
   for (const auto& [name, host_id, hour_id] : left) {
     roll_up_hour(db(), host_id, hour_id);
@@ -62,6 +71,10 @@ bool Writer::roll_up_left_hours(UnixTime now) {
 }
 
 void Writer::transaction(const std::function<void()>& work) {
+  int has_moved = 0;
+  sqlite3_file_control(db().handle(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  if (has_moved != 0)
+    throw Error("{} was removed or replaced while it was open; start the poller again", db().path());
   try {
     db().transaction(work);
   } catch (...) {
@@ -71,7 +84,7 @@ void Writer::transaction(const std::function<void()>& work) {
   }
 }
 
-void Writer::write_one(const PollRecord& record) {
+void Writer::write_one(const PollRecord& record, const Judge& judge) {
   Host& host = find_host(record.host.name);
   enter_hour(host, record.time);
 
@@ -98,7 +111,7 @@ void Writer::write_one(const PollRecord& record) {
     db().run("INSERT INTO baselines VALUES (?1, ?2) ON CONFLICT DO UPDATE SET counters = ?2", host.id,
              Blob{record.baseline});
   }
-  write_events(host, record);
+  write_events(host, record, judge);
   host.last_poll = record.time;
   update_host(host, record, listed);
 }
@@ -122,6 +135,10 @@ Writer::Host& Writer::find_host(const std::string& name) {
       if (poll.time == host.last_poll) host.listing = listing;
       return true;
     });
+  }
+  for (Statement alert = db().query("SELECT name, since, firing FROM alerts WHERE host_id = ?", host.id);
+       alert.step();) {
+    host.alerts.insert({alert.text(), {alert.number(), alert.number() != 0}});
   }
   return hosts_[name] = std::move(host);
 }
@@ -168,10 +185,10 @@ Listing Writer::listing_of(const PollRecord& record, const Listing& carried) {
   return now;
 }
 
-void Writer::write_events(Host& host, const PollRecord& record) {
-  const auto add = [&](std::string_view kind, std::string_view text) {
-    db().run("INSERT INTO events (host_id, time, kind, text) VALUES (?, ?, ?, ?)", host.id, record.time, kind,
-             text);
+void Writer::write_events(Host& host, const PollRecord& record, const Judge& judge) {
+  const auto add = [&](std::string_view kind, std::string_view text, std::string_view alert = {}) {
+    db().run("INSERT INTO events (host_id, time, kind, text, alert) VALUES (?, ?, ?, ?, nullif(?, ''))",
+             host.id, record.time, kind, text, alert);
   };
   if (answered(record.status) && host.down_since) {
     const std::chrono::seconds length(std::max<std::int64_t>(record.time - *host.down_since, 0));
@@ -182,6 +199,14 @@ void Writer::write_events(Host& host, const PollRecord& record) {
     host.down_since = record.time;
   }
   for (const Event& event : record.events) add(event.kind, event.text);
+  if (!judge) return;
+
+  const Alerts before = host.alerts;
+  for (const Event& event : judge(record, host.alerts)) add(event.kind, event.text, event.alert);
+  if (host.alerts == before) return;
+  db().run("DELETE FROM alerts WHERE host_id = ?", host.id);
+  for (const auto& [name, alert] : host.alerts)
+    db().run("INSERT INTO alerts VALUES (?, ?, ?, ?)", host.id, name, alert.since, alert.firing);
 }
 
 void Writer::update_host(const Host& host, const PollRecord& record, Listed listed) {

@@ -21,7 +21,9 @@ class Writer {
   std::unordered_map<std::string, std::string> baselines();
 
   /// Stores all of the records, each with its host's counters, or else none of them.
-  void write(std::span<const PollRecord> records);
+  void write(std::span<const PollRecord> records, const Judge& judge = {});
+
+  void save_cursors(const std::map<std::string, std::int64_t>& cursors);
 
   /// One short step of rolling up and expiring. Returns whether there may be more to do.
   bool tidy(const Retention& retention, UnixTime now);
@@ -36,6 +38,7 @@ class Writer {
     bool hour_is_open = false;
     bool hour_has_listing = false;
     Listing listing;  ///< the latest
+    Alerts alerts;
   };
   struct Name {
     NameId id = 0;
@@ -44,12 +47,12 @@ class Writer {
 
   void transaction(const std::function<void()>& work);
   bool roll_up_left_hours(UnixTime now);
-  void write_one(const PollRecord& record);
+  void write_one(const PollRecord& record, const Judge& judge);
   Host& find_host(const std::string& name);
   NameId find_name(const std::string& name, UnixTime day);
   void enter_hour(Host& host, UnixTime time);
   Listing listing_of(const PollRecord& record, const Listing& carried);
-  void write_events(Host& host, const PollRecord& record);
+  void write_events(Host& host, const PollRecord& record, const Judge& judge);
   void update_host(const Host& host, const PollRecord& record, Listed listed);
 
   Connection& db() { return file_.db; }

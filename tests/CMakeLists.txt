@@ -24,7 +24,8 @@ target_link_libraries(workload PRIVATE Threads::Threads)
 add_compile_options(-O0)
 
 add_library(hostwalk_test_support STATIC
-  support/child.cpp support/fake_host.cpp support/fake_proc.cpp support/programs.cpp support/snmpd.cpp support/store.cpp)
+  support/child.cpp support/fake_host.cpp support/fake_proc.cpp support/http_sink.cpp
+  support/programs.cpp support/snmpd.cpp support/store.cpp)
 target_link_libraries(hostwalk_test_support PUBLIC hostwalk_sim hostwalk_poller PRIVATE Boost::json)
 target_compile_definitions(hostwalk_test_support PRIVATE
   HOSTWALK_BUILD_DIR="${PROJECT_BINARY_DIR}" HOSTWALK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -35,6 +36,7 @@ foreach(kind unit integration)
   target_link_libraries(${kind}_tests PRIVATE hostwalk_test_support hostwalk_agent GTest::gtest_main)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${kind})
 endforeach()
+target_link_libraries(integration_tests PRIVATE Boost::json PkgConfig::SNAPPY)
 add_dependencies(integration_tests hostwalk hostwalk-agent workload)
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)

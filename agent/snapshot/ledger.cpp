@@ -70,7 +70,8 @@ void Ledger::credit_last_moments(const Processes& before, const Processes& now) 
       std::int64_t exits = 0;
       for (const auto& [name, count] : ended.count_by_name) exits += count;
       for (const auto& [name, count] : ended.count_by_name)
-        credit_(name, std::min(-ended.credited_ns / exits, kLongestMomentNs) * count);
+        credit_(name,
+                std::min(-ended.credited_ns / std::max<std::int64_t>(exits, 1), kLongestMomentNs) * count);
     }
     // What is left will show at the next scan, unless the parent does not wait for its children.
     ended.scans_without_growth = grown_ns > 0 ? 0 : ended.scans_without_growth + 1;

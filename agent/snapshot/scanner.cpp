@@ -40,7 +40,11 @@ const Process* find_process(std::span<const Process> processes, int pid) {
 
 std::string name_for(ProcessTraits traits, Figure uid, bool is_kernel_thread,
                      std::span<const GroupRule> groups) {
-  traits.process = fold_family(tidy_name(traits.process), is_kernel_thread).substr(0, mib::kLongestName);
+  // One name that is not UTF-8, which any user can choose, would make some managers drop the whole table.
+  std::string_view own =
+      fold_family(tidy_name(traits.process), is_kernel_thread).substr(0, mib::kLongestName);
+  while (to_utf8(own).size() > mib::kLongestName) own.remove_suffix(1);
+  traits.process = to_utf8(own);
   const GroupRule* group = find_group(groups, traits);
   if (uid && !groups.empty()) {
     traits.user = std::to_string(*uid);

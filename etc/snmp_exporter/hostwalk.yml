@@ -3,9 +3,6 @@
 #
 # Metrics keep HOSTWALK-MIB's names and units: sizes are KiB, and percentages are hundredths (2550 is 25.5%).
 # CPU by name, in percent of one CPU, is rate(hwNameCpuTime[5m]).
-#
-# snmp_exporter 0.21 fails a host's whole scrape while one of its process names is not valid UTF-8. Rename such
-# a process with a [[group]] in agent.toml, or take hwNameTable out of the walk.
 hostwalk:
   version: 2
   auth:

@@ -14,7 +14,9 @@ int run_db_check(const std::string& path, Format format) {
         {finding.check, finding.problem.empty() ? "ok" : "failed", text_or_unknown(finding.problem)});
     sound = sound && finding.problem.empty();
   }
-  if (!sound) report.notes.push_back(path + " is damaged; restore a backup, or move it away.");
+  if (!sound)
+    report.notes.push_back(path +
+                           " is damaged; move it away with its -wal and -shm files, and restore a backup.");
   print(report, format);
   return sound ? 0 : 1;
 }

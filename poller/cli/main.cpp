@@ -4,6 +4,8 @@
 #include "common/time_text.hpp"
 #include "poller/cli/db_command.hpp"
 #include "poller/cli/probe_command.hpp"
+#include "poller/cli/serve_command.hpp"
+#include "poller/query/check.hpp"
 #include "poller/query/commands.hpp"
 #include "storage/inspection.hpp"
 #include "storage/schema.hpp"
@@ -18,6 +20,8 @@ struct Arguments {
   std::vector<std::string> databases;
   Text config, format;
   std::string destination;
+  query::CheckOptions check;
+  bool is_check = false;
   PollOptions poll;
   query::Parameters parameters;
   std::function<int()> run;
@@ -48,12 +52,12 @@ struct Arguments {
 
 /// An option that may stand before the command or after it, and may repeat.
 void add_repeating(CLI::App& app, const std::string& name, const std::string& value_name,
-                   const std::string& help, std::function<void(std::string)> take) {
+                   const std::string& help, const std::function<void(std::string)>& take) {
   app.add_option(name)
       ->description(help)
       ->type_name(value_name)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->each(std::move(take));
+      ->each(take);
 }
 
 void add_file_options(CLI::App& app, Arguments& arguments) {
@@ -110,6 +114,10 @@ void add_poll(CLI::App& app, Arguments& arguments) {
   add_text(command, "--interval", options.interval, "DURATION", "The time between polls (default: 60s)");
   command.add_flag("--once", options.once, "Poll each host once, as from cron");
   add_text(command, "--count", options.count, "N", "Poll each host this many times");
+  add_text(command, "--shard", options.shard, "K/N", "Poll only this share of the hosts, as poller K of N");
+  add_text(command, "--remote-write", options.remote_write, "URL",
+           "Also ship the polls there, by Prometheus remote write");
+  add_text(command, "--listen", options.listen, "ADDR:PORT", "Also serve /metrics and /healthz there");
   add_snmp_options(command, options);
 }
 
@@ -125,6 +133,39 @@ void add_probe(CLI::App& app, Arguments& arguments) {
       ->type_name("");
   add_snmp_options(command, arguments.poll);
   add_format_option(command, arguments);
+}
+
+int print_check(const query::CheckResult& result) {
+  std::puts(result.line.c_str());
+  return result.status;
+}
+
+void add_check(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(
+      app, arguments, "check", "A monitoring plugin for Nagios, Icinga and Checkmk",
+      [&] { return print_check(query::check(arguments.database_paths(), arguments.check, unix_now())); });
+  command.preparse_callback([&](std::size_t) { arguments.is_check = true; });
+  query::CheckOptions& options = arguments.check;
+  add_text(command, "-H,--host", options.host, "HOST", "The host, as `hostwalk hosts` names it");
+  add_text(command, "--name", options.name, "NAME", "A process name or a glob (default: all processes)");
+  add_text(command, "--metric", options.metric, "METRIC",
+           "cpu, mem (KiB), count, memory-used or swap-used (default: cpu)");
+  add_text(command, "-w,--warning", options.warning, "RANGE",
+           "Warn outside this range: 80, 2:, 10:20; or inside @10:20");
+  add_text(command, "-c,--critical", options.critical, "RANGE", "Be critical outside this range");
+  add_text(command, "--since", options.since, "TIME", "Average cpu from this time on (default: 5m)");
+  add_text(command, "--max-age", options.max_age, "DURATION",
+           "Older data is UNKNOWN (default: three intervals)");
+}
+
+void add_serve(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, arguments, "serve", "Serve /metrics and /healthz from the history", [&] {
+        return run_serve(arguments.database_paths(), arguments.poll.listen,
+                         config::read_settings(config::find_config(arguments.config)).outputs);
+      });
+  add_text(command, "--listen", arguments.poll.listen, "ADDR:PORT", "Where (default: 127.0.0.1:9161)");
+  add_log_flags(command);
 }
 
 void add_db(CLI::App& app, Arguments& arguments) {
@@ -189,7 +230,10 @@ void hide_secrets(std::span<char*> words) {
   for (char* const word : words) {
     const std::string_view text = word;
     const bool is_secret = std::exchange(next_is_secret, false);
-    if (is_secret) {
+    if (const std::size_t user = text.find("://"), end = text.rfind('@');
+        !is_secret && user < end && end != std::string_view::npos) {
+      std::memset(word + user + 3, '*', end - user - 3);
+    } else if (is_secret) {
       std::memset(word, '*', text.size());
     } else if (text.starts_with("-c") || text.starts_with("-A") || text.starts_with("-X")) {
       std::memset(word + 2, '*', text.size() - 2);
@@ -204,23 +248,32 @@ void hide_secrets(std::span<char*> words) {
 int main(int argc, char** argv) {
   using namespace hostwalk;
   cli::Arguments arguments;
-  return run_program("hostwalk", argc, argv, [&](CLI::App& app) {
-    app.description(
-        "Which process ate the CPU on which host, and is that host really out of memory? Over plain SNMP.");
-    app.set_version_flag("--version",
-                         fmt::format("hostwalk {} (schema {})", HOSTWALK_VERSION, storage::schema_version()));
-    app.require_subcommand(0, 1);
-    cli::add_file_options(app, arguments);
-    cli::add_format_option(app, arguments);
-    cli::add_poll(app, arguments);
-    cli::add_probe(app, arguments);
-    for (const query::Command& command : query::commands()) cli::add_query(app, arguments, command);
-    cli::add_db(app, arguments);
-    return [&] {
-      if (!arguments.run)
-        throw UsageError("no command given; start with `hostwalk poll HOST`, or see --help");
-      cli::hide_secrets({argv, static_cast<std::size_t>(argc)});
-      return arguments.run();
-    };
-  });
+  return run_program(
+      "hostwalk", argc, argv,
+      [&](CLI::App& app) {
+        app.description(
+            "Which process ate the CPU on which host, and is that host really out of memory? Over plain "
+            "SNMP.");
+        app.set_version_flag(
+            "--version", fmt::format("hostwalk {} (schema {})", HOSTWALK_VERSION, storage::schema_version()));
+        app.require_subcommand(0, 1);
+        cli::add_file_options(app, arguments);
+        cli::add_format_option(app, arguments);
+        cli::add_poll(app, arguments);
+        cli::add_probe(app, arguments);
+        for (const query::Command& command : query::commands()) cli::add_query(app, arguments, command);
+        cli::add_check(app, arguments);
+        cli::add_serve(app, arguments);
+        cli::add_db(app, arguments);
+        return [&] {
+          if (!arguments.run)
+            throw UsageError("no command given; start with `hostwalk poll HOST`, or see --help");
+          cli::hide_secrets({argv, static_cast<std::size_t>(argc)});
+          return arguments.run();
+        };
+      },
+      [&](const char* cause) -> std::optional<int> {
+        // A plugin says all on stdout, and whatever goes wrong is UNKNOWN.
+        return arguments.is_check ? std::optional(cli::print_check(query::unknown(cause))) : std::nullopt;
+      });
 }

@@ -4,6 +4,8 @@
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/text.hpp"
+#include "poller/config/shard.hpp"
+#include "poller/web/site.hpp"
 
 namespace hostwalk::cli {
 
@@ -75,6 +77,14 @@ Plan Planner::make() {
   for (const std::string& host : options_.hosts) entries.push_back({kCommandLine, host});
   if (entries.empty()) throw UsageError("no hosts to poll: name some, or give --hosts FILE");
   plan.targets = config::make_targets(entries, plan.settings, options_.auth);
+  if (options_.shard) {
+    const config::Shard shard(*options_.shard);
+    std::erase_if(plan.targets, [&](const config::Target& target) { return !shard.has(target.label.name); });
+  }
+  config::Outputs& outputs = plan.settings.outputs;
+  if (options_.remote_write)
+    outputs.remote_write.url = config::checked_url(*options_.remote_write, "--remote-write");
+  if (options_.listen) plan.listen = web::listen_address(*options_.listen, outputs.serve);
   return plan;
 }
 

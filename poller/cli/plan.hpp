@@ -9,6 +9,7 @@ struct Plan {
   std::string database;
   config::Settings settings;
   std::vector<config::Target> targets;
+  std::optional<config::Address> listen;
 };
 
 /// Reads the files, and can read them again. Everything is checked before anything is changed.

@@ -7,20 +7,27 @@
 #include "common/duration.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
+#include "poller/alerts/delivery.hpp"
 #include "poller/cli/plan.hpp"
 #include "poller/collect/scheduler.hpp"
+#include "poller/export/exposition.hpp"
+#include "poller/export/remote_write.hpp"
+#include "poller/web/site.hpp"
 #include "storage/write_queue.hpp"
 
 namespace hostwalk::cli {
 namespace {
 
 namespace asio = boost::asio;
+using namespace std::chrono_literals;
 
-/// How long the polls still in memory wait at the end for a locked or full database.
-constexpr std::chrono::seconds kPatience(10);
-constexpr std::chrono::seconds kTidyAtEnd(5);
+/// How long what is still unwritten, or unsent, may take at the end.
+constexpr auto kPatience = 10s;
+constexpr auto kPatienceAfterSignal = 2s;
+constexpr auto kLongestAttempt = 31s;
+constexpr auto kTidyAtEnd = 5s;
 
-const std::string& prepared(const std::string& database) {
+std::string prepared(const std::string& database) {
   if (database == config::default_database())
     std::filesystem::create_directories(std::filesystem::path(database).parent_path());
   return database;
@@ -32,48 +39,115 @@ class Poller {
   Poller(Planner& planner, const Plan& plan, Figure count)
       : planner_(planner),
         database_(plan.database),
+        outputs_(plan.settings.outputs),
         writer_(prepared(plan.database)),
         baselines_(writer_.baselines()),
         queue_(writer_, plan.settings.retention, [this] { io_.stop(); }),
         network_(io_),
         scheduler_(network_,
                    {[this](storage::PollRecord record) { queue_.push(std::move(record)); },
-                    [this] { return queue_.is_behind(); }, [this] { io_.stop(); }},
+                    [this] { return queue_.is_behind(); }, [this] { wind_down(); }},
                    count, std::move(baselines_)) {
+    start_outputs(plan.listen);
     await_signal();
-    scheduler_.configure(plan.targets, plan.settings.poll);
+    apply(plan);
   }
 
   /// Whether every host's last poll was ok.
   bool run() {
     io_.run();
+    if (ending_.joinable()) ending_.join();
+    followers_.clear();
     log::progress("");
-    queue_.finish(kPatience, interrupted_ ? std::chrono::seconds(0) : kTidyAtEnd);
+    queue_.finish(1s, interrupted_ ? 0s : kTidyAtEnd);
     return scheduler_.all_ok();
   }
 
  private:
+  void apply(const Plan& plan) {
+    queue_.configure(plan.settings.retention, [watches = plan.settings.watches](
+                                                  const storage::PollRecord& poll, storage::Alerts& alerts) {
+      return alerts::judge(watches, poll, alerts);
+    });
+    scheduler_.configure(plan.targets, plan.settings.poll);
+  }
+
+  void start_outputs(const std::optional<config::Address>& listen) {
+    const exports::SaveCursor save = [this](const std::string& name, std::int64_t position) {
+      queue_.save_cursor(name, position);
+    };
+    for (const config::Notifier& notifier : outputs_.notifiers)
+      followers_.emplace_back(alerts::delivery(database_, notifier, network_, save), 30s);
+    if (!outputs_.remote_write.url.empty())
+      followers_.emplace_back(
+          exports::remote_write(database_, outputs_.remote_write, outputs_.max_names, save), 5s);
+    if (!listen) return;
+    server_.emplace(listen->host, *listen->port,
+                    web::Site{{database_},
+                              outputs_.serve,
+                              outputs_.max_names,
+                              [this] { return own_metrics(); },
+                              [this] { return queue_.failure(); }});
+    log::info("serving http://{}/metrics", config::with_port(listen->host, *listen->port));
+  }
+
+  /// From any thread.
+  std::string own_metrics() const {
+    const collect::Scheduler::Counts& polling = scheduler_.counts();
+    const storage::WriteQueue::Counts writing = queue_.counts();
+    const auto whole = [](const exports::Family& family, std::int64_t value) {
+      return exports::expose(family, static_cast<double>(value));
+    };
+    return whole({"hostwalk_poller_rounds_total", "counter", "Rounds finished."}, polling.rounds) +
+           whole({"hostwalk_poller_polls_total", "counter", "Polls finished."}, polling.polls) +
+           whole({"hostwalk_poller_timeouts_total", "counter", "Requests that were never answered."},
+                 network_.timeouts) +
+           exports::expose({"hostwalk_poller_lateness_seconds", "gauge",
+                            "The longest that a poll of the last round waited for its turn."},
+                           static_cast<double>(polling.lateness_ms) / 1000) +
+           whole({"hostwalk_poller_queued_polls", "gauge", "Polls that wait to be written."},
+                 writing.waiting) +
+           whole({"hostwalk_poller_lost_polls_total", "counter", "Polls that did not fit the queue."},
+                 writing.lost);
+  }
+
+  /// Stops polling, and lets the last polls be written and passed on. SNMP notifications need the I/O thread
+  /// meanwhile.
+  void wind_down() {
+    if (ending_.joinable()) return;
+    scheduler_.stop();
+    ending_ = std::jthread([this, patience = interrupted_ ? kPatienceAfterSignal : kPatience] {
+      queue_.flush(kPatience);
+      const auto deadline = std::chrono::steady_clock::now() + patience;
+      for (exports::Follower& follower : followers_) follower.hurry(deadline);
+      // After a signal we leave in time; otherwise, what is being sent gets its own time limit.
+      const auto limit = patience == kPatience ? deadline + kLongestAttempt : deadline;
+      for (exports::Follower& follower : followers_) follower.await_end(limit);
+      io_.stop();
+    });
+  }
+
   void await_signal() {
     signals_.async_wait([this](boost::system::error_code cancelled, int signal) {
       if (cancelled) return;
+      await_signal();
+      if (ending_.joinable()) return;
       if (signal == SIGHUP) {
         reload();
-        await_signal();
-      } else {
-        log::info("stopping");
-        interrupted_ = true;
-        io_.stop();
+        return;
       }
+      log::info("stopping");
+      interrupted_ = true;
+      wind_down();
     });
   }
 
   void reload() {
     try {
       const Plan plan = planner_.make();
-      if (plan.database != database_)
-        log::warning("another database takes a restart; still writing to {}", database_);
-      scheduler_.configure(plan.targets, plan.settings.poll);
-      queue_.set_retention(plan.settings.retention);
+      if (plan.database != database_ || plan.settings.outputs != outputs_)
+        log::warning("changes to db, notify, remote_write, metrics and serve take a restart");
+      apply(plan);
       log::info("reloaded: polling {}", counted(plan.targets.size(), "host"));
     } catch (const UsageError& error) {
       log::error("not reloaded, and polling goes on as before: {}", error.what());
@@ -82,6 +156,7 @@ class Poller {
 
   Planner& planner_;
   std::string database_;
+  config::Outputs outputs_;
   bool interrupted_ = false;
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGINT, SIGTERM, SIGHUP};
@@ -90,6 +165,9 @@ class Poller {
   storage::WriteQueue queue_;
   snmp::Network network_;
   collect::Scheduler scheduler_;
+  std::list<exports::Follower> followers_;
+  std::optional<web::HttpServer> server_;
+  std::jthread ending_;
 };
 
 }  // namespace

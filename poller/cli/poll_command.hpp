@@ -11,7 +11,7 @@ struct PollOptions {
   Text config, database;
   std::vector<std::string> hosts;
   Text host_list;
-  Text interval, timeout, retries, count;
+  Text interval, timeout, retries, count, shard, remote_write, listen;
   bool once = false;
   config::Auth auth;
 };

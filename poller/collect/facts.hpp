@@ -1,6 +1,7 @@
 #pragma once
 
 #include "poller/snmp/client.hpp"
+#include "storage/records.hpp"
 
 namespace hostwalk::collect {
 
@@ -30,6 +31,7 @@ struct Facts {
   bool is_net_snmp = false;   ///< so its process table comes from a cache, unless a subagent serves it
   Figure cpus;
   MemoryRows memory_rows;
+  std::optional<std::vector<storage::ProcessLimit>> limits;
 };
 
 /// With our agent, only the description is needed.

@@ -7,6 +7,7 @@
 #include "mibs/hostwalk_oids.hpp"
 #include "mibs/standard_oids.hpp"
 #include "poller/collect/name_table.hpp"
+#include "poller/collect/process_limits.hpp"
 #include "poller/collect/process_table.hpp"
 
 namespace hostwalk::collect {
@@ -71,6 +72,7 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   if (!facts_ || clocks_.own.steady_ms >= facts_due_ms_) co_await refresh_facts(by_name);
   if (first_sight) tracker_.baseline().uptime_in_ms = facts_->uptime_in_ms;
   record_.system = facts_->description;
+  record_.limits = facts_->limits;
   record_.source = by_name ? "hostwalk" : "host-resources";
   record_.mem_measure = by_name && pss_ ? "pss" : "rss";
   record_.cpus = facts_->cpus;
@@ -110,6 +112,7 @@ storage::PollRecord HostPoller::unanswered(snmp::Failure failure) {
   record_.time = channel_.now().wall_ms / 1000;
   record_.status = failure.kind == snmp::Failure::Kind::denied ? Status::denied : Status::down;
   record_.error = std::move(failure.cause);
+  if (facts_) record_.limits = facts_->limits;
   if (failure.kind == snmp::Failure::Kind::timeout) {
     record_.error +=
         "; check that an SNMP agent listens there, the firewall, and the community and SNMP version";
@@ -153,6 +156,8 @@ snmp::Task<> HostPoller::refresh_facts(bool by_name) {
     const std::vector<snmp::Value> values = co_await client_.get(measure);
     pss_ = values[0].number == static_cast<int>(mib::MemoryMeasure::pss);
   }
+  auto limits = co_await read_process_limits(client_);
+  if (!client_.failed()) facts.limits = std::move(limits);
   const auto failure = client_.take_failure();
   // A table that is broken or endless will be so next time too; what came before it is all there is.
   const bool try_again = failure && failure->kind == snmp::Failure::Kind::timeout;

@@ -101,7 +101,13 @@ bool Scheduler::all_ok() const {
   });
 }
 
+void Scheduler::stop() {
+  stopped_ = true;
+  for (const auto& [name, host] : hosts_) host->retired = true;
+}
+
 void Scheduler::pump() {
+  if (stopped_) return;
   const Millis now = steady_now();
   if (!count_ && now >= round_ends_) {
     finish_round(counts_.rounds + 1);
@@ -157,7 +163,7 @@ void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord 
 
   ++counts_.polls;
   ++host->polls;
-  const std::int64_t round = count_ ? host->polls : counts_.rounds + 1;
+  const std::int64_t round = count_ ? host->polls : counts_.rounds.load() + 1;
   log_.add(round, record, std::exchange(host->status, record.status), hosts_.size());
   if (count_ && log_.polls_in(round) >= hosts_.size()) finish_round(round);
   if (!answered(record.status)) host->session->start_afresh();
@@ -169,7 +175,7 @@ void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord 
 void Scheduler::finish_round(std::int64_t round) {
   log_.finish(round);
   counts_.rounds = round;
-  counts_.lateness = std::exchange(lateness_, {});
+  counts_.lateness_ms = std::exchange(lateness_, {}).count();
 }
 
 }  // namespace hostwalk::collect

@@ -32,10 +32,15 @@ class Scheduler {
   /// Whether every host's last poll was ok.
   bool all_ok() const;
 
+  /// Starts no more polls, and drops those under way.
+  void stop();
+
+  /// For any thread.
   struct Counts {
-    std::int64_t rounds = 0;
-    std::int64_t polls = 0;
-    Millis lateness{};  ///< the longest that a poll of the last round waited for its turn
+    std::atomic<std::int64_t> rounds = 0;
+    std::atomic<std::int64_t> polls = 0;
+    std::atomic<std::int64_t> lateness_ms =
+        0;  ///< the longest that a poll of the last round waited for its turn
   };
   const Counts& counts() const { return counts_; }
 
@@ -61,6 +66,7 @@ class Scheduler {
   boost::asio::steady_timer timer_;
   std::optional<Millis> timer_set_for_;
 
+  bool stopped_ = false;
   RoundLog log_;
   Millis round_ends_{};
   Millis lateness_{};

@@ -74,7 +74,7 @@ std::optional<std::string> read_secret(const ConfigTable& table, const std::stri
   if (file) {
     warn_if_world_readable(*file);
     const std::string text = decode_text_file(read_user_file(*file, "secret file", 1), *file);
-    const std::string secret = text.substr(0, text.find('\n'));
+    std::string secret = text.substr(0, text.find('\n'));
     if (secret.empty())
       throw UsageError("{}: the first line of {} is empty", table.where(key + "_file"), *file);
     return secret;
@@ -102,6 +102,15 @@ std::map<std::string, Auth> read_auth_tables(const ConfigTable& config) {
     if (name != "default") complete(tables[name], fmt::format("{}: [auth.{}]", table.where(), name));
   }
   return tables;
+}
+
+const Auth& find_auth(const std::map<std::string, Auth>& tables, const std::string& name,
+                      std::string_view where) {
+  if (const auto table = tables.find(name); table != tables.end()) return table->second;
+  std::vector<std::string_view> known;
+  known.reserve(tables.size());
+  for (const auto& each : tables) known.emplace_back(each.first);
+  throw UsageError("{}: the configuration has no [auth.{}] table; {}", where, name, suggest(name, known));
 }
 
 Auth auth_from_environment() {

@@ -24,6 +24,10 @@ std::optional<std::string> read_secret(const ConfigTable& table, const std::stri
 /// The `[auth.NAME]` tables.
 std::map<std::string, Auth> read_auth_tables(const ConfigTable& config);
 
+/// Throws a UsageError that starts with `where`.
+const Auth& find_auth(const std::map<std::string, Auth>& tables, const std::string& name,
+                      std::string_view where);
+
 /// HOSTWALK_COMMUNITY, HOSTWALK_AUTH_PASSWORD and HOSTWALK_PRIV_PASSWORD.
 Auth auth_from_environment();
 

@@ -37,7 +37,7 @@ std::int64_t parse_size(const std::string& text, const std::string& where) {
   const auto unit = units.find(lower(trim(text.substr(end))));
   const double bytes = amount && unit != units.end() ? *amount * unit->second : 0;
   if (bytes < 1e6 || bytes > 1e18)
-    throw UsageError("{}: '{}' is not a size of at least 1 MB, such as \"500MB\" or \"20GiB\"", where, text);
+    throw UsageError(R"({}: '{}' is not a size of at least 1 MB, such as "500MB" or "20GiB")", where, text);
   return static_cast<std::int64_t>(bytes);
 }
 
@@ -65,7 +65,8 @@ std::optional<ConfigTable> find_config(const std::optional<std::string>& option)
   const auto path = config_path(option);
   if (!path) return std::nullopt;
   ConfigTable config = ConfigTable::load(*path);
-  config.allow_only({"db", "hosts", "poll", "auth", "group", "retention"});
+  config.allow_only({"db", "hosts", "poll", "auth", "group", "retention", "watch", "notify", "remote_write",
+                     "metrics", "serve"});
   return config;
 }
 
@@ -86,6 +87,8 @@ Settings read_settings(const std::optional<ConfigTable>& config) {
       table.duration("max_poll_time", PollSettings::kShortestInterval).value_or(poll.max_poll_time);
   poll.max_processes = table.number("max_processes", 1, 1'000'000).value_or(poll.max_processes);
   poll.groups = read_group_rules(*config, false);
+  settings.watches = alerts::read_watches(*config);
+  settings.outputs = read_outputs(*config, settings.auth);
   settings.retention = read_retention(config->table("retention"));
   return settings;
 }

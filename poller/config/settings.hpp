@@ -3,7 +3,8 @@
 #include <chrono>
 
 #include "mibs/group_rules.hpp"
-#include "poller/config/auth.hpp"
+#include "poller/alerts/watches.hpp"
+#include "poller/config/outputs.hpp"
 #include "storage/retention.hpp"
 
 namespace hostwalk::config {
@@ -26,6 +27,8 @@ struct Settings {
   std::optional<std::string> host_list;
   PollSettings poll;
   storage::Retention retention;
+  std::vector<alerts::Watch> watches;
+  Outputs outputs;
   std::map<std::string, Auth> auth;
 };
 

@@ -29,17 +29,8 @@ void add_tags(std::vector<std::string>& tags, const HostEntry& entry) {
 
 Auth auth_for(const HostEntry& entry, const Settings& settings, const Auth& defaults) {
   Auth auth = defaults;
-  if (const auto name = key_of(entry, "auth")) {
-    const auto table = settings.auth.find(*name);
-    if (table == settings.auth.end()) {
-      std::vector<std::string_view> known;
-      known.reserve(settings.auth.size());
-      for (const auto& each : settings.auth) known.emplace_back(each.first);
-      throw UsageError("{}: the configuration has no [auth.{}] table; {}", entry.where, *name,
-                       suggest(*name, known));
-    }
-    if (*name != "default") auth = table->second;
-  }
+  if (const auto name = key_of(entry, "auth"); name && *name != "default")
+    auth = find_auth(settings.auth, *name, entry.where);
   // An inventory may fill its community column for SNMPv3 hosts too.
   const bool community_is_unused =
       entry.keys.contains("auth") && auth.user && !entry.keys.contains("version");

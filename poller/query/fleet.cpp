@@ -4,15 +4,6 @@
 #include "common/time_text.hpp"
 
 namespace hostwalk::query {
-namespace {
-
-bool any_matches(const std::vector<std::string>& patterns, std::span<const std::string> texts) {
-  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return std::ranges::any_of(texts, [&](const std::string& text) { return matches(pattern, text); });
-         });
-}
-
-}  // namespace
 
 Fleet::Fleet(std::span<const std::string> paths) {
   std::map<std::string, FleetHost> by_name;
@@ -106,6 +97,14 @@ std::vector<std::pair<const FleetHost*, storage::StoredEvent>> Fleet::events(
     }
   }
   std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.second.time; });
+  const auto identity = [](const auto& entry) {
+    return std::tie(entry.second.time, entry.first, entry.second.event.kind, entry.second.event.text);
+  };
+  if (files_.size() > 1) {
+    // One file may be a copy of another.
+    std::ranges::stable_sort(found, {}, identity);
+    found.erase(std::ranges::unique(found, {}, identity).begin(), found.end());
+  }
   return found;
 }
 

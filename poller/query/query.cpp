@@ -78,9 +78,6 @@ storage::Window Query::window(std::int64_t default_length) const {
   return window;
 }
 
-bool Query::wants_name(const std::string& name) const {
-  return names.empty() ||
-         std::ranges::any_of(names, [&](const std::string& pattern) { return matches(pattern, name); });
-}
+bool Query::wants_name(const std::string& name) const { return any_matches(names, {&name, 1}); }
 
 }  // namespace hostwalk::query

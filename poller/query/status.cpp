@@ -36,10 +36,12 @@ Report events(Fleet& fleet, const Query& query) {
   Report report{{{"time", Unit::time, "TIME"},
                  {"host", Unit::text, "HOST"},
                  {"kind", Unit::text, "KIND"},
-                 {"text", Unit::text, "TEXT"}}};
+                 {"text", Unit::text, "TEXT"},
+                 {"alert", Unit::text, "ALERT", true}}};
   const auto chosen = fleet.select(query, report);
   for (const auto& [host, stored] : fleet.events(chosen, query.window(query.until.value_or(query.now)))) {
-    report.rows.push_back({stored.time, host->name(), stored.event.kind, stored.event.text});
+    report.rows.push_back({stored.time, host->name(), stored.event.kind, stored.event.text,
+                           text_or_unknown(stored.event.alert)});
   }
   if (report.rows.empty() && !chosen.empty())
     report.notes.emplace_back(query.has_window() ? "No events in that window." : "No events so far.");
@@ -60,6 +62,8 @@ void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixT
     } else if (age > host.longest_usual_gap()) {
       trouble = fmt::format("last polled {} ago; is `hostwalk poll` running?",
                             format_duration(std::chrono::seconds(age)));
+    } else if (-age > host.longest_usual_gap()) {
+      trouble = "its latest poll is dated in the future; was the clock wrong?";
     }
     if (!trouble.empty() && ++troubled <= kMostNotes)
       report.notes.push_back(fmt::format("{}: {}", host.label.name, trouble));

@@ -51,6 +51,11 @@ std::vector<Slice> read_timeline(Fleet& fleet, const FleetHost& host, storage::W
   widened = std::max(widened, coarsest);
   if (!step_seconds) {
     std::ranges::stable_sort(rows, {}, &Slice::time);
+    // One file may be a copy of another.
+    if (host.parts.size() > 1)
+      rows.erase(std::ranges::unique(rows, {}, [](const Slice& row) { return std::tie(row.time, row.names); })
+                     .begin(),
+                 rows.end());
     return rows;
   }
   // Where the slices are longer than the steps, a step without one is no gap.

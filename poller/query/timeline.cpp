@@ -111,8 +111,11 @@ Report mem(Fleet& fleet, const Query& query) {
       const auto no_names = [](NameId) { return false; };
       for (const Slice& slice : read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
                                               Subject::memory, no_names, widened)) {
+        // A step stands for one of its polls.
+        const auto poll =
+            slice.poll_id || slice.empty() ? slice : fleet.moment(*host, slice.memory_time, Subject::memory);
         rows.push_back({query.step_seconds ? slice.time : slice.memory_time, host->name(), slice.memory,
-                        fleet.memory_detail(slice)});
+                        poll ? fleet.memory_detail(*poll) : std::nullopt});
       }
     } else if (const auto slice = fleet.moment(*host, query.at, Subject::memory)) {
       rows.push_back({slice->memory_time, host->name(), slice->memory, fleet.memory_detail(*slice)});

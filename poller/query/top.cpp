@@ -117,7 +117,8 @@ Report top(Fleet& fleet, const Query& query) {
   const auto chosen = fleet.select(query, report);
 
   UnixTime newest = 0;
-  for (const FleetHost* host : chosen) newest = std::max(newest, host->state().last_poll);
+  for (const FleetHost* host : chosen)
+    newest = std::max(newest, std::min(host->state().last_poll, query.now));
   bool reaches_back = false;
 
   Ranking ranking(query);
@@ -127,7 +128,7 @@ Report top(Fleet& fleet, const Query& query) {
   for (const FleetHost* host : chosen) {
     // A host that was renamed or retired would be in the fleet's sums for ever.
     if (query.fleet && !over_window && !query.at &&
-        newest - host->state().last_poll > host->state().longest_usual_gap())
+        std::abs(newest - host->state().last_poll) > host->state().longest_usual_gap())
       continue;
     Slice sum;
     if (over_window) {

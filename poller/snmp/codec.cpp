@@ -92,9 +92,16 @@ Pdu empty_pdu() {
 
 Pdu request_pdu(const Request& request, std::int32_t id) {
   Pdu pdu = empty_pdu();
-  pdu->command = request.operation == Operation::get        ? SNMP_MSG_GET
-                 : request.operation == Operation::get_next ? SNMP_MSG_GETNEXT
-                                                            : SNMP_MSG_GETBULK;
+  constexpr std::array<int, 4> kCommands{SNMP_MSG_GET, SNMP_MSG_GETNEXT, SNMP_MSG_GETBULK, SNMP_MSG_INFORM};
+  pdu->command = kCommands.at(static_cast<std::size_t>(request.operation));
+  for (const VarBind& value : request.values) {
+    const auto number = static_cast<long>(value.number);
+    std::span content = std::as_bytes(std::span<const long>(&number, 1));
+    if (value.type == SnmpType::octets) content = std::as_bytes(std::span(value.text));
+    if (value.type == SnmpType::oid) content = std::as_bytes(value.oid);
+    snmp_pdu_add_variable(pdu.get(), value.name.data(), value.name.size(), static_cast<u_char>(value.type),
+                          content.data(), content.size());
+  }
   pdu->reqid = pdu->msgid = id;
   if (request.operation == Operation::get_bulk) {
     pdu->errstat = static_cast<long>(request.scalars);

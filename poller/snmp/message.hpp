@@ -9,14 +9,7 @@
 
 namespace hostwalk::snmp {
 
-enum class Operation { get, get_next, get_bulk };
-
-struct Request {
-  Operation operation = Operation::get;
-  std::vector<OidView> names;
-  std::size_t scalars = 0;  ///< GETBULK's non-repeaters
-  std::size_t repetitions = 0;
-};
+enum class Operation { get, get_next, get_bulk, inform };
 
 /// A name and its value. The views point into the Reply.
 struct VarBind {
@@ -39,6 +32,14 @@ struct VarBind {
       default: return std::nullopt;
     }
   }
+};
+
+struct Request {
+  Operation operation = Operation::get;
+  std::vector<OidView> names;
+  std::size_t scalars = 0;  ///< GETBULK's non-repeaters
+  std::size_t repetitions = 0;
+  std::vector<VarBind> values;  ///< of an INFORM, in place of names: time ticks, OIDs and text
 };
 
 enum class ErrorStatus : long {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <boost/asio/io_context.hpp>
 
 #include "poller/snmp/channel.hpp"
@@ -17,7 +18,7 @@ struct Network {
   boost::asio::io_context& io;
   std::shared_ptr<Transport> transport;
   Resolver resolver;
-  std::int64_t timeouts = 0;  ///< requests that were never answered
+  std::atomic<std::int64_t> timeouts = 0;  ///< requests that were never answered
 };
 
 /// The real way to an agent.

@@ -77,10 +77,10 @@ Differences differences(const ProcessTable& table, const LastReading& before, co
         result.grown += growth > 0 ? 1 : 0;
         continue;
       }
-      result.too_fast += *process.cpu_cs > earlier->cpu_cs ? 1 : 0;
+      result.too_fast += std::cmp_greater(*process.cpu_cs, earlier->cpu_cs) ? 1 : 0;
     }
     // A new process, or a new one under a reused PID.
-    if (before.complete && *process.cpu_cs <= limit) credit = *process.cpu_cs;
+    if (before.complete && std::cmp_less_equal(*process.cpu_cs, limit)) credit = *process.cpu_cs;
   }
   return result;
 }

@@ -64,9 +64,8 @@ void agent() {
   at_most("  as a share of stock's", median(native) / median(cold), 1.0 / 3);
   figure("subagent and snmpd, standard tables", median(through_agentx), "ms");
   figure("  as a share of stock's", median(through_agentx) / median(cold), "");
-  at_most("subagent's peak RSS", static_cast<double>(subagent.status_kib("VmHWM")) * 1024 / 1e6, 25, "MB");
-  at_most("standalone's peak RSS", static_cast<double>(standalone.process.status_kib("VmHWM")) * 1024 / 1e6,
-          25, "MB");
+  at_most("subagent's peak RSS", megabytes(subagent.status_kib("VmHWM")), 25, "MB");
+  at_most("standalone's peak RSS", megabytes(standalone.process.status_kib("VmHWM")), 25, "MB");
   at_most("subagent's CPU while nobody polls", median(idle), 0.1, "%");
 }
 

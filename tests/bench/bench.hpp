@@ -13,6 +13,7 @@ void figure(std::string_view what, double value, std::string_view unit);
 void at_most(std::string_view what, double value, double limit, std::string_view unit = "");
 void at_least(std::string_view what, double value, double limit, std::string_view unit = "");
 
+inline double megabytes(long kib) { return static_cast<double>(kib) * 1024 / 1e6; }
 double median(std::vector<double> values);
 
 void agent();

@@ -12,8 +12,6 @@ using namespace test;
 
 constexpr int kRounds = 3;
 
-double megabytes(long kib) { return static_cast<double>(kib) * 1024 / 1e6; }
-
 /// The daemon on a rough fleet, for three one-minute rounds.
 class RoughRun {
  public:
@@ -39,7 +37,8 @@ class RoughRun {
         SELECT count(*) AS n FROM (SELECT 1 FROM polls JOIN hours ON hours.id = hour_id GROUP BY host_id
           HAVING count(*) >= {} AND max(status) = 0 AND count(elapsed_cs) = count(*) - 1 AND max(elapsed_cs) < 6300))",
                                                 kRounds));
-    return static_cast<double>(hosts_ - hosts_ / 10) - good.at(0).number("n");
+    const auto live = hosts_ - hosts_ / 10;
+    return static_cast<double>(live) - good.at(0).number("n");
   }
 
   /// Over every busy name at every poll.

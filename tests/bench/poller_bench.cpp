@@ -14,9 +14,11 @@ constexpr std::size_t kHosts = 1000;
 struct Cost {
   double first = 0;  ///< a `--once` run on a new database: start-up, the hosts' descriptions, and full sets
   double later = 0;  ///< each further round of one run
+  double peak_mb = 0;
 };
 
 Cost hostwalk_cost(const std::string& list, const Words& options, int rounds, const std::string& interval) {
+  double peak_mb = 0;
   const auto cpu_seconds = [&](int count) {
     const Hostwalk hostwalk;
     const Outcome outcome = hostwalk(
@@ -25,10 +27,12 @@ Cost hostwalk_cost(const std::string& list, const Words& options, int rounds, co
     const Rows rows = hostwalk.rows({"top", "--limit", "0", "--name", FleetMib::process_name(6)});
     if (outcome.status != 0 || rows.size() != kHosts || rows.back().is_null("cpu_percent") != (count == 1))
       throw Error("a run went wrong: {}", outcome.err);
+    if (contains(outcome.err, "not all was sent")) throw Error("{}", outcome.err);
+    peak_mb = megabytes(outcome.peak_rss_kib);
     return outcome.cpu_seconds;
   };
   const double first = median({cpu_seconds(1), cpu_seconds(1), cpu_seconds(1)});
-  return {first, (cpu_seconds(1 + rounds) - first) / rounds};
+  return {first, (cpu_seconds(1 + rounds) - first) / rounds, peak_mb};
 }
 
 double exporter_cost(const SimulatedFleet& fleet) {
@@ -115,6 +119,16 @@ void poller() {
                  "AES", "-X", SimServer::kPassword};
   figure("hostwalk v3 (SHA-256, AES): each round",
          hostwalk_cost(fleet.host_list(kHosts, "context"), v3, 4, "2s").later, "s");
+  {
+    const TempDir dir;
+    const std::string address = "127.0.0.1:" + std::to_string(free_port());
+    Child victoria({"victoria-metrics", "-storageDataPath=" + dir.path(), "-httpListenAddr=" + address});
+    victoria.await_log("starting http server");
+    const Cost shipping = hostwalk_cost(fleet.host_list(kHosts),
+                                        {"--remote-write", "http://" + address + "/api/v1/write"}, 3, "3s");
+    figure("hostwalk v2c with remote write of all names: each round", shipping.later, "s");
+    figure("  its peak RSS, beyond that without remote write", shipping.peak_mb - v2c.peak_mb, "MB");
+  }
   figure("hostwalk v1: each round", hostwalk_cost(fleet.host_list(kHosts), {"-v1"}, 2, "4s").later, "s");
 }
 

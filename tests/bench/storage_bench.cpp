@@ -190,7 +190,7 @@ void store() {
         R"(SELECT host, name, 100.0 * sum(cpu_cs) / sum(elapsed_cs) AS cpu, max(100.0 * cpu_cs / elapsed_cs), max(mem_kib), max(count)
         FROM samples WHERE time > {} GROUP BY host, name ORDER BY cpu DESC LIMIT 20)",
         end - kDay);
-    const double theirs = milliseconds({"sqlite3", plain, question}, "|138|", 3);
+    const double theirs = milliseconds({"sqlite3", plain, question}, "|138|", 1);
     figure("a row for each sample, with a covering index: bytes",
            static_cast<double>(std::filesystem::file_size(plain)) / kSamples, "B");
     figure("  the same question", theirs, "ms");

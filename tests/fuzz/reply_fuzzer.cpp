@@ -1,8 +1,6 @@
 // The whole path of a reply: the codec, the walks, the names and the arithmetic, over three polls. A sound
 // agent answers, and the input says how each packet is damaged on its way, so that the fuzzer starts deep
 // inside.
-#include <fuzzer/FuzzedDataProvider.h>
-
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <cstdlib>
@@ -14,6 +12,7 @@
 #include "poller/collect/host_poller.hpp"
 #include "poller/snmp/pdu.hpp"
 #include "poller/snmp/usm.hpp"
+#include "tests/fuzz/fuzz_input.hpp"
 #include "tests/support/sim_pdu.hpp"
 
 namespace hostwalk::test {
@@ -48,8 +47,8 @@ TableMib small_host(bool with_our_agent) {
 
 class DamagingChannel : public snmp::Channel {
  public:
-  explicit DamagingChannel(FuzzedDataProvider& input) : input_(input), mib_(small_host(input.ConsumeBool())) {
-    if (input.ConsumeBool()) credentials_.version = snmp::Version::v1;
+  explicit DamagingChannel(FuzzInput& input) : input_(input), mib_(small_host(input.flag())) {
+    if (input.flag()) credentials_.version = snmp::Version::v1;
   }
 
   snmp::Task<snmp::Answer> ask(const snmp::Request& request, int /*tries*/) override {
@@ -65,24 +64,21 @@ class DamagingChannel : public snmp::Channel {
   snmp::Answer answer(const snmp::Request& request) {
     clock_ms += 10;
     SimResponse response = respond(mib_, request, is_v1(), {.most_values = 30}).value_or(SimResponse{});
-    if (!response.cells.empty() && input_.ConsumeBool()) {
-      SimValue& value =
-          response.cells[input_.ConsumeIntegralInRange<std::size_t>(0, response.cells.size() - 1)].value;
-      value = input_.ConsumeBool() ? counter64(input_.ConsumeIntegral<std::int64_t>())
-                                   : integer(input_.ConsumeIntegral<std::int32_t>());
+    if (!response.cells.empty() && input_.flag()) {
+      SimValue& value = response.cells[input_.below(response.cells.size())].value;
+      value =
+          input_.flag() ? counter64(input_.number<std::int64_t>()) : integer(input_.number<std::int32_t>());
     }
     const snmp::Pdu pdu = snmp::request_pdu(request, 1);
     pdu->version = is_v1() ? SNMP_VERSION_1 : SNMP_VERSION_2c;
     pdu->community = static_cast<u_char*>(netsnmp_memdup("public", pdu->community_len = 6));
     turn_into_response(*pdu, response);
     snmp::Packet packet = snmp::build(*pdu);
-    while (!packet.empty() && input_.ConsumeBool())
-      packet[input_.ConsumeIntegralInRange<std::size_t>(0, packet.size() - 1)] =
-          input_.ConsumeIntegral<u_char>();
+    while (!packet.empty() && input_.flag()) packet[input_.below(packet.size())] = input_.number<u_char>();
     return {snmp::reply_id(packet) ? snmp::decode(packet, credentials_) : std::nullopt};
   }
 
-  FuzzedDataProvider& input_;
+  FuzzInput& input_;
   TableMib mib_;
   snmp::Credentials credentials_;
 };
@@ -102,7 +98,7 @@ void check(const storage::PollRecord& poll) {
 }
 
 /// A discovery report, whole and then damaged, and the input itself, for SNMPv3.
-void feed_usm(FuzzedDataProvider& input) {
+void feed_usm(FuzzInput& input) {
   static const snmp::Credentials credentials{
       snmp::Version::v3, "", "user", snmp::SecurityLevel::auth_priv, "SHA", "password", "AES", "password"};
   const snmp::Packet report{
@@ -112,10 +108,8 @@ void feed_usm(FuzzedDataProvider& input) {
       1,    0,    0x30, 0x11, 0x30, 0x0F, 6,    10, 0x2B, 6, 1, 6, 3,    15,   1, 1, 4, 0, 0x41, 1, 1};
   snmp::Usm usm(credentials);
   snmp::Packet damaged = report;
-  while (input.ConsumeBool())
-    damaged[input.ConsumeIntegralInRange<std::size_t>(0, damaged.size() - 1)] =
-        input.ConsumeIntegral<u_char>();
-  for (snmp::Packet packet : {damaged, report, damaged, input.ConsumeRemainingBytes<u_char>()}) {
+  while (input.flag()) damaged[input.below(damaged.size())] = input.number<u_char>();
+  for (snmp::Packet packet : {damaged, report, damaged, input.rest()}) {
     if (!snmp::reply_id(packet)) continue;
     // Without the keys, nothing can pass for a response.
     if (const auto reply = usm.decode(packet); reply && !reply->is_report) std::abort();
@@ -130,8 +124,8 @@ void feed_usm(FuzzedDataProvider& input) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace hostwalk;
   log::set_level(log::Level::error);
-  FuzzedDataProvider input(data, size);
-  if (input.ConsumeBool()) {
+  test::FuzzInput input({data, size});
+  if (input.flag()) {
     test::feed_usm(input);
     return 0;
   }

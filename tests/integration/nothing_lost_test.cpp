@@ -131,6 +131,15 @@ TEST_F(NothingLost, ASecondPollerIsRefusedNamingTheFirst) {
   await_more_polls();
 }
 
+TEST_F(NothingLost, APollerWhoseFileIsRemovedSaysSoAndStops) {
+  Child poller(daemon());
+  poller.await_log("round 2:");
+  std::filesystem::remove(hostwalk.db());
+  const Outcome outcome = poller.wait(20s);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_CONTAINS(outcome.err, "was removed or replaced");
+}
+
 TEST_F(NothingLost, ReadersAndBackupsNeverBlockTheWriter) {
   Child poller(daemon());
   poller.await_log("round 3:");

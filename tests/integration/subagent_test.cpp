@@ -84,7 +84,7 @@ TEST_F(SubagentLife, ItOutlastsAMasterThatIsFrozen) {
 
 TEST_F(SubagentLife, AStuckReadStallsNothingAndTheRestIsServed) {
   for (const char* file : {"77/cmdline", "78/stat", "vmstat"}) {
-    if (file[0] == '7') proc.set({.pid = std::atoi(file), .name = "stuck", .command = {"/bin/stuck"}});
+    if (file[0] == '7') proc.set({.pid = std::stoi(file), .name = "stuck", .command = {"/bin/stuck"}});
     proc.remove(file);
     mkfifo((proc.proc() + "/" + file).c_str(), 0644);
   }

@@ -14,7 +14,7 @@ namespace hostwalk::test {
 
 /// The message of the `Thrown` that `work` throws.
 template <typename Thrown = UsageError, typename Work>
-std::string message_of(Work work) {
+std::string message_of(const Work& work) {
   try {
     work();
   } catch (const Thrown& error) {

@@ -19,7 +19,7 @@ using Pdu = std::unique_ptr<netsnmp_pdu, decltype(&snmp_free_pdu)>;
 Descriptor bound_socket(const char* address, int& port) {
   const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM};
   addrinfo* found = nullptr;
-  getaddrinfo(address, "0", &hints, &found);
+  if (getaddrinfo(address, "0", &hints, &found) != 0) throw Error("{} is not an address", address);
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   Descriptor socket_fd(socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const int buffer_bytes = 16 << 20;

@@ -132,9 +132,7 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv, argv + argc);
   if (words.size() < 3) return 2;
   const std::string& name = words[2];
-  const auto number = [&](std::size_t place) {
-    return place < words.size() ? std::atoi(words[place].c_str()) : 0;
-  };
+  const auto number = [&](std::size_t place) { return place < words.size() ? std::stoi(words[place]) : 0; };
   become(name);
   if (words[1] == "busy") keep_busy(number(3) / 100.0);
   if (words[1] == "short") run_short_children(name, number(3), number(4) / 1000.0, number(5));

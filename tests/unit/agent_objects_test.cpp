@@ -170,6 +170,7 @@ TEST_F(AgentObjects, AnOldKernelOrAMissingFileLeavesOnlyItsOwnValuesAbsent) {
 TEST_F(AgentObjects, AnyNameIsServedAndABrokenProcessSpoilsNoOther) {
   proc.set({.pid = 10, .name = "a) S 1 (b", .cpu_cs = 77});
   proc.set({.pid = 11, .name = "two\nlines"});
+  proc.set({.pid = 15, .name = "caf\xE9"});
   proc.write("12/stat", "12 (cut) S 1");
   proc.write("13/other", "a process that vanished");
   proc.set({.pid = 14, .name = "", .command = {"/bin/nameless"}});
@@ -177,7 +178,8 @@ TEST_F(AgentObjects, AnyNameIsServedAndABrokenProcessSpoilsNoOther) {
   EXPECT_EQ(number(mib::hrSWRunPerfCPU, {10}), 77);
   EXPECT_EQ(count_of("two\nlines"), 1);
   EXPECT_EQ(count_of("nameless"), 1);
-  EXPECT_EQ(number(child(mib::hrSystem, {6})), 4);
+  EXPECT_EQ(count_of("caf\\xE9"), 1);
+  EXPECT_EQ(number(child(mib::hrSystem, {6})), 5);
 }
 
 TEST_F(AgentObjects, StatesMeanWhatManagersExpect) {

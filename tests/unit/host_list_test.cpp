@@ -47,17 +47,21 @@ TEST(HostList, EveryWayOfSavingATableGivesTheSameHosts) {
   const std::u16string wide =
       u"\uFEFFip\tname\tport\tcommunity\tversion\ttags\r\n192.0.2.1\tbüro\t1161\ta;b\t1\teu,db\r\n192.0.2."
       u"2\r\n";
-  for (const std::string& list :
-       Words{"host,name,port,community,version,tags\n192.0.2.1,büro,1161,a;b,1,\"eu,db\"\n192.0.2.2,,,,,\n",
-             "\xEF\xBB\xBFHOST,Name,PORT,Community,Version,Tags\r\n192.0.2.1,büro,1161,a;b,1,\"eu, "
-             "db\"\r\n192.0.2.2\r\n",
-             "sep=;\rAddress;name;port;community;version;tags\r192.0.2.1;b\xFCro;1161;\"a;b\";v1;eu,db\r192."
-             "0.2.2",
-             "Inventory, December,,\n\n,,\n# note\nowner, IP Address, Host Name, port, community, version, "
-             "tags,\n\"O\"\"Neil\nJr\", 192.0.2.1, büro, 1161.0, a;b, 1.0, eu;db\n"
-             ",,,,\n# gone,192.0.2.9\n,\xC2\xA0"
-             "192.0.2.2\n,192.0.2.2\nowner, IP Address, Host Name, port, community, version, tags\n",
-             utf16(wide, false), utf16(wide, true), utf16(wide.substr(1), false)}) {
+  const std::string plain =
+      "host,name,port,community,version,tags\n192.0.2.1,büro,1161,a;b,1,\"eu,db\"\n192.0.2.2,,,,,\n";
+  const std::string with_mark =
+      "\xEF\xBB\xBFHOST,Name,PORT,Community,Version,Tags\r\n"
+      "192.0.2.1,büro,1161,a;b,1,\"eu, db\"\r\n192.0.2.2\r\n";
+  const std::string latin1 =
+      "sep=;\rAddress;name;port;community;version;tags\r"
+      "192.0.2.1;b\xFCro;1161;\"a;b\";v1;eu,db\r192.0.2.2";
+  const std::string untidy =
+      "Inventory, December,,\n\n,,\n# note\nowner, IP Address, Host Name, port, community, version, tags,\n"
+      "\"O\"\"Neil\nJr\", 192.0.2.1, büro, 1161.0, a;b, 1.0, eu;db\n"
+      ",,,,\n# gone,192.0.2.9\n,\xC2\xA0"
+      "192.0.2.2\n,192.0.2.2\nowner, IP Address, Host Name, port, community, version, tags\n";
+  for (const std::string& list : Words{plain, with_mark, latin1, untidy, utf16(wide, false),
+                                       utf16(wide, true), utf16(wide.substr(1), false)}) {
     EXPECT_EQ(described(list), expected) << printable(list);
   }
   EXPECT_EQ(described("Servers\nHostname\nweb1 # note\n"), Words{"web1 web1 161 public v2 []"});

@@ -56,6 +56,8 @@ TEST_F(LongHistory, AOneMinuteSpikeIsStillVisibleAYearLaterAndTheQuerySaysItWide
   EXPECT_EQ(backup.number("cpu_percent"), 0.24);
   EXPECT_EQ(backup.number("mem_kib"), 9000);
   EXPECT_LACKS(join(store.report("top", {{"since", at(kMidnight)}}).notes, " "), "widened");
+  EXPECT_EQ(store.ask("top", {{"at", at(store.now - 20 * kDay - 3 * kHour)}}).at(0).number("cpu_percent"),
+            10);
   EXPECT_CONTAINS(store.report("history", {{"host", "web1"}, {"since", "30d"}}).notes.at(0),
                   "widened to whole hours");
   expect_sound();
@@ -106,6 +108,23 @@ TEST_F(LongHistory, ASizeCapExpiresTheOldestFirstAndShrinksTheFile) {
   EXPECT_EQ(store.ask("top").size(), 20U);
 }
 
+TEST_F(LongHistory, ACapThatTheHourInProgressBreaksCostsNoOldDay) {
+  store.write({poll_of("web1", kMidnight, 6000, {{"db", 600, 1, 1}})});
+  fill(kMidnight + 9 * kDay, kMidnight + 9 * kDay + kHour, 10, 30);
+  store.expire({.max_bytes = 1});
+  EXPECT_EQ(storage::summarise(store.db()).first_poll, kMidnight);
+}
+
+TEST_F(LongHistory, AStepOfMemHasTheDetailsOfItsFullestPoll) {
+  for (const std::int64_t minute : {0, 1, 2, 60}) {
+    auto poll = poll_of("web1", kMidnight + 60 * minute, 6000, {});
+    poll.memory = settle({.total_kib = 100, .available_kib = minute == 1 ? 1 : 50}, {});
+    poll.detail = std::make_shared<const MemoryDetail>(MemoryDetail{.activity = {.oom_kills = minute}});
+    store.write({poll});
+  }
+  EXPECT_EQ(store.ask("mem", {{"since", "2h"}, {"step", "1h"}}).at(0).number("oom_kills"), 1);
+}
+
 TEST_F(LongHistory, AClockThatJumpsForwardExpiresNothingAndCanComeBack) {
   fill(kMidnight, kMidnight + 5 * kDay, 1200);
   const double polls = count("polls");
@@ -118,6 +137,9 @@ TEST_F(LongHistory, AClockThatJumpsForwardExpiresNothingAndCanComeBack) {
   store.expire({});
   EXPECT_EQ(store.ask("top").at(0).number("cpu_percent"), 50);
   EXPECT_EQ(store.ask("history", {{"host", "web1"}, {"since", "30m"}}).size(), 2U);
+  EXPECT_EQ(store.ask("top", {{"at", at(store.now + 1)}}).at(0).number("cpu_percent"), 50);
+  store.write({poll_of("left-in-the-future", kMidnight + 3650 * kDay, 6000, {{"db", 60, 1, 1}})});
+  EXPECT_EQ(store.ask("top", {{"fleet", "true"}}).at(0).number("cpu_percent"), 50);
   expect_sound();
 }
 
@@ -135,12 +157,15 @@ TEST_F(LongHistory, AClockThatStepsBackCorruptsNoOrderRollupOrPercentage) {
   for (const Row& row : store.ask("history", {{"host", "web1"}, {"since", at(kMidnight)}, {"step", "1h"}}))
     EXPECT_EQ(row.number("cpu_percent"), 10);
   EXPECT_EQ(count("process_history"), 281);
+  EXPECT_EQ(count("process_hourly WHERE name = 'db'"), 4);
+  EXPECT_EQ(store.sql("SELECT * FROM process_hourly WHERE name = 'latest'").at(0).number("cpu_percent"),
+            0.08);
   expect_sound();
 }
 
 TEST_F(LongHistory, GrowthFindsTheLeakAndNotTheSpikeTheStepOrTheSawtooth) {
   std::vector<storage::PollRecord> polls;
-  for (std::int64_t minute = 0; minute < 3 * 1440; minute += 5) {
+  for (std::int64_t minute = 0; minute < std::int64_t{3} * 1440; minute += 5) {
     const std::int64_t sawtooth = minute % 60 * 10'000;
     polls.push_back(poll_of("web1", kMidnight + minute * 60, 30'000,
                             {{"leak", 0, 1000 + minute * 2, 1},
@@ -200,6 +225,11 @@ TEST_F(LongHistory, SeveralFilesAreReadAsOneAlsoWhereAHostMoved) {
   EXPECT_EQ(row_with(ask("top", {{"since", "1d"}}), "name", "db").number("cpu_percent"), 20);
   EXPECT_EQ(ask("top", {{"at", at(kMidnight + 600)}}).size(), 1U);
   EXPECT_EQ(ask("history", {{"host", "web1"}, {"name", "db"}, {"since", "1d"}}).size(), 121U);
+  storage::back_up(store.db(), other.dir / "copy.db");
+  EXPECT_EQ(run_query({store.db(), other.dir / "copy.db"}, "history", {{"host", "web1"}, {"since", "1d"}},
+                      store.now)
+                .rows.size(),
+            120U);
 }
 
 TEST_F(LongHistory, AFilterOnHostAndTimeScansNoTableOfAnyView) {

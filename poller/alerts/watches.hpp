@@ -1,0 +1,26 @@
+#pragma once
+
+#include "common/config_table.hpp"
+#include "poller/alerts/condition.hpp"
+#include "storage/records.hpp"
+
+namespace hostwalk::alerts {
+
+/// A `[[watch]]` table.
+struct Watch {
+  std::string name;  ///< an alert is known by its host and this
+  std::vector<std::string> hosts, tags;
+  std::optional<Metric> metric;  ///< none: whether the host answers
+  std::string process;           ///< a glob
+  std::optional<Range> range;
+  std::int64_t for_seconds = 0;
+};
+
+std::vector<Watch> read_watches(const ConfigTable& config);
+
+/// Brings a host's alerts up to date with one poll, and returns the events for those that fire or clear. What
+/// the poll does not tell changes nothing. No I/O and no clock.
+std::vector<storage::Event> judge(std::span<const Watch> watches, const storage::PollRecord& poll,
+                                  storage::Alerts& alerts);
+
+}  // namespace hostwalk::alerts

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "poller/config/address.hpp"
+#include "poller/config/auth.hpp"
+
+/// The settings of all that leaves the poller, or is served by it.
+namespace hostwalk::config {
+
+struct HttpTarget {
+  std::string url;
+  std::optional<std::string> bearer_token, user, password, ca_file;
+
+  bool operator==(const HttpTarget&) const = default;
+};
+
+/// A `[[notify]]` table: one of the three ways.
+struct Notifier {
+  std::optional<HttpTarget> webhook;
+  std::vector<std::string> command;
+  std::string snmp_host;
+  std::uint16_t snmp_port = 162;
+  snmp::Credentials credentials;
+
+  bool operator==(const Notifier&) const = default;
+};
+
+struct ServeSettings {
+  std::optional<std::string> listen, token;
+  bool open = false;  ///< may listen beyond loopback without a token
+  std::vector<std::string> host_names;
+
+  bool operator==(const ServeSettings&) const = default;
+};
+
+struct Outputs {
+  std::vector<Notifier> notifiers;
+  HttpTarget remote_write;    ///< without a URL, none
+  std::size_t max_names = 0;  ///< with series of their own on one host; 0: all
+  ServeSettings serve;
+
+  bool operator==(const Outputs&) const = default;
+};
+
+Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth>& auth_tables);
+
+/// Throws a UsageError that names `what`, and does not quote the URL, which may hold a secret.
+std::string checked_url(std::string url, std::string_view what);
+
+/// Scheme, host and port: all of a URL that is safe to log.
+std::string url_origin(const std::string& url);
+
+/// What tells one destination from another, whatever the password. Not for the log: paths hold tokens.
+std::string url_without_credentials(const std::string& url);
+
+}  // namespace hostwalk::config

@@ -1,0 +1,51 @@
+#include "poller/export/exposition.hpp"
+
+namespace hostwalk::exports {
+namespace {
+
+std::string heading(const Family& family) {
+  return fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", family.name, family.help, family.type);
+}
+
+std::string label(std::string_view key, std::string_view value) {
+  std::string text = fmt::format("{}=\"", key);
+  for (const char c : value) {
+    if (c == '\\' || c == '"' || c == '\n') text += '\\';
+    text += c == '\n' ? 'n' : c;
+  }
+  return text + '"';
+}
+
+}  // namespace
+
+std::string expose(const Family& family, double value) {
+  return fmt::format("{}{} {}\n", heading(family), family.name, value);
+}
+
+std::string expose_hosts(query::Fleet& fleet, std::size_t max_names, UnixTime now) {
+  constexpr Family kLastPoll{"hostwalk_host_last_poll_timestamp_seconds", "gauge",
+                             "When the host was last polled."};
+  std::string text = heading(kLastPoll);
+  std::array<std::string, kFamilies.size()> lines;  // a family's must stand together
+  const NameOf name_of = [&](storage::NameId id) -> const std::string& { return fleet.name(id); };
+  for (const query::FleetHost& host : fleet.hosts()) {
+    const storage::Host& state = host.state();
+    const std::string host_label = label("host", host.name());
+    text += fmt::format("{}{{{}}} {}\n", kLastPoll.name, host_label, state.last_poll);
+    if (now - state.last_poll > state.longest_usual_gap()) continue;
+    const auto latest = [&](query::Subject subject) {
+      return fleet.moment(host, {}, subject).value_or(query::Slice());
+    };
+    for (const Point& point : points_of(state.status, latest(query::Subject::processes),
+                                        latest(query::Subject::memory).memory, name_of, max_names)) {
+      lines.at(point.family) +=
+          fmt::format("{}{{{}{}}} {}\n", kFamilies.at(point.family).name, host_label,
+                      point.name.empty() ? "" : "," + label("name", point.name), point.value);
+    }
+  }
+  for (std::size_t family = 0; family < lines.size(); ++family)
+    text.append(heading(kFamilies.at(family))).append(std::exchange(lines.at(family), {}));
+  return text;
+}
+
+}  // namespace hostwalk::exports

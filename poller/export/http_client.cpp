@@ -1,0 +1,74 @@
+#include "poller/export/http_client.hpp"
+
+#include <curl/curl.h>
+
+#include "common/error.hpp"
+
+#include "common/text.hpp"
+
+namespace hostwalk::exports {
+namespace {
+
+std::size_t keep_start(char* bytes, std::size_t /*one*/, std::size_t length, void* text) {
+  constexpr std::size_t kMostKept = 200;
+  auto& kept = *static_cast<std::string*>(text);
+  kept.append(bytes, std::min(length, kMostKept - kept.size()));
+  return length;
+}
+
+int is_cancelled(void* flag, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                 curl_off_t /*unused*/) {
+  return *static_cast<const std::atomic<bool>*>(flag) ? 1 : 0;
+}
+
+}  // namespace
+
+struct HttpClient::Handles {
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, curl_slist_free_all};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl{curl_easy_init(), curl_easy_cleanup};
+
+  void add_header(const std::string& line) {
+    headers.reset(curl_slist_append(headers.release(), line.c_str()));
+  }
+};
+
+HttpClient::HttpClient(const config::HttpTarget& target, const std::vector<std::string>& headers)
+    : handles_(std::make_unique<Handles>()), origin_(config::url_origin(target.url)) {
+  CURL* const curl = handles_->curl.get();
+  for (const std::string& header : headers) handles_->add_header(header);
+  handles_->add_header("Expect:");
+  if (target.bearer_token) handles_->add_header("Authorization: Bearer " + *target.bearer_token);
+  if (target.user) curl_easy_setopt(curl, CURLOPT_USERNAME, target.user->c_str());
+  if (target.password) curl_easy_setopt(curl, CURLOPT_PASSWORD, target.password->c_str());
+  if (target.ca_file) curl_easy_setopt(curl, CURLOPT_CAINFO, target.ca_file->c_str());
+  curl_easy_setopt(curl, CURLOPT_URL, target.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, handles_->headers.get());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "hostwalk/" HOSTWALK_VERSION);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 5L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT, 10L);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
+}
+
+HttpClient::~HttpClient() = default;
+
+std::optional<HttpClient::Refusal> HttpClient::post(const std::string& body,
+                                                    const std::atomic<bool>& cancelled) {
+  CURL* const curl = handles_->curl.get();
+  std::string answer;
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data());
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &cancelled);
+  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK)
+    throw Error("{}", curl_easy_strerror(code));
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  if (status == 429 || (status / 100 != 2 && status / 100 != 4)) throw Error("HTTP status {}", status);
+  if (status / 100 == 2) return std::nullopt;
+  return Refusal{status, std::string(trim(answer))};
+}
+
+}  // namespace hostwalk::exports

@@ -1,0 +1,142 @@
+#include "poller/export/remote_write.hpp"
+
+#include <snappy.h>
+
+#include <bit>
+#include <protozero/pbf_writer.hpp>
+
+#include "common/log.hpp"
+#include "common/text.hpp"
+#include "poller/export/http_client.hpp"
+#include "poller/export/series.hpp"
+#include "storage/feed.hpp"
+
+namespace hostwalk::exports {
+namespace {
+
+using storage::Feed;
+
+/// The NaN that tells a receiver that a series has ended.
+constexpr auto kStale = std::bit_cast<double>(std::uint64_t{0x7FF0000000000002});
+constexpr std::size_t kNamesPerRequest = 3000;
+
+/// A TimeSeries with one sample, in a WriteRequest.
+void add_series(protozero::pbf_writer& request, const std::string& host, const Point& point, UnixTime time) {
+  protozero::pbf_writer series(request, 1);
+  // In the order of their names, and none empty.
+  for (const auto& [key, value] :
+       {std::pair<const char*, std::string_view>("__name__", kFamilies.at(point.family).name),
+        {"host", host},
+        {"name", point.name}}) {
+    if (value.empty()) continue;
+    protozero::pbf_writer label(series, 1);
+    label.add_string(1, key);
+    label.add_string(2, value.data(), value.size());
+  }
+  protozero::pbf_writer sample(series, 2);
+  sample.add_double(1, point.value);
+  sample.add_int64(2, time * 1000);
+}
+
+class RemoteWrite final : public Shipment {
+ public:
+  RemoteWrite(const std::string& database, const config::HttpTarget& target, std::size_t max_names,
+              SaveCursor save_cursor)
+      : feed_(database),
+        client_(target, {"Content-Encoding: snappy", "Content-Type: application/x-protobuf",
+                         "X-Prometheus-Remote-Write-Version: 0.1.0"}),
+        max_names_(max_names),
+        save_cursor_(std::move(save_cursor)),
+        cursor_name_(
+            fmt::format("remote-write {:x}", stable_hash(config::url_without_credentials(target.url)))),
+        read_up_to_(feed_.cursor(cursor_name_).value_or(0)) {}
+
+  bool ship_next(const std::atomic<bool>& cancelled) override {
+    if (!unsent_ && !read_request()) return false;
+    if (const auto refusal = unsent_->empty() ? std::nullopt : client_.post(*unsent_, cancelled))
+      report(*refusal);
+    unsent_.reset();
+    save_cursor_(cursor_name_, read_up_to_);
+    return true;
+  }
+
+  std::string destination() const override { return client_.origin(); }
+
+ private:
+  /// What the receiver has of a host: for each name, a bit for each family that has not ended.
+  struct Sent {
+    UnixTime time = 0;
+    std::vector<std::pair<std::string, unsigned>> live;  ///< in the order of the names
+  };
+
+  void report(const HttpClient::Refusal& refusal) {
+    ++refused_;
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_report_) return;
+    next_report_ = now + std::chrono::minutes(1);
+    log::error("{} refuses with HTTP status {}, so what it refuses is not sent again ({} so far): {}",
+               client_.origin(), refusal.status, counted(refused_, "request"), refusal.text);
+  }
+
+  bool read_request() {
+    std::vector<Feed::HostPoll> earlier;
+    const std::vector<Feed::HostPoll> polls = feed_.polls_after(read_up_to_, kNamesPerRequest, earlier);
+    if (polls.empty()) return false;
+    for (const Feed::HostPoll& poll : earlier) advance(poll);
+    std::string message;
+    protozero::pbf_writer request(message);
+    for (const Feed::HostPoll& poll : polls) {
+      for (const Point& point : advance(poll)) add_series(request, poll.host, point, poll.poll.time);
+    }
+    unsent_.emplace();
+    if (!message.empty()) snappy::Compress(message.data(), message.size(), &*unsent_);
+    read_up_to_ = polls.back().poll.id;
+    return true;
+  }
+
+  /// The poll's points, and a stale marker for each series that it ends.
+  std::vector<Point> advance(const Feed::HostPoll& next) {
+    Sent& sent = sent_[next.host];
+    // A series' times must rise. After a clock that was far ahead, waiting for them to would take too long.
+    if (next.poll.time <= sent.time && sent.time - next.poll.time < storage::kDay) return {};
+    sent.time = next.poll.time;
+    const NameOf name_of = [&](storage::NameId id) -> const std::string& { return feed_.name(id); };
+    std::vector<Point> points =
+        points_of(next.poll.status, next.slice, next.poll.memory, name_of, max_names_);
+
+    std::map<std::string, unsigned> live;
+    for (const Point& point : points) live[point.name] |= 1U << point.family;
+    for (const auto& [name, families] : sent.live) {
+      const auto now = live.find(name);
+      // A cached table is no reading, and no end of the CPU series either.
+      if (now != live.end() && next.poll.listed == storage::Listed::as_before)
+        now->second |= families & 1U << kCpuFamily;
+      const unsigned ended = families & ~(now != live.end() ? now->second : 0);
+      for (std::size_t family = 0; ended >> family != 0; ++family) {
+        if ((ended >> family & 1) != 0) points.push_back({family, name, kStale});
+      }
+    }
+    sent.live.assign(live.begin(), live.end());
+    return points;
+  }
+
+  Feed feed_;
+  HttpClient client_;
+  std::size_t max_names_;
+  SaveCursor save_cursor_;
+  std::string cursor_name_;
+  std::int64_t read_up_to_;
+  std::int64_t refused_ = 0;
+  std::chrono::steady_clock::time_point next_report_;
+  std::optional<std::string> unsent_;  ///< kept as it is until the receiver has it
+  std::unordered_map<std::string, Sent> sent_;
+};
+
+}  // namespace
+
+std::unique_ptr<Shipment> remote_write(const std::string& database, const config::HttpTarget& target,
+                                       std::size_t max_names, SaveCursor save_cursor) {
+  return std::make_unique<RemoteWrite>(database, target, max_names, std::move(save_cursor));
+}
+
+}  // namespace hostwalk::exports

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hostwalk::web {
+
+struct Request {
+  std::string method, path, host, authorization;
+};
+
+struct Response {
+  unsigned status = 200;
+  std::string body;
+  std::vector<std::pair<std::string, std::string>> headers;
+};
+
+/// HTTP on threads of its own, with limits on connections, sizes and times, so that no client can delay a
+/// poll.
+class HttpServer {
+ public:
+  /// `address` is numeric. `handle` is called on several threads. Throws an Error if it cannot listen.
+  HttpServer(const std::string& address, std::uint16_t port, std::function<Response(const Request&)> handle);
+  ~HttpServer();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hostwalk::web

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "poller/config/outputs.hpp"
+#include "poller/web/http_server.hpp"
+
+namespace hostwalk::web {
+
+/// Where to listen. Throws a UsageError if that is beyond loopback and neither a token nor `open` is set.
+config::Address listen_address(const std::string& written, const config::ServeSettings& settings);
+
+/// The routes, and who may use them. It only reads.
+struct Site {
+  std::vector<std::string> databases;
+  config::ServeSettings settings;
+  std::size_t max_names = 0;
+  /// From a poller: its own metrics, and why it is not well, if it is not.
+  std::function<std::string()> own_metrics, trouble;
+
+  Response operator()(const Request& request) const;
+};
+
+}  // namespace hostwalk::web
