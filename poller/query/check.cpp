@@ -51,10 +51,8 @@ std::optional<double> read_value(Fleet& fleet, const FleetHost& host, Metric met
   const bool of_processes = is_about_processes(metric);
   Slice slice;
   if (metric == Metric::cpu) {
-    // The latest poll counts even where the interval is longer than the window: --max-age judges its age.
-    const UnixTime last = host.state().last_poll;
     fleet.visit(
-        host, {std::min(since, last - 1), last}, Subject::processes, [](UnixTime, UnixTime) { return true; },
+        host, {since, host.state().last_poll}, Subject::processes, [](UnixTime, UnixTime) { return true; },
         [&](const Slice& part) { slice.add(part); });
   } else {
     slice = fleet.moment(host, {}, of_processes ? Subject::processes : Subject::memory).value_or(slice);
@@ -78,7 +76,7 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   };
   const auto warning = range(options.warning, "-w");
   const auto critical = range(options.critical, "-c");
-  const UnixTime since = parse_time(options.since.value_or("5m"), now, "--since");
+  UnixTime since = parse_time(options.since.value_or("5m"), now, "--since");
   const auto max_age =
       options.max_age ? std::optional(parse_duration(*options.max_age, "--max-age", std::chrono::seconds(1)))
                       : std::nullopt;
@@ -92,6 +90,8 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
     throw Error("{}: the latest poll is {} old; is `hostwalk poll` running?", host.name(),
                 format_duration(age));
   }
+  // The default window holds the latest poll, however long the interval is.
+  if (!options.since) since = std::min(since, state.last_poll - 1);
   const bool is_readable = answered(state.status) &&
                            (state.status != storage::Status::no_processes || !is_about_processes(metric));
   const auto value = is_readable ? read_value(fleet, host, metric, pattern, since) : std::nullopt;

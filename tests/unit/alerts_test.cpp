@@ -195,6 +195,11 @@ TEST_F(Check, GivesAStatusALineAndPerformanceData) {
                   "2 HOSTWALK CRITICAL - web1: absent has 0 processes | count=0;");
 }
 
+TEST_F(Check, TheDefaultWindowHoldsTheLatestPoll) {
+  store.now += 400;
+  EXPECT_CONTAINS(line({.max_age = "30m"}), "0 HOSTWALK OK - web1: all processes use 40.0% CPU");
+}
+
 TEST_F(Check, MissingOrOldDataIsUnknown) {
   EXPECT_CONTAINS(line({.host = "web2"}), "3 No host matches");
   EXPECT_CONTAINS(line({.metric = "swap-used"}), "3 web1: the host does not report that");
