@@ -26,11 +26,6 @@ std::string csv_text(std::string_view raw) {
   return quoted + '"';
 }
 
-std::string json_text(std::string_view raw) {
-  const std::string text = to_utf8(raw);
-  return boost::json::serialize(boost::json::string_view(text));
-}
-
 /// A cell for programs. `quote` writes text, and `unknown` stands for no value.
 std::string plain(const Cell& cell, Unit unit, std::string (*quote)(std::string_view), const char* unknown) {
   if (const auto* text = std::get_if<std::string>(&cell.value)) return quote(*text);
@@ -68,6 +63,11 @@ std::string render_json(const Report& report) {
 }
 
 }  // namespace
+
+std::string json_text(std::string_view raw) {
+  const std::string text = to_utf8(raw);
+  return boost::json::serialize(boost::json::string_view(text));
+}
 
 Format parse_format(std::string_view text) {
   if (text == "table") return Format::table;

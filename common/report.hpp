@@ -61,6 +61,9 @@ std::string render(const Report& report, Format format, bool colour = false);
 /// Writes the report to stdout, in colour if that is a terminal, and its notes to stderr.
 void print(const Report& report, Format format);
 
+/// Any bytes as a JSON string, with its quotes.
+std::string json_text(std::string_view raw);
+
 /// "1.5 GiB"
 std::string format_kib(std::int64_t kib);
 

@@ -15,11 +15,16 @@ add_library(hostwalk_poller STATIC
 target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers CURL::libcurl)
 target_compile_definitions(hostwalk_poller PUBLIC BOOST_ASIO_NO_DEPRECATED)
 
+file(GLOB page CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js web/page/*.svg)
+list(APPEND page ${DYGRAPHS_DIR}/dygraph.min.js ${DYGRAPHS_DIR}/dygraph.min.css)
+add_custom_command(OUTPUT assets.cpp DEPENDS ${page} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${page}" -DOUTPUT=assets.cpp -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+
 # What leaves the poller, or is served by it.
 add_library(hostwalk_outputs STATIC
   alerts/command_sender.cpp alerts/delivery.cpp alerts/snmp_sender.cpp
   export/exposition.cpp export/follower.cpp export/http_client.cpp export/remote_write.cpp export/series.cpp
-  web/http_server.cpp web/site.cpp)
+  web/api.cpp web/http_server.cpp web/site.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 target_include_directories(hostwalk_outputs SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(hostwalk_outputs PUBLIC hostwalk_poller PRIVATE PkgConfig::SNAPPY)
 

@@ -11,7 +11,7 @@ namespace {
 
 /// Polls with this `listed` are passed over.
 int passed_over(Subject subject) {
-  return subject == Subject::processes ? static_cast<int>(Listed::as_before) : -1;
+  return subject == Subject::memory ? -1 : static_cast<int>(Listed::as_before);
 }
 
 std::optional<Poll> first_poll(Statement row) {
@@ -36,7 +36,7 @@ struct History::Visit {
                       may_join(slice.first_poll, slice.last_poll);
     if (!fits && period.has_detail) return false;
     if (!fits) widened = std::max(widened, slice.resolution);
-    if (subject == Subject::processes) read_usage(db, period);
+    if (subject != Subject::memory) read_usage(db, period);
     visit_slice(slice);
     return true;
   }
@@ -82,6 +82,16 @@ std::vector<StoredEvent> History::events(Window window) {
   return found;
 }
 
+std::vector<OpenAlert> History::open_alerts() {
+  std::vector<OpenAlert> found;
+  Statement row = db_.query(R"(
+      SELECT host_id, name, since, (SELECT text FROM events AS e WHERE e.time >= since AND e.host_id = a.host_id
+                                      AND kind = 'alert' AND alert = a.name ORDER BY e.time LIMIT 1)
+      FROM alerts AS a WHERE firing)");
+  while (row.step()) found.push_back({row.number(), row.text(), row.number(), row.text()});
+  return found;
+}
+
 std::optional<MemoryDetail> History::memory_detail(std::int64_t poll_id) {
   return read_memory_detail(db_, poll_id);
 }
@@ -107,12 +117,11 @@ Resolution History::visit(const Host& host, Window window, Subject subject, cons
 }
 
 void History::visit_polls(std::int64_t hour_id, Visit& visit) {
-  replay_hour(db_, hour_id, visit.subject == Subject::processes,
-              [&](const Poll& poll, const Listing& listing) {
-                if (poll.time > visit.window.until) return false;
-                if (poll.time >= visit.window.since) visit.visit_slice(Slice::of_poll(poll, listing));
-                return true;
-              });
+  replay_hour(db_, hour_id, visit.subject != Subject::memory, [&](const Poll& poll, const Listing& listing) {
+    if (poll.time > visit.window.until) return false;
+    if (poll.time >= visit.window.since) visit.visit_slice(Slice::of_poll(poll, listing));
+    return true;
+  });
 }
 
 std::optional<Slice> History::latest(const Host& host, Subject subject) {
@@ -171,6 +180,15 @@ std::optional<Poll> History::poll_until(const Host& host, UnixTime time, Subject
 Slice History::slice_of(const Poll& wanted, Subject subject) {
   Slice slice = Slice::of_poll(wanted, {});
   if (subject == Subject::memory) return slice;
+  if (subject == Subject::busy_processes) {
+    // A name that used CPU has a row. Without any known figure, only the others tell idle from unknown.
+    Listing changed;
+    advance_listing(db_, wanted, changed);
+    if (wanted.listed == Listed::nothing || std::ranges::any_of(changed, [](const Sample& sample) {
+          return sample.has_left() ? sample.cpu_cs > 0 : sample.cpu_cs.has_value();
+        }))
+      return Slice::of_poll(wanted, changed);
+  }
   replay_hour(db_, wanted.hour_id, true, [&](const Poll& poll, const Listing& listing) {
     if (poll.id == wanted.id) slice = Slice::of_poll(poll, listing);
     return poll.id != wanted.id;

@@ -30,6 +30,13 @@ struct StoredEvent {
   Event event;
 };
 
+struct OpenAlert {
+  std::int64_t host_id = 0;
+  std::string name;
+  UnixTime since = 0;
+  std::string text;  ///< of the event with which it fired, while that is kept
+};
+
 /// The polls from `since` to `until`, both included.
 struct Window {
   UnixTime since = 0;
@@ -37,7 +44,13 @@ struct Window {
 };
 
 /// What a reader is after. A poll that found a cached process table still has fresh memory figures.
-enum class Subject { processes, memory };
+enum class Subject {
+  processes,
+  memory,
+  /// As `processes`, but a single poll may lack the names that used no CPU, and its total memory and count
+  /// then mean nothing. That spares reading the hour before it.
+  busy_processes,
+};
 
 /// Reads a database as it was at one moment, without ever blocking its writer.
 class History {
@@ -51,6 +64,7 @@ class History {
   std::vector<Host> hosts();
   const std::string& name(NameId id);
   std::vector<StoredEvent> events(Window window);
+  std::vector<OpenAlert> open_alerts();
   std::optional<MemoryDetail> memory_detail(std::int64_t poll_id);
 
   /// Whether polls from `first` to `last` may be given as one slice.

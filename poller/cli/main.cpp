@@ -117,7 +117,8 @@ void add_poll(CLI::App& app, Arguments& arguments) {
   add_text(command, "--shard", options.shard, "K/N", "Poll only this share of the hosts, as poller K of N");
   add_text(command, "--remote-write", options.remote_write, "URL",
            "Also ship the polls there, by Prometheus remote write");
-  add_text(command, "--listen", options.listen, "ADDR:PORT", "Also serve /metrics and /healthz there");
+  add_text(command, "--listen", options.listen, "ADDR:PORT",
+           "Also serve the web page, the API and /metrics there");
   add_snmp_options(command, options);
 }
 
@@ -159,8 +160,8 @@ void add_check(CLI::App& app, Arguments& arguments) {
 }
 
 void add_serve(CLI::App& app, Arguments& arguments) {
-  CLI::App& command =
-      add_command(app, arguments, "serve", "Serve /metrics and /healthz from the history", [&] {
+  CLI::App& command = add_command(
+      app, arguments, "serve", "Serve the web page, the JSON API and /metrics from the history", [&] {
         return run_serve(arguments.database_paths(), arguments.poll.listen,
                          config::read_settings(config::find_config(arguments.config)).outputs);
       });

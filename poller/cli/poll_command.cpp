@@ -88,7 +88,7 @@ class Poller {
                               outputs_.max_names,
                               [this] { return own_metrics(); },
                               [this] { return queue_.failure(); }});
-    log::info("serving http://{}/metrics", config::with_port(listen->host, *listen->port));
+    log::info("serving http://{}/", config::with_port(listen->host, *listen->port));
   }
 
   /// From any thread.

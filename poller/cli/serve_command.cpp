@@ -24,7 +24,7 @@ int run_serve(std::vector<std::string> databases, const std::optional<std::strin
 
   const web::HttpServer server(address.host, *address.port,
                                web::Site{std::move(databases), outputs.serve, outputs.max_names});
-  log::info("serving http://{}/metrics", config::with_port(address.host, *address.port));
+  log::info("serving http://{}/", config::with_port(address.host, *address.port));
   int signal = 0;
   sigwait(&stop, &signal);
   return 0;

@@ -94,9 +94,10 @@ Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth
   outputs.max_names = metrics.number("max_names", 0, 100'000).value_or(0);
 
   const ConfigTable serve = config.table("serve");
-  serve.allow_only({"listen", "token", "token_file", "token_env", "open", "host_names"});
-  outputs.serve = {serve.text("listen"), header_secret(serve, "token"), serve.flag("open").value_or(false),
-                   serve.texts("host_names")};
+  serve.allow_only({"listen", "token", "token_file", "token_env", "password", "password_file", "password_env",
+                    "open", "host_names"});
+  outputs.serve = {serve.text("listen"), header_secret(serve, "token"), header_secret(serve, "password"),
+                   serve.flag("open").value_or(false), serve.texts("host_names")};
   return outputs;
 }
 

@@ -25,8 +25,8 @@ struct Notifier {
 };
 
 struct ServeSettings {
-  std::optional<std::string> listen, token;
-  bool open = false;  ///< may listen beyond loopback without a token
+  std::optional<std::string> listen, token, password;
+  bool open = false;  ///< may listen beyond loopback without a token or a password
   std::vector<std::string> host_names;
 
   bool operator==(const ServeSettings&) const = default;

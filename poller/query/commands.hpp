@@ -22,7 +22,13 @@ Report top(Fleet& fleet, const Query& query);
 Report history(Fleet& fleet, const Query& query);
 Report mem(Fleet& fleet, const Query& query);
 Report hosts(Fleet& fleet, const Query& query);
+Report overview(Fleet& fleet, const Query& query);
+Report alerts(Fleet& fleet, const Query& query);
 Report events(Fleet& fleet, const Query& query);
+
+inline Cell share_of_host(std::optional<double> cpu_percent, Figure cpus) {
+  return cpu_percent && cpus > 0 ? Cell(*cpu_percent / static_cast<double>(*cpus)) : Cell();
+}
 
 /// Notes on hosts whose latest poll failed or is old, at most a few.
 void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject);

@@ -5,7 +5,7 @@
 
 namespace hostwalk::query {
 
-Fleet::Fleet(std::span<const std::string> paths) {
+Fleet::Fleet(std::span<const std::string> paths, Allowance allowance) : allowance_(std::move(allowance)) {
   std::map<std::string, FleetHost> by_name;
   for (const std::string& path : paths) {
     for (storage::Host& host : files_.emplace_back(path).hosts()) {
@@ -60,16 +60,23 @@ Slice Fleet::with_shared_ids(std::size_t file, Slice slice) {
 storage::Resolution Fleet::visit(const FleetHost& host, storage::Window window, Subject subject,
                                  const storage::History::MayJoin& may_join,
                                  const std::function<void(const Slice&)>& visit_slice) {
-  if (files_.size() == 1) return files_.front().visit(host.state(), window, subject, may_join, visit_slice);
   auto widened = storage::Resolution::poll;
   for (const FleetHost::Part& part : host.parts) {
-    const auto visit_shared = [&](const Slice& slice) { visit_slice(with_shared_ids(part.file, slice)); };
+    const auto visit_shared = [&](const Slice& slice) {
+      allowance_.checkpoint();
+      if (files_.size() == 1) {
+        visit_slice(slice);
+      } else {
+        visit_slice(with_shared_ids(part.file, slice));
+      }
+    };
     widened = std::max(widened, files_[part.file].visit(part.host, window, subject, may_join, visit_shared));
   }
   return widened;
 }
 
 std::optional<Slice> Fleet::moment(const FleetHost& host, Figure time, Subject subject) {
+  allowance_.checkpoint();
   for (const FleetHost::Part& part : host.parts) {
     storage::History& file = files_[part.file];
     if (auto slice = time ? file.at(part.host, *time, subject) : file.latest(part.host, subject))
@@ -94,6 +101,7 @@ std::vector<std::pair<const FleetHost*, storage::StoredEvent>> Fleet::events(
     for (storage::StoredEvent& event : files_[file].events(window)) {
       if (const auto host = wanted.find({file, event.host_id}); host != wanted.end())
         found.emplace_back(host->second, std::move(event));
+      allow_points(found.size());
     }
   }
   std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.second.time; });
@@ -106,6 +114,28 @@ std::vector<std::pair<const FleetHost*, storage::StoredEvent>> Fleet::events(
     found.erase(std::ranges::unique(found, {}, identity).begin(), found.end());
   }
   return found;
+}
+
+std::vector<std::pair<const FleetHost*, storage::OpenAlert>> Fleet::open_alerts(
+    std::span<const FleetHost* const> hosts) {
+  std::map<std::pair<std::size_t, std::int64_t>, const FleetHost*> wanted;
+  for (const FleetHost* host : hosts) wanted[{host->parts.front().file, host->state().id}] = host;
+  std::vector<std::pair<const FleetHost*, storage::OpenAlert>> found;
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    for (storage::OpenAlert& alert : files_[file].open_alerts()) {
+      if (const auto host = wanted.find({file, alert.host_id}); host != wanted.end())
+        found.emplace_back(host->second, std::move(alert));
+    }
+  }
+  return found;
+}
+
+void Fleet::allow_points(std::size_t points) const {
+  if (points > allowance_.points) {
+    throw UsageError(
+        "the answer has over {} points; narrow it with --host, --name, --since, --step or --limit",
+        allowance_.points);
+  }
 }
 
 void note_widening(Report& report, storage::Resolution resolution) {

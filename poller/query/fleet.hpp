@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <limits>
 
 #include "common/report.hpp"
 #include "poller/query/query.hpp"
@@ -22,10 +23,16 @@ struct FleetHost {
   const std::string& name() const { return state().label.name; }
 };
 
+/// What one query may cost.
+struct Allowance {
+  std::size_t points = std::numeric_limits<std::size_t>::max();  ///< rows, or figures of a name, in memory
+  std::function<void()> checkpoint = [] {};                      ///< called often; it may throw
+};
+
 /// One or more databases, read as one.
 class Fleet {
  public:
-  explicit Fleet(std::span<const std::string> paths);
+  explicit Fleet(std::span<const std::string> paths, Allowance allowance = {});
 
   /// By name.
   const std::vector<FleetHost>& hosts() const { return hosts_; }
@@ -48,9 +55,17 @@ class Fleet {
   std::vector<std::pair<const FleetHost*, storage::StoredEvent>> events(
       std::span<const FleetHost* const> hosts, storage::Window window);
 
+  /// Of each host, those that the poller that has it now knows of.
+  std::vector<std::pair<const FleetHost*, storage::OpenAlert>> open_alerts(
+      std::span<const FleetHost* const> hosts);
+
+  /// Throws a UsageError if the result must not grow to this size.
+  void allow_points(std::size_t points) const;
+
  private:
   Slice with_shared_ids(std::size_t file, Slice slice);
 
+  Allowance allowance_;
   std::deque<storage::History> files_;
   std::vector<FleetHost> hosts_;
   // With several files, names get ids of their own.

@@ -19,6 +19,8 @@ constexpr auto kOptions = std::to_array<Option>({
     {"by", "cpu|mem|growth", "What to rank by; growth finds memory that keeps rising (default: cpu)"},
     {"limit", "N", "At most this many rows; 0 for all (default: 20)"},
     {"fleet", "", "Add each name up across the hosts"},
+    {"busy", "", "Only names that used CPU; without a window, that is much faster on a large fleet"},
+    {"spans", "", "Add the fields since and until: the time that each row stands for, to draw it"},
     {"buffers-used", "", "Count buffers and cache as used in the classic figures"},
     {"pools", "", "Where all of the memory is (needs hostwalk-agent)"},
     {"numa", "", "Memory by NUMA node (needs hostwalk-agent)"},
@@ -54,6 +56,8 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
     if (key == "step") step_seconds = parse_duration(value, "--step", std::chrono::seconds(1)).count() / 1000;
     if (key == "by") by = parse_order(value);
     if (key == "fleet") fleet = parse_flag(key, value);
+    if (key == "busy") busy = parse_flag(key, value);
+    if (key == "spans") spans = parse_flag(key, value);
     if (key == "buffers-used") buffers_used = parse_flag(key, value);
     if (key == "pools") pools = parse_flag(key, value);
     if (key == "numa") numa = parse_flag(key, value);
@@ -68,6 +72,7 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
     throw UsageError("--by growth needs a window: give --since in place of --at");
   if (since && until && since > until)
     throw UsageError("--since ({}) is after --until ({})", format_local(*since), format_local(*until));
+  if (spans && (pools || numa)) throw UsageError("--spans cannot go with --pools or --numa");
   if (pools && numa) throw UsageError("--pools cannot go with --numa");
 }
 

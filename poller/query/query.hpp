@@ -34,7 +34,7 @@ struct Query {
   Figure step_seconds;
   Order by = Order::cpu;
   std::size_t limit = 20;  ///< 0: all
-  bool fleet = false, buffers_used = false, pools = false, numa = false;
+  bool fleet = false, busy = false, spans = false, buffers_used = false, pools = false, numa = false;
 
   bool has_window() const { return since || until; }
   /// Without --since, it starts `default_length` before its end.

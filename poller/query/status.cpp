@@ -3,6 +3,28 @@
 #include "poller/query/commands.hpp"
 
 namespace hostwalk::query {
+namespace {
+
+/// Why the host's latest poll says nothing about now; empty if it does.
+std::string staleness(const storage::Host& host, UnixTime now) {
+  const std::int64_t age = now - host.last_poll;
+  if (std::abs(age) <= host.longest_usual_gap()) return {};
+  if (age < 0) return "its latest poll is dated in the future; was the clock wrong?";
+  return fmt::format("last polled {} ago; is `hostwalk poll` running?",
+                     format_duration(std::chrono::seconds(age)));
+}
+
+/// Null if no name used CPU.
+const storage::Usage* busiest_in(const Slice& slice) {
+  const storage::Usage* busiest = nullptr;
+  for (const storage::Usage& usage : slice.names) {
+    if (usage.name != storage::kHostTotal && usage.cpu_cs > (busiest != nullptr ? busiest->cpu_cs : 0))
+      busiest = &usage;
+  }
+  return busiest;
+}
+
+}  // namespace
 
 Report hosts(Fleet& fleet, const Query& query) {
   Report report{{{"host", Unit::text, "HOST"},
@@ -32,6 +54,55 @@ Report hosts(Fleet& fleet, const Query& query) {
   return report;
 }
 
+Report overview(Fleet& fleet, const Query& query) {
+  Report report{{{"host", Unit::text, "HOST"},
+                 {"status", Unit::status, "STATUS"},
+                 {"error"},
+                 {"time", Unit::time, query.at ? "POLLED" : ""},
+                 {"cpus", Unit::number, "CPUS"},
+                 {"cpu_percent", Unit::percent, "CPU%"},
+                 {"cpu_host_percent", Unit::percent, "HOST%"},
+                 {"used_percent", Unit::percent, "MEMORY%"},
+                 {"busiest", Unit::text, "BUSIEST"},
+                 {"busiest_cpu_percent", Unit::percent, "ITS CPU%"},
+                 {"system"},
+                 {"tags"}}};
+  auto widened = storage::Resolution::poll;
+  for (const FleetHost* each : fleet.select(query, report)) {
+    const storage::Host& host = each->state();
+    const std::string stale = staleness(host, query.now);
+    const Slice slice = query.at || stale.empty()
+                            ? fleet.moment(*each, query.at, Subject::busy_processes).value_or(Slice())
+                            : Slice();
+    widened = std::max(widened, slice.resolution);
+    const auto cpu = slice.cpu_percent(slice.usage_of(storage::kHostTotal));
+    const storage::Usage* const busiest = busiest_in(slice);
+    report.rows.push_back(
+        {host.label.name, stale.empty() ? to_text(host.status) : "stale",
+         text_or_unknown(stale.empty() ? host.error : stale), slice.empty() ? Cell() : Cell(slice.last_poll),
+         slice.cpus ? slice.cpus : host.cpus, cpu, share_of_host(cpu, slice.cpus), used_percent(slice.memory),
+         busiest != nullptr ? Cell(fleet.name(busiest->name)) : Cell(),
+         busiest != nullptr ? Cell(slice.cpu_percent(*busiest)) : Cell(), text_or_unknown(host.system),
+         text_or_unknown(join(host.label.tags, ","))});
+  }
+  note_widening(report, widened);
+  return report;
+}
+
+Report alerts(Fleet& fleet, const Query& query) {
+  Report report{{{"host", Unit::text, "HOST"},
+                 {"alert", Unit::text, "ALERT"},
+                 {"since", Unit::time, "SINCE"},
+                 {"text", Unit::text, "TEXT"}}};
+  const auto chosen = fleet.select(query, report);
+  auto open = fleet.open_alerts(chosen);
+  std::ranges::stable_sort(open, std::greater(), [](const auto& entry) { return entry.second.since; });
+  for (const auto& [host, alert] : open)
+    report.rows.push_back({host->name(), alert.name, alert.since, text_or_unknown(alert.text)});
+  if (open.empty() && !chosen.empty()) report.notes.emplace_back("No alert is firing.");
+  return report;
+}
+
 Report events(Fleet& fleet, const Query& query) {
   Report report{{{"time", Unit::time, "TIME"},
                  {"host", Unit::text, "HOST"},
@@ -54,16 +125,10 @@ void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixT
   std::size_t troubled = 0;
   for (const FleetHost* each : hosts) {
     const storage::Host& host = each->state();
-    const std::int64_t age = now - host.last_poll;
-    std::string trouble;
+    std::string trouble = staleness(host, now);
     if (!host.error.empty() && (subject == Subject::processes || !answered(host.status))) {
       trouble = host.status == storage::Status::ok ? host.error
                                                    : fmt::format("{}: {}", to_text(host.status), host.error);
-    } else if (age > host.longest_usual_gap()) {
-      trouble = fmt::format("last polled {} ago; is `hostwalk poll` running?",
-                            format_duration(std::chrono::seconds(age)));
-    } else if (-age > host.longest_usual_gap()) {
-      trouble = "its latest poll is dated in the future; was the clock wrong?";
     }
     if (!trouble.empty() && ++troubled <= kMostNotes)
       report.notes.push_back(fmt::format("{}: {}", host.label.name, trouble));

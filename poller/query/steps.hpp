@@ -15,4 +15,13 @@ std::vector<Slice> read_timeline(Fleet& fleet, const FleetHost& host, storage::W
                                  const std::function<bool(storage::NameId)>& keep,
                                  storage::Resolution& widened);
 
+/// The time that a row stands for: after `since`, up to its last poll.
+struct Span {
+  Figure since, until;
+};
+
+/// One for each row. Spans meet, unless nobody polled in between. Where an agent's table was cached, the
+/// next reading's span reaches back over those polls.
+std::vector<Span> spans_of(const storage::Host& host, std::span<const Slice> rows);
+
 }  // namespace hostwalk::query

@@ -35,6 +35,15 @@ void add_sparklines(Report& report, const std::string& title, const std::vector<
                                       usage.mem_kib ? "peak " + format_kib(*usage.mem_kib) : "not known"));
 }
 
+/// Adds a span to each row, if that is asked for.
+void add_spans(Report& report, const Query& query, const std::vector<Span>& spans) {
+  if (!query.spans) return;
+  report.columns.insert(report.columns.end(),
+                        {{"since", Unit::time, "SINCE"}, {"until", Unit::time, "UNTIL"}});
+  for (std::size_t i = 0; i < spans.size(); ++i)
+    report.rows[i].insert(report.rows[i].end(), {spans[i].since, spans[i].until});
+}
+
 /// The names that ran in any of the rows, in the order of the alphabet.
 std::vector<NameId> names_in(Fleet& fleet, const std::vector<Slice>& rows) {
   std::set<NameId> found;
@@ -69,6 +78,7 @@ Report history(Fleet& fleet, const Query& query) {
   const auto chosen = fleet.select(query, report);
   auto widened = storage::Resolution::poll;
   bool polled = false;
+  std::vector<Span> spans;
   for (const FleetHost* host : chosen) {
     const auto rows = read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
                                     Subject::processes, is_wanted, widened);
@@ -77,6 +87,8 @@ Report history(Fleet& fleet, const Query& query) {
     if (host->state().mem_measure == "pss")
       report.set_title("mem_kib", chosen.size() == 1 ? "PSS" : "RSS/PSS");
     const std::vector<NameId> names = total ? std::vector{storage::kHostTotal} : names_in(fleet, rows);
+    fleet.allow_points(report.rows.size() + rows.size() * names.size());
+    for (const Span& span : spans_of(host->state(), rows)) spans.insert(spans.end(), names.size(), span);
     for (const Slice& row : rows) {
       for (const NameId name : names) {
         const storage::Usage usage = row.usage_of(name);
@@ -89,6 +101,7 @@ Report history(Fleet& fleet, const Query& query) {
       add_sparklines(report, fmt::format("{}: {}", host->name(), total ? "all processes" : fleet.name(name)),
                      rows, name);
   }
+  add_spans(report, query, spans);
   note_widening(report, widened);
   if (report.rows.empty() && !chosen.empty()) {
     report.notes.push_back(!polled ? nothing_found(query, chosen)
@@ -104,13 +117,19 @@ Report mem(Fleet& fleet, const Query& query) {
   const auto chosen = fleet.select(query, selection);
   const bool over_window = query.has_window() || query.step_seconds;
   if (query.at && over_window) throw UsageError("--at cannot go with --step");
+  if (query.spans && !over_window) throw UsageError("--spans needs a window: give --since");
   std::vector<MemoryRow> rows;
+  std::vector<Span> spans;
   auto widened = storage::Resolution::poll;
   for (const FleetHost* host : chosen) {
     if (over_window) {
       const auto no_names = [](NameId) { return false; };
-      for (const Slice& slice : read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
-                                              Subject::memory, no_names, widened)) {
+      const auto slices = read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
+                                        Subject::memory, no_names, widened);
+      // A row of memory figures is several times as wide as another.
+      fleet.allow_points((rows.size() + slices.size()) * (query.pools ? kPoolNames.size() : 4));
+      std::ranges::copy(spans_of(host->state(), slices), std::back_inserter(spans));
+      for (const Slice& slice : slices) {
         // A step stands for one of its polls.
         const auto poll =
             slice.poll_id || slice.empty() ? slice : fleet.moment(*host, slice.memory_time, Subject::memory);
@@ -126,6 +145,7 @@ Report mem(Fleet& fleet, const Query& query) {
   Report report = query.pools  ? pools_report(rows)
                   : query.numa ? numa_report(rows)
                                : memory_report(rows, query.buffers_used);
+  add_spans(report, query, spans);
   report.notes = selection.notes;
   if (chosen.empty()) return report;
   note_widening(report, widened);

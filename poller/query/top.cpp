@@ -30,7 +30,7 @@ struct Row {
 /// Keeps the rows that can still make the top, so that memory does not grow with the fleet.
 class Ranking {
  public:
-  explicit Ranking(const Query& query) : query_(query) {}
+  Ranking(const Fleet& fleet, const Query& query) : fleet_(fleet), query_(query) {}
 
   void add(storage::NameId name, const Row& row) {
     if (query_.fleet) {
@@ -41,6 +41,7 @@ class Ranking {
       }
     }
     rows_.push_back(row);
+    fleet_.allow_points(rows_.size());
     constexpr std::size_t kSlack = 10'000;
     if (!query_.fleet && query_.limit > 0 && rows_.size() > kSlack && rows_.size() - kSlack > query_.limit)
       cut();
@@ -66,6 +67,7 @@ class Ranking {
   }
 
  private:
+  const Fleet& fleet_;
   const Query& query_;
   std::vector<Row> rows_;
   std::unordered_map<storage::NameId, std::size_t> places_;
@@ -93,16 +95,9 @@ Report empty_report(const Query& query, bool over_window) {
 }
 
 std::vector<Cell> cells_of(const Row& row, const Query& query) {
-  const Cell host_percent =
-      row.cpu_percent && row.cpus > 0 ? Cell(*row.cpu_percent / static_cast<double>(*row.cpus)) : Cell();
-  std::vector<Cell> cells{query.fleet ? Cell() : Cell(row.host->name()),
-                          *row.name,
-                          row.cpu_percent,
-                          row.cpu_peak_percent,
-                          host_percent,
-                          row.mem_kib,
-                          row.count,
-                          row.time};
+  std::vector<Cell> cells{
+      query.fleet ? Cell() : Cell(row.host->name()), *row.name,   row.cpu_percent, row.cpu_peak_percent,
+      share_of_host(row.cpu_percent, row.cpus),      row.mem_kib, row.count,       row.time};
   if (query.fleet) cells.emplace_back(row.hosts);
   if (query.by == Order::growth) cells.emplace_back(row.growth);
   return cells;
@@ -121,7 +116,8 @@ Report top(Fleet& fleet, const Query& query) {
     newest = std::max(newest, std::min(host->state().last_poll, query.now));
   bool reaches_back = false;
 
-  Ranking ranking(query);
+  const Subject subject = query.busy ? Subject::busy_processes : Subject::processes;
+  Ranking ranking(fleet, query);
   auto widened = storage::Resolution::poll;
   std::size_t polled = 0;
   std::size_t listed = 0;
@@ -135,7 +131,7 @@ Report top(Fleet& fleet, const Query& query) {
       const auto any_size = [](UnixTime, UnixTime) { return true; };
       widened = std::max(widened, fleet.visit(*host, window, Subject::processes, any_size,
                                               [&](const Slice& slice) { sum.add(slice); }));
-    } else if (auto slice = fleet.moment(*host, query.at, Subject::processes)) {
+    } else if (auto slice = fleet.moment(*host, query.at, subject)) {
       sum = std::move(*slice);
       widened = std::max(widened, sum.resolution);
     }
@@ -146,7 +142,7 @@ Report top(Fleet& fleet, const Query& query) {
     const auto growth = query.by == Order::growth && !sum.empty() ? memory_growth(fleet, *host, sum)
                                                                   : std::map<storage::NameId, std::int64_t>();
     for (const storage::Usage& usage : sum.names) {
-      if (usage.name == storage::kHostTotal || !usage.ran()) continue;
+      if (usage.name == storage::kHostTotal || !usage.ran() || (query.busy && usage.cpu_cs == 0)) continue;
       const std::string& name = fleet.name(usage.name);
       if (!query.wants_name(name)) continue;
       const auto grown = growth.find(usage.name);
@@ -171,6 +167,9 @@ Report top(Fleet& fleet, const Query& query) {
   } else if (listed == 0) {
     report.notes.emplace_back(
         "No process table was read then; `hostwalk hosts` and `hostwalk events` say why.");
+  } else if (rows.empty() && query.busy) {
+    report.notes.emplace_back(
+        "No such process is known to have used CPU then; leave out --busy to see the idle ones.");
   } else if (rows.empty()) {
     report.notes.push_back(
         fmt::format("No process matches --name {}; leave it out to see all names.", join(query.names, ", ")));

@@ -1,10 +1,16 @@
 #include "poller/web/http_server.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fmt/chrono.h>
+#include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <boost/beast/core/detail/base64.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
@@ -14,6 +20,7 @@
 #include <thread>
 
 #include "common/error.hpp"
+#include "common/text.hpp"
 
 namespace hostwalk::web {
 namespace {
@@ -25,34 +32,48 @@ using boost::system::error_code;
 using Handler = std::function<Response(const Request&)>;
 
 constexpr std::size_t kMostConnections = 64;
+constexpr int kWorkerNiceness = 19;
 constexpr std::chrono::seconds kTimeToAsk(10);
 constexpr std::chrono::seconds kTimeToRead(60);
+
+struct Workers {
+  asio::thread_pool queries{3};
+  asio::thread_pool others{2};
+};
+
+std::string secret_of(std::string_view authorization) {
+  namespace base64 = boost::beast::detail::base64;
+  const std::string scheme = lower(authorization.substr(0, authorization.find(' ')));
+  const std::string_view rest = trim(authorization.substr(scheme.size()));
+  if (scheme == "bearer") return std::string(rest);
+  if (scheme != "basic") return {};
+  std::string pair(rest.size(), '\0');
+  pair.resize(base64::decode(pair.data(), rest.data(), rest.size()).first);
+  const std::size_t colon = pair.find(':');
+  return colon == std::string::npos ? "" : pair.substr(colon + 1);
+}
 
 /// One request and its answer. All but the handler runs on the server's one I/O thread.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   explicit Connection(tcp::socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
 
-  void start(asio::thread_pool& workers, const Handler& handle) {
+  void start(Workers& workers, const Handler& handle) {
     allow(kTimeToAsk);
     http::async_read(socket_, buffer_, parser_,
                      [self = shared_from_this(), &workers, &handle](error_code error, std::size_t) {
                        if (error) {
                          self->answer({400, "bad request\n"});
-                         return;
+                       } else {
+                         self->work(workers, handle);
                        }
-                       self->timer_.cancel();
-                       self->has_asked_ = true;
-                       asio::post(workers, [self, &handle] {
-                         Response response = handle(self->request());
-                         asio::post(
-                             self->timer_.get_executor(),
-                             [self, made = std::move(response)]() mutable { self->answer(std::move(made)); });
-                       });
                      });
   }
 
   bool has_asked() const { return has_asked_; }
+
+  /// From any thread.
+  void abandon() { is_abandoned_ = true; }
 
   void close() {
     error_code ignored;
@@ -60,11 +81,42 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
  private:
+  void work(Workers& workers, const Handler& handle) {
+    timer_.cancel();
+    has_asked_ = true;
+    // After its one request, a client has nothing to send but the end.
+    socket_.async_wait(tcp::socket::wait_read, [connection = weak_from_this()](error_code) {
+      if (const auto left = connection.lock()) left->abandon();
+    });
+    Request asked = request();
+    asio::thread_pool& pool = asked.path.starts_with("/api/") ? workers.queries : workers.others;
+    asio::post(pool, [self = shared_from_this(), &handle, asked = std::move(asked)]() mutable {
+      // On Linux this is the thread's own priority: a poll always comes first.
+      setpriority(PRIO_PROCESS, gettid(), kWorkerNiceness);
+      Response response = handle(asked);
+      const auto executor = self->timer_.get_executor();
+      asio::post(executor, [self = std::move(self), made = std::move(response)]() mutable {
+        self->answer(std::move(made));
+      });
+    });
+  }
+
   Request request() const {
     const auto& message = parser_.get();
     const std::string target(message.target());
-    return {std::string(message.method_string()), target.substr(0, target.find('?')),
-            std::string(message[http::field::host]), std::string(message[http::field::authorization])};
+    const std::string path = target.substr(0, target.find('?'));
+    error_code ignored;
+    asio::ip::address local = socket_.local_endpoint(ignored).address();
+    if (local.is_v6() && local.to_v6().is_v4_mapped())
+      local = make_address_v4(asio::ip::v4_mapped, local.to_v6());
+    return {.method = message.method_string(),
+            .path = path,
+            .host = message[http::field::host],
+            .query = target.substr(std::min(path.size() + 1, target.size())),
+            .secret = secret_of(message[http::field::authorization]),
+            .local_address = local.to_string(),
+            .received = std::chrono::steady_clock::now(),
+            .is_abandoned = [this] { return is_abandoned_.load(); }};
   }
 
   void allow(std::chrono::seconds time) {
@@ -77,6 +129,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void answer(Response response) {
     response_.result(response.status);
     for (const auto& [name, value] : response.headers) response_.set(name, value);
+    response_.set(http::field::date,
+                  fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(std::time(nullptr))));
     response_.keep_alive(false);
     response_.content_length(response.body.size());
     if (parser_.get().method() != http::verb::head) response_.body() = std::move(response.body);
@@ -91,6 +145,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   http::request_parser<http::empty_body> parser_;  // it takes headers of up to 8 KiB
   http::response<http::string_body> response_;
   bool has_asked_ = false;
+  std::atomic<bool> is_abandoned_ = false;
 };
 
 }  // namespace
@@ -100,7 +155,7 @@ struct HttpServer::State {
   asio::io_context io;
   tcp::acceptor acceptor{io};
   asio::steady_timer pause{io};
-  asio::thread_pool workers{2};
+  Workers workers;
   std::list<std::weak_ptr<Connection>> connections;
   std::thread thread;
 
@@ -147,6 +202,9 @@ HttpServer::HttpServer(const std::string& address, std::uint16_t port, Handler h
 HttpServer::~HttpServer() {
   state_->io.stop();
   state_->thread.join();
+  for (const auto& each : state_->connections) {
+    if (const auto connection = each.lock()) connection->abandon();
+  }
 }
 
 }  // namespace hostwalk::web

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -9,7 +10,12 @@
 namespace hostwalk::web {
 
 struct Request {
-  std::string method, path, host, authorization;
+  std::string method, path, host;
+  std::string query;          ///< as it was sent, without the '?'
+  std::string secret;         ///< the bearer token, or the password of basic authentication
+  std::string local_address;  ///< at which it arrived
+  std::chrono::steady_clock::time_point received;
+  std::function<bool()> is_abandoned;  ///< the client has hung up, or the server is stopping
 };
 
 struct Response {
@@ -22,7 +28,8 @@ struct Response {
 /// poll.
 class HttpServer {
  public:
-  /// `address` is numeric. `handle` is called on several threads. Throws an Error if it cannot listen.
+  /// `address` is numeric. `handle` is called on several threads; paths under /api/ have their own, so that
+  /// long queries keep nobody else waiting. Throws an Error if it cannot listen.
   HttpServer(const std::string& address, std::uint16_t port, std::function<Response(const Request&)> handle);
   ~HttpServer();
 

@@ -3,15 +3,25 @@
 #include "common/text.hpp"
 #include "common/time_text.hpp"
 #include "poller/export/exposition.hpp"
+#include "poller/web/api.hpp"
+#include "poller/web/assets.hpp"
 
 namespace hostwalk::web {
 namespace {
 
-/// A page on another site can point a name of its own at this address; it cannot do that with an address.
-bool is_our_name(const std::string& header, const config::ServeSettings& settings) {
+constexpr const char* kContentSecurityPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+bool is_loopback(const std::string& host) {
+  return host == "::1" || (host.starts_with("127.") && config::is_ip_address(host));
+}
+
+/// A page on another site can point a name of its own at this address.
+bool is_our_name(const Request& request, const config::ServeSettings& settings) {
   try {
-    const std::string host = lower(config::parse_address(header, "").host);
-    return host == "localhost" || config::is_ip_address(host) ||
+    const std::string host = lower(config::parse_address(request.host, "").host);
+    return host == "localhost" || is_loopback(host) || host == request.local_address ||
            std::ranges::any_of(settings.host_names,
                                [&](const std::string& name) { return lower(name) == host; });
   } catch (const UsageError&) {
@@ -20,16 +30,29 @@ bool is_our_name(const std::string& header, const config::ServeSettings& setting
 }
 
 /// In a time that does not tell how much of it was right.
-bool is_token(std::string_view header, const std::string& token) {
-  const std::string expected = "Bearer " + token;
-  unsigned difference = header.size() == expected.size() ? 0 : 1;
-  for (std::size_t i = 0; i < header.size(); ++i)
-    difference |= static_cast<unsigned char>(header[i] ^ expected[i % expected.size()]);
+bool is_secret(std::string_view given, const std::optional<std::string>& secret) {
+  if (!secret) return false;
+  unsigned difference = given.size() == secret->size() ? 0 : 1;
+  for (std::size_t i = 0; i < given.size(); ++i)
+    difference |= static_cast<unsigned char>(given[i] ^ (*secret)[i % secret->size()]);
   return difference == 0;
 }
 
+bool is_admitted(const Request& request, const config::ServeSettings& settings) {
+  return (!settings.token && !settings.password) || is_secret(request.secret, settings.token) ||
+         is_secret(request.secret, settings.password);
+}
+
+Response metrics(const Site& site) {
+  query::Fleet fleet(site.databases);
+  return {
+      200,
+      (site.own_metrics ? site.own_metrics() : "") + exports::expose_hosts(fleet, site.max_names, unix_now()),
+      {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
+}
+
 Response route(const Site& site, const Request& request) {
-  if (!is_our_name(request.host, site.settings))
+  if (!is_our_name(request, site.settings))
     return {403, "this Host is not ours; add it to host_names under [serve]\n"};
   if (request.method != "GET" && request.method != "HEAD")
     return {405, "hostwalk is read-only\n", {{"Allow", "GET, HEAD"}}};
@@ -38,14 +61,18 @@ Response route(const Site& site, const Request& request) {
     for (const std::string& path : site.databases) storage::History{path};
     return trouble.empty() ? Response{200, "ok\n"} : Response{503, trouble + "\n"};
   }
-  if (site.settings.token && !is_token(request.authorization, *site.settings.token))
-    return {401, "this needs the token\n", {{"WWW-Authenticate", "Bearer"}}};
-  if (request.path != "/metrics") return {404, "hostwalk serves /metrics and /healthz\n"};
-  query::Fleet fleet(site.databases);
-  return {
-      200,
-      (site.own_metrics ? site.own_metrics() : "") + exports::expose_hosts(fleet, site.max_names, unix_now()),
-      {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
+  if (!is_admitted(request, site.settings)) {
+    return {401,
+            "this needs the password, under any user name, or the token\n",
+            {{"WWW-Authenticate", R"(Basic realm="hostwalk", charset="UTF-8")"}}};
+  }
+  if (request.path == "/metrics") return metrics(site);
+  if (request.path.starts_with("/api/")) return answer_query(site.databases, request);
+  for (const Asset& asset : assets()) {
+    if (asset.path == request.path)
+      return {200, std::string(asset.bytes), {{"Content-Type", std::string(asset.type)}}};
+  }
+  return {404, "hostwalk serves /, /api/v1/, /metrics and /healthz\n"};
 }
 
 }  // namespace
@@ -56,10 +83,10 @@ config::Address listen_address(const std::string& written, const config::ServeSe
   if (address.host == "localhost") address.host = "127.0.0.1";
   if (!address.port || !config::is_ip_address(address.host))
     throw UsageError("--listen: give an IP address and a port, such as 127.0.0.1:9161");
-  const bool is_loopback = address.host.starts_with("127.") || address.host == "::1";
-  if (!is_loopback && !settings.token && !settings.open) {
+  if (!is_loopback(address.host) && !settings.token && !settings.password && !settings.open) {
     throw UsageError(
-        "--listen: others could read every host's processes at {}; set token, or else open = true, under "
+        "--listen: others could read every host's processes at {}; set token or password, or else open = "
+        "true, under "
         "[serve] in the configuration",
         written);
   }
@@ -76,7 +103,8 @@ Response Site::operator()(const Request& request) const {
   // A later header replaces an earlier one.
   response.headers.insert(response.headers.begin(), {{"Content-Type", "text/plain; charset=utf-8"},
                                                      {"X-Content-Type-Options", "nosniff"},
-                                                     {"Content-Security-Policy", "default-src 'none'"},
+                                                     {"Content-Security-Policy", kContentSecurityPolicy},
+                                                     {"Referrer-Policy", "no-referrer"},
                                                      {"Cache-Control", "no-store"}});
   return response;
 }

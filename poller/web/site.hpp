@@ -5,7 +5,7 @@
 
 namespace hostwalk::web {
 
-/// Where to listen. Throws a UsageError if that is beyond loopback and neither a token nor `open` is set.
+/// Where to listen. Throws a UsageError if that is beyond loopback without a token, a password or `open`.
 config::Address listen_address(const std::string& written, const config::ServeSettings& settings);
 
 /// The routes, and who may use them. It only reads.

@@ -13,6 +13,12 @@ configure() {
   }
 }
 
+# The browser tests and the page's linters. Any Node.js from 18 on will do.
+need_node_modules() {
+  command -v npm >/dev/null || need npm=npm
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund --ignore-scripts >&2
+}
+
 # build_with_tests PRESET [TARGET...]
 build_with_tests() {
   need "${build_packages[@]}" "${test_packages[@]}"

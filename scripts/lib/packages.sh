@@ -9,14 +9,14 @@ build_packages=(
   libboost1.81-dev=boost/asio.hpp libboost-json1.81-dev=boost/json.hpp
   libcli11-dev=CLI/CLI.hpp libtomlplusplus-dev=toml++/toml.h libfmt-dev=fmt/core.h
   libspdlog-dev=spdlog/spdlog.h libprotozero-dev=protozero/pbf_writer.hpp
-  libcurl4-openssl-dev=curl/curl.h libsnappy-dev=snappy.h
+  libcurl4-openssl-dev=curl/curl.h libsnappy-dev=snappy.h libjs-dygraphs=
 )
 demo_packages=(snmpd=snmpd)
 test_packages=(
   libgtest-dev=gtest/gtest.h snmpd=snmpd snmp=snmpwalk sqlite3=sqlite3
   tzdata= curl=curl util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
   snmptrapd=snmptrapd prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
-  nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
+  chromium=chromium nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
 )
 lint_packages=(
   clang-format-19=clang-format-19 clang-tidy-22=clang-tidy-22 shellcheck=shellcheck smitools=smilint erlang-snmp=

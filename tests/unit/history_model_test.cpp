@@ -224,8 +224,18 @@ class HistoryModel : public testing::TestWithParam<unsigned> {
     const UnixTime time =
         poll.elapsed_cs && poll.time > polls_from + kDay ? poll.time - fleet.below(2) : poll.time;
     const Polls polls = joined(units(poll.host.name, poll.time, poll.time));
-    if (!polls.empty())
-      expect_top(store.ask("top", {{"host", poll.host.name}, {"at", at(time)}, {"limit", "0"}}), polls);
+    if (polls.empty()) return;
+    const query::Parameters moment{{"host", poll.host.name}, {"at", at(time)}};
+    Rows rows = store.ask("top", with(moment, "limit", "0"));
+    expect_top(rows, polls);
+
+    std::erase_if(rows,
+                  [](const Row& row) { return row.fields.at("cpu_peak_percent").number.value_or(0) == 0; });
+    EXPECT_TRUE(store.ask("top", with(with(moment, "limit", "0"), "busy", "true")) == rows);
+    const Row host = store.ask("overview", moment).at(0);
+    EXPECT_NEAR(host.fields.at("cpu_percent").number.value_or(-1), Naive(polls, {}).cpu().value_or(-1),
+                0.00501);
+    EXPECT_EQ(host.is_null("busiest"), rows.empty());
   }
 
   void check_fleet(UnixTime since) {

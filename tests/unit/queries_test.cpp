@@ -1,3 +1,5 @@
+#include "common/time_text.hpp"
+#include "poller/query/commands.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/store.hpp"
 
@@ -44,6 +46,58 @@ class Queries : public testing::Test {
   static constexpr std::nullopt_t null = std::nullopt;
   Store store;
 };
+
+TEST_F(Queries, OverviewGivesEachHostsBusiestNameAndNoFiguresOfAStaleHost) {
+  const Row spike = store.ask("overview", {{"host", "web1"}, {"at", at(minute(2))}}).at(0);
+  EXPECT_EQ(spike.text("busiest"), "backup");
+  EXPECT_EQ(spike.number("busiest_cpu_percent"), 300);
+  EXPECT_EQ(spike.number("cpu_host_percent"), 80);
+  EXPECT_EQ(column(store.ask("overview", {{"at", at(minute(1))}}), "cpu_percent"), (Values{null, 10}));
+  EXPECT_EQ(store.ask("overview", {{"host", "web1"}, {"at", at(minute(3))}}).at(0).number("cpu_percent"), 0);
+  EXPECT_EQ(column(store.ask("overview"), "cpu_percent"), (Values{51, 10}));
+
+  store.now = minute(60);
+  const Row stale = store.ask("overview").at(0);
+  EXPECT_EQ(stale.text("status"), "stale");
+  EXPECT_TRUE(stale.is_null("cpu_percent") && stale.is_null("used_percent"));
+}
+
+TEST_F(Queries, SpansReachBackOverACachedTableButNotOverAFailureOrASilence) {
+  storage::PollRecord cached = poll_of("web1", minute(6), {}, {});
+  cached.listed = Listed::as_before;
+  store.write({cached, poll_of("web1", minute(7), 12'000, {{"nginx", 1, 1, 1}}),
+               poll_of("web1", minute(50), 258'000, {{"nginx", 1, 1, 1}})});
+  store.now = minute(50);
+  std::vector<std::pair<UnixTime, UnixTime>> spans;
+  for (const Row& row : store.ask("history", {{"host", "web1"}, {"since", at(minute(4))}, {"spans", "true"}}))
+    spans.emplace_back(parse_time(row.text("since"), 0, ""), parse_time(row.text("until"), 0, ""));
+  EXPECT_EQ(spans, (decltype(spans){{minute(3), minute(4)},
+                                    {minute(4), minute(5)},
+                                    {minute(5), minute(6)},
+                                    {minute(5), minute(7)},
+                                    {minute(49), minute(50)}}));
+}
+
+TEST_F(Queries, AlertsAreThoseThatFireNowWithTheirText) {
+  const std::vector polls{failed_poll("db1", minute(6))};
+  store.writer().write(polls, [](const storage::PollRecord& poll, storage::Alerts& alerts) {
+    alerts = {{"reachable", {poll.time, true}}, {"waiting", {poll.time, false}}};
+    return std::vector<storage::Event>{{"alert", "down: no answer", "reachable"}};
+  });
+  EXPECT_EQ(row_with(store.ask("alerts"), "host", "db1").text("text"), "down: no answer");
+  EXPECT_EQ(notes("alerts", {{"host", "web1"}}), "No alert is firing.");
+}
+
+TEST_F(Queries, AnAllowanceEndsAQueryThatIsTooLargeOrTooLong) {
+  const Words paths{store.db()};
+  const query::Query all({{"host", "*"}, {"name", "*"}, {"since", "1h"}}, store.now);
+  for (const auto command : {query::top, query::history, query::mem}) {
+    query::Fleet small(paths, {.points = 3});
+    EXPECT_THROW(command(small, all), UsageError);
+    query::Fleet late(paths, {.checkpoint = [] { throw std::range_error("late"); }});
+    EXPECT_THROW(command(late, all), std::range_error);
+  }
+}
 
 TEST_F(Queries, TopShowsEachHostsLatestPoll) {
   const Rows rows = store.ask("top");

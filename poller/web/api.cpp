@@ -1,0 +1,103 @@
+#include "poller/web/api.hpp"
+
+#include <curl/curl.h>
+
+#include "common/text.hpp"
+#include "common/time_text.hpp"
+#include "poller/query/commands.hpp"
+
+namespace hostwalk::web {
+namespace {
+
+using namespace std::chrono_literals;
+using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
+
+constexpr std::size_t kMostPoints = 200'000;
+constexpr auto kLongestQuery = 30s;
+/// Some clients close their sending side and still wait for the answer.
+constexpr auto kLongestAbandonedQuery = 500ms;
+/// Proxies refuse long headers.
+constexpr std::size_t kMostNoteBytes = 1000;
+
+std::string decoded(std::string_view written) {
+  std::string text(written);
+  std::ranges::replace(text, '+', ' ');
+  int length = 0;
+  const CurlText bytes(curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &length),
+                       curl_free);
+  if (!bytes) throw std::bad_alloc();
+  return {bytes.get(), static_cast<std::size_t>(length)};
+}
+
+query::Parameters parameters_of(std::string_view query) {
+  query::Parameters parameters;
+  for (const std::string_view pair : split(query, "&")) {
+    const std::string_view key = pair.substr(0, pair.find('='));
+    parameters.emplace(decoded(key), decoded(pair.substr(std::min(key.size() + 1, pair.size()))));
+  }
+  return parameters;
+}
+
+/// What the command says on stderr: lines, percent-encoded.
+std::string notes_header(const Report& report) {
+  std::string lines;
+  for (const std::string& note : report.notes) {
+    if (const std::string line = printable(note) + "\n"; lines.size() + line.size() <= kMostNoteBytes)
+      lines += line;
+  }
+  const CurlText encoded(curl_easy_escape(nullptr, lines.c_str(), 0), curl_free);
+  return encoded ? encoded.get() : "";
+}
+
+Response failure(unsigned status, std::string_view cause) {
+  return {
+      status, fmt::format("{{\"error\":{}}}\n", json_text(cause)), {{"Content-Type", "application/json"}}};
+}
+
+Response run(const query::Command& command, std::span<const std::string> databases, const Request& request) {
+  query::Parameters parameters = parameters_of(request.query);
+  const auto named = parameters.extract("format");
+  if (parameters.contains("format")) throw UsageError("--format is given twice");
+  const Format format = named ? parse_format(named.mapped()) : Format::json;
+  const query::Query question = command.parse(parameters, unix_now());
+
+  const auto checkpoint = [&] {
+    const auto taken = std::chrono::steady_clock::now() - request.received;
+    if (taken > kLongestQuery || (taken > kLongestAbandonedQuery && request.is_abandoned()))
+      throw Error("the query took too long; ask for fewer hosts or a shorter window, or run the command");
+  };
+  checkpoint();  // it may have waited for a thread
+  const Report report = [&] {
+    query::Fleet fleet(databases, {kMostPoints, checkpoint});
+    return command.run(fleet, question);
+  }();
+
+  Response response{200, render(report, format)};
+  if (format == Format::json) response.headers = {{"Content-Type", "application/json"}};
+  if (format == Format::csv) {
+    response.headers = {
+        {"Content-Type", "text/csv; charset=utf-8"},
+        {"Content-Disposition", fmt::format("attachment; filename=hostwalk-{}.csv", command.name)}};
+  }
+  if (!report.notes.empty()) response.headers.emplace_back("Hostwalk-Notes", notes_header(report));
+  return response;
+}
+
+}  // namespace
+
+Response answer_query(std::span<const std::string> databases, const Request& request) {
+  std::vector<std::string> paths;
+  for (const query::Command& command : query::commands()) {
+    if (paths.emplace_back(fmt::format("/api/v1/{}", command.name)) != request.path) continue;
+    try {
+      return run(command, databases, request);
+    } catch (const UsageError& error) {
+      return failure(400, error.what());
+    } catch (const std::exception& error) {
+      return failure(503, error.what());
+    }
+  }
+  return failure(404, "the API has " + join(paths, ", "));
+}
+
+}  // namespace hostwalk::web

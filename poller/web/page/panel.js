@@ -1,0 +1,84 @@
+// A card of a view, with its waiting, empty and error states.
+import { apiAddress } from "./api.js";
+import { fill, h } from "./dom.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+
+export class Panel {
+  #title = h("h2");
+  #about = h("span", { class: "about" });
+  #tools = h("span", { class: "tools" });
+  #message = h("p", { class: "message", role: "status" }, "Loading …");
+  #turn = 0;
+
+  /**
+   * @param {string} id
+   * @param {string} title
+   * @param {Child[]} content
+   */
+  constructor(id, title, ...content) {
+    this.body = h("div", { class: "body" }, ...content);
+    const header = h("header", {}, this.#title, this.#about, this.#tools);
+    this.element = h(
+      "section",
+      { id, class: "panel", "aria-label": title },
+      header,
+      this.#message,
+      this.body,
+    );
+    this.#title.textContent = title;
+  }
+
+  /**
+   * @param {string} about
+   * @param {Child[]} tools
+   */
+  describe(about, ...tools) {
+    this.#about.textContent = about;
+    fill(this.#tools, ...tools);
+  }
+
+  /**
+   * What was there stays until the data has come, and an answer that a newer one overtook is dropped.
+   * @template Data
+   * @param {Promise<Data>} coming
+   * @param {(data: Data) => string | void} draw returns why there is nothing to show, if so
+   */
+  async show(coming, draw) {
+    const turn = ++this.#turn;
+    this.element.setAttribute("aria-busy", "true");
+    let message;
+    let failed = false;
+    try {
+      const data = await coming;
+      if (turn !== this.#turn) return;
+      this.body.hidden = false;
+      message = draw(data);
+    } catch (error) {
+      if (turn !== this.#turn) return;
+      message = error instanceof Error ? error.message : String(error);
+      failed = true;
+      this.element.hidden = false;
+    }
+    this.#message.textContent = message ?? "";
+    this.#message.classList.toggle("failed", failed);
+    this.body.hidden = Boolean(message);
+    this.element.removeAttribute("aria-busy");
+  }
+}
+
+/**
+ * @param {keyof import("./api.js").Rows} command
+ * @param {import("./api.js").Query} query
+ */
+export function csvLink(command, query) {
+  const href = apiAddress(command, { ...query, format: "csv" });
+  return h(
+    "a",
+    { href, download: true, class: "button", title: "Download as CSV", "data-key": "csv" },
+    "CSV",
+  );
+}
+
+/** @param {string} status */
+export const badge = (status) => h("span", { class: "badge", "data-kind": status }, status);

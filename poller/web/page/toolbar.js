@@ -1,0 +1,122 @@
+// The bar above every view: where we are, and which time is shown.
+import { now } from "./api.js";
+import { fill, h } from "./dom.js";
+import { dateTime, parseTime, stretch, visible } from "./format.js";
+import * as state from "./state.js";
+
+const RANGES = ["1h", "6h", "24h", "7d", "30d", "1y"];
+
+/** @param {string | null} theme null follows the system */
+function applyTheme(theme) {
+  const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  document.documentElement.dataset.theme = isDark ? "dark" : "light";
+}
+
+/**
+ * The theme is the reader's own, so it is not in the URL. A browser may refuse to store it.
+ * @param {string} [theme] to store
+ */
+function storedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("hostwalk-theme", theme);
+    return localStorage.getItem("hostwalk-theme");
+  } catch {
+    return theme ?? null;
+  }
+}
+
+/**
+ * @param {number} before the window's start moves by this many of its lengths
+ * @param {number} after and its end by this many, but not beyond now
+ */
+function moveWindow(before, after) {
+  const { since, until } = state.currentWindow(now());
+  const length = until - since;
+  const excess = Math.max(until + after * length - now(), 0);
+  state.zoom({ since: since + before * length - excess, until: until + after * length - excess });
+}
+
+/**
+ * @param {string} label
+ * @param {string} sign
+ * @param {() => void} click
+ */
+const button = (label, sign, click) => h("button", { title: label, "aria-label": label, click }, sign);
+
+export class Toolbar {
+  #trail = h("nav", { class: "trail", "aria-label": "Place" });
+  #ranges = h("nav", { class: "choices", "aria-label": "Range" });
+  #live = h("span", { class: "live" });
+  #window = h("span", { class: "window" });
+  #moment = h("input", {
+    id: "at",
+    placeholder: "now, or 03:00",
+    autocomplete: "off",
+    input: () => this.#moment.setCustomValidity(""),
+  });
+
+  /** @param {() => void} redraw */
+  constructor(redraw) {
+    applyTheme(storedTheme());
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      applyTheme(storedTheme());
+      redraw();
+    });
+    const theme = button("Light or dark", "◐", () => {
+      applyTheme(storedTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
+      redraw();
+    });
+    addEventListener("zoom-out", () => moveWindow(-1, 1));
+    const moves = h(
+      "span",
+      { class: "choices" },
+      button("Earlier", "‹", () => moveWindow(-0.5, -0.5)),
+      button("Zoom out", "−", () => moveWindow(-1, 1)),
+      button("Later", "›", () => moveWindow(0.5, 0.5)),
+    );
+    const form = h(
+      "form",
+      { submit: this.#choose.bind(this) },
+      h("label", { for: "at" }, "At"),
+      this.#moment,
+    );
+    const times = h("div", { class: "times" }, this.#window, form, this.#ranges, moves, this.#live);
+    this.element = h("header", { class: "toolbar" }, this.#trail, times, theme);
+  }
+
+  /** @param {SubmitEvent} event */
+  #choose(event) {
+    event.preventDefault();
+    const isNow = /^\s*(now)?\s*$/i.test(this.#moment.value);
+    const at = parseTime(this.#moment.value, now());
+    if (isNow || (at !== null && at >= 0 && at <= now())) {
+      state.change({ at, page: null });
+    } else {
+      this.#moment.setCustomValidity("Write a past time, as 03:00, yesterday 03:00 or 2026-12-24 03:00.");
+      this.#moment.reportValidity();
+    }
+  }
+
+  /** @param {boolean} isLive */
+  show(isLive) {
+    const [hosts, name, fixed] = [state.getAll("host"), state.get("name"), state.fixedWindow()];
+    const host = hosts.length === 1 || !name ? hosts[0] : undefined;
+    fill(
+      this.#trail,
+      state.link(state.address({}, true), "fleet", h("img", { src: "icon.svg", alt: "" }), "hostwalk"),
+      host && state.link(state.address({ host }, true), "host", visible(host)),
+      name && h("span", {}, visible(name)),
+    );
+    document.title = [name, host, "hostwalk"].flatMap((part) => (part ? visible(part) : [])).join(" · ");
+    const ranges = RANGES.map((range) => {
+      const changes = { range, since: null, until: null };
+      return state.choice(range, changes, !fixed && range === state.rangeName(), range);
+    });
+    fill(this.#ranges, ...ranges);
+    const resume = { live: null, since: null, until: null, at: null };
+    fill(this.#live, state.choice("live", isLive ? { live: "off" } : resume, isLive, "Live"));
+    this.#window.textContent = fixed ? stretch(state.currentWindow(now())) : "";
+    const at = state.getNumber("at");
+    if (document.activeElement !== this.#moment) this.#moment.value = at === null ? "" : dateTime(at);
+  }
+}

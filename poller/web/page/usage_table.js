@@ -1,0 +1,79 @@
+// The columns of `top`, which all three views show.
+import { bar, h, swatch } from "./dom.js";
+import { count, kib, percent, visible } from "./format.js";
+import { link } from "./state.js";
+
+/** @typedef {import("./api.js").Rows["top"]} Row */
+/** @typedef {import("./table.js").Column<Row>} Column */
+
+/**
+ * @param {Row[]} rows
+ * @param {"name" | "host"} field what tells the rows apart
+ * @param {(row: Row) => string} url
+ * @param {(row: Row) => string | undefined} colour
+ * @returns {Record<"label" | "cpu" | "peak" | "mem" | "count", Column>}
+ */
+export function usageColumns(rows, field, url, colour) {
+  const most = rows.reduce((highest, row) => Math.max(highest, row.cpu_percent ?? 0), 1);
+  return {
+    label: {
+      title: field === "name" ? "Name" : "Host",
+      key: field,
+      style: "label",
+      rank: (row) => row[field],
+      cell: (row) => {
+        const text = visible(row[field]);
+        return [swatch(colour(row)), link(url(row), row[field], h("span", { title: text }, text))];
+      },
+    },
+    cpu: {
+      title: "CPU",
+      key: "cpu",
+      style: "number with-bar",
+      rank: (row) => row.cpu_percent,
+      cell: (row) => [
+        bar((row.cpu_percent ?? 0) / most, colour(row)),
+        h("span", {}, percent(row.cpu_percent)),
+      ],
+    },
+    peak: {
+      title: "Peak",
+      key: "peak",
+      style: "number",
+      rank: (row) => row.cpu_peak_percent,
+      cell: (row) => percent(row.cpu_peak_percent),
+    },
+    mem: {
+      title: "Memory",
+      key: "mem",
+      style: "number",
+      rank: (row) => row.mem_kib,
+      cell: (row) => kib(row.mem_kib),
+    },
+    count: {
+      title: "Count",
+      key: "count",
+      style: "number wide-only",
+      rank: (row) => row.count,
+      cell: (row) => count(row.count),
+    },
+  };
+}
+
+/**
+ * A column of peaks says nothing about a single poll.
+ * @param {import("./api.js").Usage[]} rows
+ */
+export const havePeaks = (rows) =>
+  rows.some((row) => (row.cpu_peak_percent ?? 0) > (row.cpu_percent ?? 0) + 0.02);
+
+/**
+ * The busiest on average, and those with the highest peaks: a short spike is what people come for.
+ * @param {Row[]} rows by CPU
+ * @param {number} most
+ */
+export function notable(rows, most) {
+  const byPeak = [...rows].sort((a, b) => (b.cpu_peak_percent ?? 0) - (a.cpu_peak_percent ?? 0));
+  const chosen = new Set([...new Set([...byPeak.slice(0, 2), ...rows])].slice(0, most));
+  return rows.filter((row) => chosen.has(row));
+}

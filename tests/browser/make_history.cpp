@@ -1,0 +1,174 @@
+// Writes a made-up fleet's history up to now, through the real writer, and prints the time of its spike.
+// Usage: make_history FILE MINUTES [MORE_HOSTS]
+#include <cmath>
+#include <cstdio>
+#include <numbers>
+
+#include "common/text.hpp"
+#include "common/time_text.hpp"
+#include "storage/slice.hpp"
+#include "storage/writer.hpp"
+
+namespace hostwalk::test {
+namespace {
+
+using storage::kDay;
+using storage::kHour;
+using storage::PollRecord;
+
+constexpr std::int64_t kMib = 1024;
+constexpr std::int64_t kGib = 1024 * kMib;
+
+struct Program {
+  std::string name;
+  double cpu_percent = 0;
+  std::int64_t mem_kib = 0, count = 1;
+};
+
+struct Machine {
+  std::string name;
+  std::vector<std::string> tags;
+  std::int64_t cpus = 4, total_kib = 16 * kGib;
+  std::vector<Program> programs;
+};
+
+std::vector<Machine> machines(int more) {
+  const std::vector<Program> web{
+      {"php-fpm", 95, 3 * kGib, 24}, {"nginx", 32, 180 * kMib, 5}, {"varnishd", 18, 2 * kGib, 2}};
+  const std::vector<Program> db{{"postgres", 170, 14 * kGib, 42},
+                                {"pgbouncer", 36, 24 * kMib},
+                                {"patroni", 14, 90 * kMib},
+                                {"wal-g", 22, 200 * kMib}};
+  std::vector<Machine> all{
+      {"db1", {"db", "eu"}, 8, 32 * kGib, db},
+      {"db2", {"db", "us"}, 8, 32 * kGib, {{"postgres", 60, 11 * kGib, 12}, db[1], db[2]}},
+      {"web1", {"web", "eu"}, 4, 16 * kGib, web},
+      {"web2", {"web", "eu"}, 4, 16 * kGib, web},
+      {"web3", {"web", "us"}, 4, 8 * kGib, web},
+      {"web10", {"web", "us"}, 4, 16 * kGib, web},
+      {"billing",
+       {"app", "eu"},
+       4,
+       16 * kGib,
+       {{"java", 120, 13 * kGib, 2}, {"redis-server", 12, 600 * kMib}}},
+      {"mail", {"eu"}, 2, 4 * kGib, {{"clamd", 14, kGib}, {"dovecot", 6, 300 * kMib, 31}}},
+      {"lab", {"test"}, 2, 4 * kGib, {{"<img src=x onerror=alert(1)>", 30, kGib}, {"a*[b] &c+d", 9, kMib}}},
+      {"printer", {"office"}, 1, kGib, {}},
+  };
+  for (int i = 0; i < more; ++i) {
+    Machine& machine = all.emplace_back(Machine{fmt::format("node{}", i), {"grid"}, 4, 16 * kGib, web});
+    for (int j = 0; j < 130; ++j)
+      machine.programs.push_back({fmt::format("service-{}", j), j % 7 == 0 ? 1.0 : 0, kMib});
+  }
+  for (Machine& machine : all) {
+    machine.programs.insert(machine.programs.end(), {{"sshd", 0.4, 12 * kMib, 2},
+                                                     {"systemd", 0.8, 20 * kMib, 2},
+                                                     {"snmpd", 0.5, 14 * kMib},
+                                                     {"kworker", 4, 0, 30},
+                                                     {"cron", 0, 3 * kMib},
+                                                     {"rsyslogd", 2, 9 * kMib},
+                                                     {"(other)", 6, 0, 0}});
+  }
+  return all;
+}
+
+/// From 0 to 1, the same in every run.
+double noise(const std::string& key, UnixTime time) {
+  return static_cast<double>(stable_hash(key + std::to_string(time)) % 1000) / 1000;
+}
+
+MemoryDetail detail_of(const Memory& memory, bool is_short) {
+  MemoryDetail detail{
+      .activity = {.pressure_some = is_short ? 2300 : 12, .pressure_full = is_short ? 900 : 0}};
+  const auto set = [&](Pool pool, Figure kib) { detail.pools.at(static_cast<std::size_t>(pool)) = kib; };
+  set(Pool::free, memory.free_kib);
+  set(Pool::anonymous, *memory.used_kib - kGib);
+  set(Pool::page_cache, memory.cached_kib);
+  set(Pool::slab_unreclaimable, 600 * kMib);
+  set(Pool::page_tables, 380 * kMib);
+  detail.nodes = {{0, *memory.total_kib / 2, *memory.free_kib / 5},
+                  {1, *memory.total_kib / 2, *memory.free_kib * 4 / 5}};
+  return detail;
+}
+
+PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
+  PollRecord poll{.host = {machine.name, machine.name + ".example.net", machine.tags}, .time = time};
+  const UnixTime back = spike - 3 * kHour;
+  const bool has_outage = machine.name == "db1";
+  if (machine.name == "printer" || (has_outage && time >= back - 2400 && time < back)) {
+    poll.status = storage::Status::down;
+    poll.error = "no answer; check that the agent runs, the firewall, the community and the version";
+    return poll;
+  }
+  const bool has_rebooted = has_outage && time == back;
+  if (has_rebooted) poll.events.push_back({"reboot", "up for 50s"});
+  poll.system = "Linux 6.1.0 x86_64";
+  poll.source = "host-resources";
+  poll.mem_measure = "rss";
+  poll.uptime_seconds = has_outage && time >= back ? time - back + 50 : 4'000'000 + time - spike;
+  poll.cpus = machine.cpus;
+  poll.listed = storage::Listed::all;
+  poll.elapsed_cs = has_rebooted ? Figure() : 6000;
+
+  std::vector<Program> programs = machine.programs;
+  const bool is_spike = has_outage && time >= spike - 120 && time <= spike + 300;
+  if (is_spike) programs.push_back({"pg_dump", 520, 9 * kGib, 6});
+  const double hour = static_cast<double>((time - spike) % kDay) / kHour;
+  const double daylight = 1 - 0.55 * std::cos(hour / 12 * std::numbers::pi);
+  std::int64_t used_kib = 500 * kMib;
+  for (const Program& program : programs) {
+    const std::string key = machine.name + program.name;
+    const double load = program.name == "pg_dump"
+                            ? 1
+                            : daylight * (0.7 + 0.3 * noise(key, time) + 0.3 * noise(key, time / 1500));
+    const std::int64_t mem_kib = program.cpu_percent > 0
+                                     ? std::llround(static_cast<double>(program.mem_kib) * (0.9 + 0.1 * load))
+                                     : program.mem_kib;
+    poll.names.push_back({program.name, std::llround(60 * program.cpu_percent * load),
+                          program.count > 0 ? mem_kib : Figure(), program.count});
+    used_kib += mem_kib;
+  }
+  const std::int64_t available_kib = std::max(machine.total_kib - used_kib, 200 * kMib);
+  poll.memory = settle({.total_kib = machine.total_kib,
+                        .free_kib = available_kib / 4,
+                        .cached_kib = available_kib * 3 / 4,
+                        .available_kib = available_kib,
+                        .swap_total_kib = 2 * kGib,
+                        .swap_used_kib = (has_outage && time >= spike - 120 ? 700 : 40) * kMib},
+                       {});
+  if (machine.name.starts_with("db")) {
+    poll.source = "hostwalk";
+    poll.detail = std::make_shared<MemoryDetail>(detail_of(poll.memory, is_spike));
+  }
+  return poll;
+}
+
+std::vector<storage::Event> judge(const PollRecord& poll, storage::Alerts& alerts) {
+  const bool is_down = !answered(poll.status);
+  if (is_down && alerts.try_emplace("reachable", storage::Alert{poll.time, true}).second)
+    return {{"alert", "down: no answer", "reachable"}};
+  if (!is_down && alerts.erase("reachable") > 0) return {{"clear", "the host answers", "reachable"}};
+  return {};
+}
+
+}  // namespace
+}  // namespace hostwalk::test
+
+int main(int argc, char** argv) try {
+  using namespace hostwalk;
+  const std::vector<std::string> words(argv, argv + argc);
+  const auto fleet = test::machines(words.size() > 3 ? std::stoi(words[3]) : 0);
+  const UnixTime end = storage::floor_to(unix_now(), 60);
+  const UnixTime spike = parse_time("03:00", end - 600, "the spike");
+  storage::Writer writer(words.at(1));
+  for (UnixTime time = end - 60 * std::stol(words.at(2)); time <= end; time += 60) {
+    std::vector<storage::PollRecord> round;
+    round.reserve(fleet.size());
+    for (const auto& machine : fleet) round.push_back(test::poll_of(machine, time, spike));
+    writer.write(round, test::judge);
+  }
+  fmt::print("{}\n", spike);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
