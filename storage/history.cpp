@@ -143,7 +143,7 @@ std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subjec
     }
     if (!expired.empty()) return expired;
     // Where polls are far apart, the one that covered the time is in a later period.
-    for (Period& later : read_periods(db_, resolution, host.id, time + 1, time + kDay)) {
+    for (Period& later : read_periods(db_, resolution, host.id, time + 1, time + kDay, 1)) {
       if (later.has_detail || later.slice.last_poll - later.slice.measured_cs / 100 > time) break;
       read_usage(db_, later);
       return later.slice;
@@ -151,29 +151,32 @@ std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subjec
   }
 
   const std::int64_t interval = host.label.interval_ms / 1000 + 1;
-  const auto before = poll_until(host, time, Subject::memory);
+  const auto was_polled_before = [&] { return poll_until(host, time, Subject::memory).has_value(); };
   if (const auto poll = poll_from(host, time, subject)) {
     // A poll that measured nothing covers the time since the one before, unless the poller was away for long.
 
     const std::int64_t reach = poll->elapsed_cs               ? *poll->elapsed_cs / 100 + interval
                                : poll->status == Status::lost ? poll->time - time
                                                               : host.longest_usual_gap();
-    if (poll->time - time <= reach && (before || poll->elapsed_cs)) return slice_of(*poll, subject);
+    if (poll->time - time <= reach && (poll->elapsed_cs || was_polled_before()))
+      return slice_of(*poll, subject);
   }
   // The interval has not ended yet: the latest poll is the best answer.
-  if (!before || time < host.last_poll || time - host.last_poll > interval) return std::nullopt;
+  if (time < host.last_poll || time - host.last_poll > interval || !was_polled_before()) return std::nullopt;
   return latest(host, subject);
 }
 
 std::optional<Poll> History::poll_from(const Host& host, UnixTime time, Subject subject) {
-  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p ON p.hour_id = h.id
-      WHERE h.host_id = ? AND h.time >= ? AND p.time >= ? AND p.listed != ? ORDER BY h.time, p.time, p.id LIMIT 1)");
+  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p
+      ON p.id = (SELECT id FROM polls WHERE hour_id = h.id AND time >= ?3 AND listed != ?4 ORDER BY time, id LIMIT 1)
+      WHERE h.host_id = ?1 AND h.time >= ?2 ORDER BY h.time, p.time, p.id LIMIT 1)");
   return first_poll(db_.query(sql, host.id, floor_to(time, kHour), time, passed_over(subject)));
 }
 
 std::optional<Poll> History::poll_until(const Host& host, UnixTime time, Subject subject) {
-  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p ON p.hour_id = h.id
-      WHERE h.host_id = ?1 AND h.time <= ?2 AND p.time <= ?2 AND p.listed != ?3 ORDER BY h.time DESC, p.time DESC, p.id DESC LIMIT 1)");
+  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p
+      ON p.id = (SELECT id FROM polls WHERE hour_id = h.id AND time <= ?2 AND listed != ?3 ORDER BY time DESC, id DESC LIMIT 1)
+      WHERE h.host_id = ?1 AND h.time <= ?2 ORDER BY h.time DESC, p.time DESC, p.id DESC LIMIT 1)");
   return first_poll(db_.query(sql, host.id, time, passed_over(subject)));
 }
 

@@ -54,9 +54,10 @@ void write_period(Connection& db, Resolution resolution, std::int64_t id, const 
 }  // namespace
 
 std::vector<Period> read_periods(Connection& db, Resolution resolution, std::int64_t host_id, UnixTime from,
-                                 UnixTime to) {
+                                 UnixTime to, Figure most) {
   std::vector<Period> periods;
-  for (Statement row = db.query(sql_for(resolution).select, host_id, from, to); row.step();) {
+  for (Statement row = db.query(sql_for(resolution).select, host_id, from, to);
+       most != std::ssize(periods) && row.step();) {
     periods.push_back({row.number(), row.number() != 0,
                        Slice{.resolution = resolution,
                              .time = row.number(),

@@ -13,9 +13,9 @@ struct Period {
   Slice slice;             ///< without names; empty() for an hour that is not rolled up yet
 };
 
-/// A host's hours or days that start from `from` to `to`, in order.
+/// A host's hours or days that start from `from` to `to`, in order: the first `most`, or all.
 std::vector<Period> read_periods(Connection& db, Resolution resolution, std::int64_t host_id, UnixTime from,
-                                 UnixTime to);
+                                 UnixTime to, Figure most = {});
 
 /// Fills in the period's names.
 void read_usage(Connection& db, Period& period);

@@ -20,5 +20,6 @@ void agent();
 void poller();
 void fleet();
 void store();
+void page();
 
 }  // namespace hostwalk::bench

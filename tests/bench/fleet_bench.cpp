@@ -81,13 +81,13 @@ void growth() {
     return std::pair(outcome.cpu_seconds, megabytes(outcome.peak_rss_kib));
   };
   std::vector<double> cpu_factors, memory_factors;
-  for (int repeat = 0; repeat < 3; ++repeat) {
+  for (int repeat = 0; repeat < 5; ++repeat) {
     const auto small = measure(1000);
     const auto large = measure(10'000);
     cpu_factors.push_back(large.first / small.first);
     memory_factors.push_back(large.second / small.second);
   }
-  at_most("CPU grows by a factor of (median of three)", median(cpu_factors), 10);
+  at_most("CPU grows by a factor of (median of five)", median(cpu_factors), 10);
   at_most("peak RSS grows by a factor of", median(memory_factors), 10);
 }
 

@@ -118,7 +118,7 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   std::int64_t used_kib = 500 * kMib;
   for (const Program& program : programs) {
     const std::string key = machine.name + program.name;
-    const double load = program.name == "pg_dump"
+    const double load = program.name == "pg_dump" || program.cpu_percent == 0
                             ? 1
                             : daylight * (0.7 + 0.3 * noise(key, time) + 0.3 * noise(key, time / 1500));
     const std::int64_t mem_kib = program.cpu_percent > 0

@@ -38,9 +38,11 @@ export class FleetView {
     const all = source.ask("overview", moment);
     const tag = state.get("tag") ? exactly(state.get("tag")) : null;
 
-    const names = all.then(async (hosts) => {
-      const usual = hosts.length <= FEW_HOSTS && state.getNumber("at") === null ? "range" : "moment";
-      const isRange = (state.get("names") || usual) === "range";
+    const wanted = state.get("names") || (state.getNumber("at") === null ? "" : "moment");
+    const overRange = wanted
+      ? Promise.resolve(wanted === "range")
+      : all.then((hosts) => hosts.length <= FEW_HOSTS);
+    const names = overRange.then(async (isRange) => {
       const query = { fleet: 1, busy: 1, limit: 10, tag, ...(isRange ? during(span) : moment) };
       return { isRange, query, rows: await source.ask("top", query) };
     });
