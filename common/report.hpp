@@ -56,6 +56,18 @@ struct Report {
   void hide_in_table(std::string_view field) { set_title(field, {}); }
 };
 
+/// A row for each item. `cells_of` gives each column beside its value, so that adding one is a line.
+template <typename Items, typename CellsOf>
+Report report_of(const Items& items, CellsOf cells_of) {
+  Report report;
+  for (const auto& [column, cell] : cells_of(typename Items::value_type{})) report.columns.push_back(column);
+  for (const auto& item : items) {
+    auto& cells = report.rows.emplace_back();
+    for (auto& [column, cell] : cells_of(item)) cells.push_back(std::move(cell));
+  }
+  return report;
+}
+
 std::string render(const Report& report, Format format, bool colour = false);
 
 /// Writes the report to stdout, in colour if that is a terminal, and its notes to stderr.

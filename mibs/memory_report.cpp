@@ -47,13 +47,7 @@ std::vector<std::pair<Column, Cell>> memory_cells(const MemoryRow& row, bool buf
 }  // namespace
 
 Report memory_report(std::span<const MemoryRow> rows, bool buffers_used) {
-  Report report;
-  for (const auto& [column, cell] : memory_cells({}, buffers_used)) report.columns.push_back(column);
-  for (const MemoryRow& row : rows) {
-    auto& cells = report.rows.emplace_back();
-    for (auto& [column, cell] : memory_cells(row, buffers_used)) cells.push_back(std::move(cell));
-  }
-  return report;
+  return report_of(rows, [&](const MemoryRow& row) { return memory_cells(row, buffers_used); });
 }
 
 Report pools_report(std::span<const MemoryRow> rows) {

@@ -20,6 +20,12 @@ endforeach()
 add_executable(workload support/workload.cpp)
 target_link_libraries(workload PRIVATE Threads::Threads)
 
+# A sanitizer would add memory of its own.
+add_executable(memory_user support/memory_user.cpp)
+target_compile_options(memory_user PRIVATE -O0 -fno-sanitize=all)
+target_link_options(memory_user PRIVATE -fno-sanitize=all)
+target_link_libraries(memory_user PRIVATE Threads::Threads)
+
 # The tests themselves only have to compile quickly.
 add_compile_options(-O0)
 
@@ -37,7 +43,7 @@ foreach(kind unit integration)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${kind})
 endforeach()
 target_link_libraries(integration_tests PRIVATE Boost::json PkgConfig::SNAPPY)
-add_dependencies(integration_tests hostwalk hostwalk-agent workload)
+add_dependencies(integration_tests hostwalk hostwalk-agent memory_user workload)
 
 add_executable(make_history browser/make_history.cpp)
 target_compile_options(make_history PRIVATE -O1)

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "agent/cli/measure_command.hpp"
 #include "agent/cli/memory_command.hpp"
 #include "agent/snmp/server.hpp"
 #include "common/command_line.hpp"
@@ -14,6 +15,7 @@ struct Arguments {
   Text agentx, proc_root, sys_root, config, listen, snmp_config, exit_accounting, format;
   bool hide_arguments = false, pss = false;
   MemoryOptions memory;
+  MeasureOptions measure;
 };
 
 void add_roots(CLI::App& app, Arguments& arguments) {
@@ -92,7 +94,17 @@ std::function<int()> define(CLI::App& app, Arguments& arguments) {
   memory.add_flag("--slabs", arguments.memory.slabs, "The kernel's allocator (needs root)");
   add_roots(memory, arguments);
 
+  CLI::App& measure = *app.add_subcommand("measure", "Run a command, given after --, and report its memory");
+  add_text(
+      measure, "--memory-usage", arguments.measure.spec, "SPEC",
+      "When to sample: begin, timed, end or all, and a period, as in begin:end or timed:15 (default: all)");
+  add_text(measure, "--format", arguments.format, "table|csv|json", "The report's format (default: table)");
+  add_text(measure, "--output", arguments.measure.output, "FILE", "Write the report there (default: stderr)");
+  measure.footer("Example: hostwalk-agent measure --memory-usage=all:5 -- make -j4");
+
   return [&] {
+    if (measure.parsed())
+      return run_measure(arguments.measure, parse_format(arguments.format.value_or("table")));
     (memory.parsed() ? show_memory : serve)(arguments);
     return 0;
   };
@@ -103,6 +115,12 @@ std::function<int()> define(CLI::App& app, Arguments& arguments) {
 
 int main(int argc, char** argv) {
   hostwalk::agent::Arguments arguments;
+  // The measured command's words are its own: CLI11 would read lists and options into them.
+  if (char** const end = argv + argc;
+      std::find(argv, end, std::string_view("measure")) < std::find(argv, end, std::string_view("--"))) {
+    argc = static_cast<int>(std::find(argv, end, std::string_view("--")) - argv);
+    arguments.measure.command.assign(std::min(argv + argc + 1, end), end);
+  }
   return hostwalk::run_program("hostwalk-agent", argc, argv,
                                [&](CLI::App& app) { return hostwalk::agent::define(app, arguments); });
 }
