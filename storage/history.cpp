@@ -14,7 +14,7 @@ int passed_over(Subject subject) {
   return subject == Subject::memory ? -1 : static_cast<int>(Listed::as_before);
 }
 
-std::optional<Poll> first_poll(Statement row) {
+std::optional<Poll> first_row(Statement row) {
   return row.step() ? std::optional(read_poll(row)) : std::nullopt;
 }
 
@@ -82,6 +82,12 @@ std::vector<StoredEvent> History::events(Window window) {
   return found;
 }
 
+Figure History::first_poll() {
+  return db_.figure(
+      "SELECT coalesce((SELECT first_poll FROM days ORDER BY id LIMIT 1), (SELECT time FROM polls ORDER BY "
+      "id LIMIT 1))");
+}
+
 std::vector<OpenAlert> History::open_alerts() {
   std::vector<OpenAlert> found;
   Statement row = db_.query(R"(
@@ -127,7 +133,7 @@ void History::visit_polls(std::int64_t hour_id, Visit& visit) {
 std::optional<Slice> History::latest(const Host& host, Subject subject) {
   static const std::string sql =
       select_polls("polls AS p WHERE hour_id = ? AND listed != ? ORDER BY time DESC, id DESC LIMIT 1");
-  auto poll = first_poll(db_.query(sql, host.hour_id, passed_over(subject)));
+  auto poll = first_row(db_.query(sql, host.hour_id, passed_over(subject)));
   if (!poll) poll = poll_until(host, host.last_poll, subject);
   return poll ? std::optional(slice_of(*poll, subject)) : std::nullopt;
 }
@@ -170,14 +176,14 @@ std::optional<Poll> History::poll_from(const Host& host, UnixTime time, Subject 
   static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p
       ON p.id = (SELECT id FROM polls WHERE hour_id = h.id AND time >= ?3 AND listed != ?4 ORDER BY time, id LIMIT 1)
       WHERE h.host_id = ?1 AND h.time >= ?2 ORDER BY h.time, p.time, p.id LIMIT 1)");
-  return first_poll(db_.query(sql, host.id, floor_to(time, kHour), time, passed_over(subject)));
+  return first_row(db_.query(sql, host.id, floor_to(time, kHour), time, passed_over(subject)));
 }
 
 std::optional<Poll> History::poll_until(const Host& host, UnixTime time, Subject subject) {
   static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p
       ON p.id = (SELECT id FROM polls WHERE hour_id = h.id AND time <= ?2 AND listed != ?3 ORDER BY time DESC, id DESC LIMIT 1)
       WHERE h.host_id = ?1 AND h.time <= ?2 ORDER BY h.time DESC, p.time DESC, p.id DESC LIMIT 1)");
-  return first_poll(db_.query(sql, host.id, time, passed_over(subject)));
+  return first_row(db_.query(sql, host.id, time, passed_over(subject)));
 }
 
 Slice History::slice_of(const Poll& wanted, Subject subject) {

@@ -65,6 +65,8 @@ class History {
   const std::string& name(NameId id);
   std::vector<StoredEvent> events(Window window);
   std::vector<OpenAlert> open_alerts();
+  /// The earliest that is kept, in any resolution.
+  Figure first_poll();
   std::optional<MemoryDetail> memory_detail(std::int64_t poll_id);
 
   /// Whether polls from `first` to `last` may be given as one slice.

@@ -22,6 +22,7 @@ Slice Slice::of_poll(const Poll& poll, const Listing& listing) {
               .first_poll = poll.time,
               .last_poll = poll.time,
               .poll_id = poll.id,
+              .status = poll.status,
               .cpus = poll.cpus,
               .memory_time = poll.time,
               .memory = poll.memory};
@@ -57,6 +58,7 @@ void Slice::add(const Slice& other) {
   first_poll = std::min(first_poll, other.first_poll);
   last_poll = std::max(last_poll, other.last_poll);
   poll_id.reset();
+  status.reset();
   measured_cs += other.measured_cs;
   partial_cs += other.partial_cs;
   listed = listed || other.listed;

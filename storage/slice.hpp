@@ -53,7 +53,8 @@ struct Slice {
   Resolution resolution = Resolution::poll;
   UnixTime time = 0;  ///< of the poll, or the start of the hour or day
   UnixTime first_poll = 0, last_poll = 0;
-  Figure poll_id;  ///< if it is one poll
+  Figure poll_id;                ///< if it is one poll
+  std::optional<Status> status;  ///< likewise
 
   std::int64_t measured_cs = 0;
   std::int64_t partial_cs = 0;  ///< the part of that whose polls listed only some processes

@@ -42,6 +42,12 @@ const std::string& Fleet::name(storage::NameId id) {
   return files_.size() == 1 ? files_.front().name(id) : shared_names_.at(id - 1);
 }
 
+Figure Fleet::first_poll() {
+  Figure first;
+  for (storage::History& file : files_) keep_lowest(first, file.first_poll());
+  return first;
+}
+
 Slice Fleet::with_shared_ids(std::size_t file, Slice slice) {
   if (files_.size() == 1) return slice;
   for (storage::Usage& usage : slice.names) {

@@ -40,6 +40,7 @@ class Fleet {
   std::vector<const FleetHost*> select(const Query& query, Report& report) const;
 
   const std::string& name(storage::NameId id);
+  Figure first_poll();
 
   /// As History's, with ids that name() knows. Slices come in no particular order.
   storage::Resolution visit(const FleetHost& host, storage::Window window, Subject subject,

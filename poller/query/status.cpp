@@ -77,13 +77,18 @@ Report overview(Fleet& fleet, const Query& query) {
     widened = std::max(widened, slice.resolution);
     const auto cpu = slice.cpu_percent(slice.usage_of(storage::kHostTotal));
     const storage::Usage* const busiest = busiest_in(slice);
-    report.rows.push_back(
-        {host.label.name, stale.empty() ? to_text(host.status) : "stale",
-         text_or_unknown(stale.empty() ? host.error : stale), slice.empty() ? Cell() : Cell(slice.last_poll),
-         slice.cpus ? slice.cpus : host.cpus, cpu, share_of_host(cpu, slice.cpus), used_percent(slice.memory),
-         busiest != nullptr ? Cell(fleet.name(busiest->name)) : Cell(),
-         busiest != nullptr ? Cell(slice.cpu_percent(*busiest)) : Cell(), text_or_unknown(host.system),
-         text_or_unknown(join(host.label.tags, ","))});
+    const auto [status, error] = [&]() -> std::pair<Cell, Cell> {
+      if (!query.at && !stale.empty()) return {"stale", stale};
+      if (!query.at || slice.last_poll == host.last_poll)
+        return {to_text(host.status), text_or_unknown(host.error)};
+      return {slice.status ? Cell(to_text(*slice.status)) : Cell(), {}};
+    }();
+    report.rows.push_back({host.label.name, status, error, slice.empty() ? Cell() : Cell(slice.last_poll),
+                           slice.cpus ? slice.cpus : host.cpus, cpu, share_of_host(cpu, slice.cpus),
+                           used_percent(slice.memory),
+                           busiest != nullptr ? Cell(fleet.name(busiest->name)) : Cell(),
+                           busiest != nullptr ? Cell(slice.cpu_percent(*busiest)) : Cell(),
+                           text_or_unknown(host.system), text_or_unknown(join(host.label.tags, ","))});
   }
   note_widening(report, widened);
   return report;

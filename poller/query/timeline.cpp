@@ -35,6 +35,15 @@ void add_sparklines(Report& report, const std::string& title, const std::vector<
                                       usage.mem_kib ? "peak " + format_kib(*usage.mem_kib) : "not known"));
 }
 
+/// To be drawn up to its end, a window takes the poll that covers that end, too.
+storage::Window window_of(Fleet& fleet, const FleetHost& host, const Query& query, Subject subject) {
+  storage::Window window = query.window(storage::kHour);
+  if (!query.spans || window.until >= host.state().last_poll) return window;
+  if (const auto last = fleet.moment(host, window.until, subject); last && last->poll_id)
+    window.until = std::max(window.until, last->last_poll);
+  return window;
+}
+
 /// Adds a span to each row, if that is asked for.
 void add_spans(Report& report, const Query& query, const std::vector<Span>& spans) {
   if (!query.spans) return;
@@ -80,8 +89,8 @@ Report history(Fleet& fleet, const Query& query) {
   bool polled = false;
   std::vector<Span> spans;
   for (const FleetHost* host : chosen) {
-    const auto rows = read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
-                                    Subject::processes, is_wanted, widened);
+    const auto rows = read_timeline(fleet, *host, window_of(fleet, *host, query, Subject::busy_processes),
+                                    query.step_seconds, Subject::processes, is_wanted, widened);
     if (rows.empty()) continue;
     polled = true;
     if (host->state().mem_measure == "pss")
@@ -124,8 +133,8 @@ Report mem(Fleet& fleet, const Query& query) {
   for (const FleetHost* host : chosen) {
     if (over_window) {
       const auto no_names = [](NameId) { return false; };
-      const auto slices = read_timeline(fleet, *host, query.window(storage::kHour), query.step_seconds,
-                                        Subject::memory, no_names, widened);
+      const auto slices = read_timeline(fleet, *host, window_of(fleet, *host, query, Subject::memory),
+                                        query.step_seconds, Subject::memory, no_names, widened);
       // A row of memory figures is several times as wide as another.
       fleet.allow_points((rows.size() + slices.size()) * (query.pools ? kPoolNames.size() : 4));
       std::ranges::copy(spans_of(host->state(), slices), std::back_inserter(spans));

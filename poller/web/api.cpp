@@ -49,6 +49,11 @@ std::string notes_header(const Report& report) {
   return encoded ? encoded.get() : "";
 }
 
+/// The page chooses its window by this, and not by the browser's clock.
+Report clock_report(query::Fleet& fleet, const query::Query& query) {
+  return {{{"now", Unit::time}, {"first_poll", Unit::time}}, {{query.now, fleet.first_poll()}}};
+}
+
 Response failure(unsigned status, std::string_view cause) {
   return {
       status, fmt::format("{{\"error\":{}}}\n", json_text(cause)), {{"Content-Type", "application/json"}}};
@@ -61,14 +66,8 @@ Response run(const query::Command& command, std::span<const std::string> databas
   const Format format = named ? parse_format(named.mapped()) : Format::json;
   const query::Query question = command.parse(parameters, unix_now());
 
-  const auto checkpoint = [&] {
-    const auto taken = std::chrono::steady_clock::now() - request.received;
-    if (taken > kLongestQuery || (taken > kLongestAbandonedQuery && request.is_abandoned()))
-      throw Error("the query took too long; ask for fewer hosts or a shorter window, or run the command");
-  };
-  checkpoint();  // it may have waited for a thread
   const Report report = [&] {
-    query::Fleet fleet(databases, {kMostPoints, checkpoint});
+    query::Fleet fleet(databases, allowance_for(request));
     return command.run(fleet, question);
   }();
 
@@ -85,9 +84,20 @@ Response run(const query::Command& command, std::span<const std::string> databas
 
 }  // namespace
 
+query::Allowance allowance_for(const Request& request) {
+  return {
+      kMostPoints, [&request] {
+        const auto taken = std::chrono::steady_clock::now() - request.received;
+        if (taken > kLongestQuery || (taken > kLongestAbandonedQuery && request.is_abandoned()))
+          throw Error("the query took too long; ask for fewer hosts or a shorter window, or run the command");
+      }};
+}
+
 Response answer_query(std::span<const std::string> databases, const Request& request) {
+  std::vector<query::Command> commands{{.name = "clock", .run = clock_report}};
+  std::ranges::copy(query::commands(), std::back_inserter(commands));
   std::vector<std::string> paths;
-  for (const query::Command& command : query::commands()) {
+  for (const query::Command& command : commands) {
     if (paths.emplace_back(fmt::format("/api/v1/{}", command.name)) != request.path) continue;
     try {
       return run(command, databases, request);

@@ -38,7 +38,12 @@ constexpr std::chrono::seconds kTimeToRead(60);
 
 struct Workers {
   asio::thread_pool queries{3};
-  asio::thread_pool others{2};
+  asio::thread_pool scrapes{2};
+  asio::thread_pool others{1};
+
+  asio::thread_pool& pool_for(std::string_view path) {
+    return path.starts_with("/api/") ? queries : path == "/metrics" ? scrapes : others;
+  }
 };
 
 std::string secret_of(std::string_view authorization) {
@@ -63,7 +68,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     http::async_read(socket_, buffer_, parser_,
                      [self = shared_from_this(), &workers, &handle](error_code error, std::size_t) {
                        if (error) {
-                         self->answer({400, "bad request\n"});
+                         self->answer({400,
+                                       "this is no GET request, or its headers are over 8 KiB\n",
+                                       {{"Content-Type", "text/plain"}}});
                        } else {
                          self->work(workers, handle);
                        }
@@ -89,7 +96,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (const auto left = connection.lock()) left->abandon();
     });
     Request asked = request();
-    asio::thread_pool& pool = asked.path.starts_with("/api/") ? workers.queries : workers.others;
+    asio::thread_pool& pool = workers.pool_for(asked.path);
     asio::post(pool, [self = shared_from_this(), &handle, asked = std::move(asked)]() mutable {
       // On Linux this is the thread's own priority: a poll always comes first.
       setpriority(PRIO_PROCESS, gettid(), kWorkerNiceness);

@@ -28,8 +28,8 @@ struct Response {
 /// poll.
 class HttpServer {
  public:
-  /// `address` is numeric. `handle` is called on several threads; paths under /api/ have their own, so that
-  /// long queries keep nobody else waiting. Throws an Error if it cannot listen.
+  /// `address` is numeric. `handle` is called on several threads; the API and /metrics have their own, so
+  /// that long queries keep nobody else waiting. Throws an Error if it cannot listen.
   HttpServer(const std::string& address, std::uint16_t port, std::function<Response(const Request&)> handle);
   ~HttpServer();
 

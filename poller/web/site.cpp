@@ -43,8 +43,8 @@ bool is_admitted(const Request& request, const config::ServeSettings& settings) 
          is_secret(request.secret, settings.password);
 }
 
-Response metrics(const Site& site) {
-  query::Fleet fleet(site.databases);
+Response metrics(const Site& site, const Request& request) {
+  query::Fleet fleet(site.databases, allowance_for(request));
   return {
       200,
       (site.own_metrics ? site.own_metrics() : "") + exports::expose_hosts(fleet, site.max_names, unix_now()),
@@ -66,7 +66,7 @@ Response route(const Site& site, const Request& request) {
             "this needs the password, under any user name, or the token\n",
             {{"WWW-Authenticate", R"(Basic realm="hostwalk", charset="UTF-8")"}}};
   }
-  if (request.path == "/metrics") return metrics(site);
+  if (request.path == "/metrics") return metrics(site, request);
   if (request.path.starts_with("/api/")) return answer_query(site.databases, request);
   for (const Asset& asset : assets()) {
     if (asset.path == request.path)

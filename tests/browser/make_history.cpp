@@ -159,7 +159,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);
   const auto fleet = test::machines(words.size() > 3 ? std::stoi(words[3]) : 0);
   const UnixTime end = storage::floor_to(unix_now(), 60);
-  const UnixTime spike = parse_time("03:00", end - 600, "the spike");
+  const UnixTime spike = parse_time("03:00", end - 1200, "the spike");
   storage::Writer writer(words.at(1));
   for (UnixTime time = end - 60 * std::stol(words.at(2)); time <= end; time += 60) {
     std::vector<storage::PollRecord> round;

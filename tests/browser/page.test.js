@@ -7,7 +7,7 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 let site, browser;
 
 before(async () => {
-  site = await startSite({ minutes: 1700 });
+  site = await startSite({ minutes: 1900 });
   browser = await startBrowser();
 });
 
@@ -33,6 +33,11 @@ async function click(page, selector) {
 
 async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
+  await settled(page);
+}
+
+async function chosen(page) {
+  await page.waitForURL(/[?&]at=/);
   await settled(page);
 }
 
@@ -66,12 +71,9 @@ visit(
     assert.equal((await firstRow(page))[0], "postgres");
     const tallest = (await silhouette(page)).reduce((a, b) => (b.painted > a.painted ? b : a));
     await page.mouse.click(tallest.x + 1, tallest.y);
-    await settled(page);
+    await chosen(page);
     assert.ok(Math.abs(query(page, "at") - site.spike) < 600);
-    assert.deepEqual(
-      (await firstRow(page)).filter((_, i) => i !== 1),
-      ["pg_dump", "520.0%", "9.0 GiB", "6"],
-    );
+    assert.deepEqual(await firstRow(page), ["pg_dump", "520.0%", "9.0 GiB", "6"]);
     assert.match(await page.inputValue("#at"), / 0[23]:\d\d:\d\d$/);
 
     const colleague = await openPage(browser, page.url(), { timezoneId: "Asia/Tokyo" });
@@ -174,8 +176,8 @@ visit(
   async (page) => {
     await page.focus("#cpu .plot");
     await press(page, "p", "Enter");
-    assert.ok(Math.abs(query(page, "at") - site.spike) < 86400);
-    assert.match(await page.innerText("#top"), /pg_dump\s+[\d.]+%\s+520.0%/);
+    await chosen(page);
+    assert.deepEqual((await firstRow(page)).slice(0, 2), ["pg_dump", "520.0%"]);
     await press(page, "Escape");
     assert.equal(query(page, "at"), null);
   },
@@ -242,6 +244,58 @@ visit(
   },
   { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
 );
+
+visit(
+  "leaving a past moment returns to the present",
+  () => `?host=db1&range=10m&at=${site.spike}`,
+  async (page) => {
+    await click(page, "#top a:text-is('Clear')");
+    assert.ok(!(await page.innerText("#top")).includes("pg_dump"));
+  },
+);
+
+visit(
+  "the fleet at a past moment has the status of then",
+  () => `?at=${site.spike - 12000}&show=failing`,
+  async (page) => {
+    assert.deepEqual(await texts(page, "#hosts td.host > a"), ["db1", "printer"]);
+  },
+);
+
+visit(
+  "a window between two polls shows the poll that covers it",
+  () => `?host=db1&${window(5, 45)}`,
+  async (page) => {
+    assert.equal((await firstRow(page))[0], "pg_dump");
+    assert.ok((await silhouette(page)).slice(70, -10).every(({ painted }) => painted > 200));
+  },
+);
+
+visit(
+  "a moment does not change which hosts are compared",
+  () => `?name=postgres&range=30h&at=${site.spike - 12000}`,
+  async (page) => {
+    assert.deepEqual(await texts(page, "#cpu .legend li"), ["db1", "db2"]);
+  },
+);
+
+test("a large fleet is paged, a young history gets a short range, and a comparison can grow", async () => {
+  const large = await startSite({ minutes: 2, moreHosts: 310 });
+  try {
+    const page = await openPage(browser, `${large.url}?sort=host&page=2&live=off`);
+    assert.match(await page.innerText("#hosts .pager"), /26–50 of 320/);
+    assert.match(await page.getAttribute("#names a[download]", "href"), /^(?!.*since)/);
+    await click(page, "#names a:has-text('php-fpm')");
+    const range = new URL(await page.getAttribute("#cpu a[download]", "href"), large.url).searchParams;
+    assert.equal(range.get("until").slice(1) - range.get("since").slice(1), 600);
+    for (let i = 0; i < 2; ++i) await click(page, "#top input:not(:checked)");
+    assert.equal((await texts(page, "#cpu .legend li")).length, 8);
+    assert.deepEqual(page.complaints, []);
+    await page.close();
+  } finally {
+    await large.stop();
+  }
+});
 
 test("behind a password, the page refreshes by itself, and tells when the server has gone", async () => {
   const locked = await startSite({ minutes: 30, config: "[serve]\npassword = 'sésame'" });

@@ -56,6 +56,9 @@ TEST_F(Queries, OverviewGivesEachHostsBusiestNameAndNoFiguresOfAStaleHost) {
   EXPECT_EQ(store.ask("overview", {{"host", "web1"}, {"at", at(minute(3))}}).at(0).number("cpu_percent"), 0);
   EXPECT_EQ(column(store.ask("overview"), "cpu_percent"), (Values{51, 10}));
 
+  EXPECT_EQ(store.ask("overview", {{"host", "web1"}, {"at", at(minute(4))}}).at(0).text("status"), "down");
+  EXPECT_TRUE(store.ask("overview", {{"at", at(minute(-60))}}).at(0).is_null("status"));
+
   store.now = minute(60);
   const Row stale = store.ask("overview").at(0);
   EXPECT_EQ(stale.text("status"), "stale");

@@ -4,9 +4,10 @@
 /** @typedef {import("./state.js").Changes} Query */
 /** @typedef {{since: string | null, until: string | null}} Spanned */
 /** @typedef {{cpu_percent: Figure, cpu_peak_percent: Figure, mem_kib: Figure, count: Figure}} Usage */
-/** @typedef {{host: string, status: string, error: string | null, tags: string | null, system: string | null, cpus: Figure}} Known */
+/** @typedef {{host: string, status: string | null, error: string | null, tags: string | null, system: string | null, cpus: Figure}} Known */
 /**
  * @typedef {object} Rows
+ * @property {{now: string, first_poll: string | null}} clock
  * @property {Known & {address: string, last_poll: string, uptime_seconds: Figure, processes: Figure, source: string | null, mem_measure: string | null}} hosts
  * @property {Known & {cpu_host_percent: Figure, used_percent: Figure, busiest: string | null, busiest_cpu_percent: Figure}} overview
  * @property {Usage & {host: string, name: string, time: string, hosts: number}} top
@@ -16,13 +17,18 @@
  * @property {{host: string, alert: string, since: string, text: string | null}} alerts
  */
 
-let skew = 0;
-
-/** By the server's clock, which dated the polls. */
-export const now = () => Math.floor(Date.now() / 1000 + skew);
-
 /** @param {import("./state.js").Span} span */
 export const during = ({ since, until }) => ({ since: `@${since}`, until: `@${until}` });
+
+/**
+ * Each poll that a column of a chart is made of.
+ * @param {import("./state.js").Span} column
+ */
+export const pollsIn = ({ since, until }) => ({
+  ...during({ since: since + 1, until }),
+  step: null,
+  spans: 1,
+});
 
 /**
  * A glob that matches only this text.
@@ -59,6 +65,7 @@ export class Source {
       const controller = new AbortController();
       request = { answer: read(url, controller.signal), controller, isWanted: true };
       this.#requests.set(url, request);
+      request.answer.catch(() => controller.signal.aborted || this.#requests.delete(url));
     }
     request.isWanted = true;
     return request.answer;
@@ -89,8 +96,7 @@ async function read(url, signal) {
   const response = await fetch(new URL(url, location.origin + location.pathname), { signal }).catch(() => {
     throw new Error("The server does not answer. Is hostwalk serve still running?");
   });
-  const date = Date.parse(response.headers.get("Date") ?? "");
-  if (!Number.isNaN(date)) skew = Math.abs(date - Date.now()) > 5000 ? (date - Date.now()) / 1000 : 0;
+
   const body = await response.json().catch(() => null);
   if (!response.ok || !body) throw new Error(body?.error ?? `The server answered ${response.status}.`);
   const notes = decodeURIComponent(response.headers.get("Hostwalk-Notes") ?? "");

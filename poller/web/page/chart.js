@@ -32,6 +32,8 @@ export class Chart {
   /** @type {number | null} */
   #dragFrom = null;
   #unit;
+  /** @type {(column: Span) => Promise<number | null>} the highest poll of a column */
+  findPeak = async () => null;
 
   /**
    * @param {string} label
@@ -156,16 +158,28 @@ export class Chart {
     this.#tip.style.left = `${Math.max(x + 16 + width < this.plot.clientWidth ? x + 16 : x - 16 - width, 0)}px`;
   }
 
-  /**
-   * The column with the highest sum.
-   * @param {Span} span
-   */
+  /** @param {(number | null)[] | null} values of a column */
+  #height(values) {
+    const own = (values ?? []).map(Number);
+    const stack = own.reduce((sum, value, i) => sum + (this.#series[i].kind === "band" ? value : 0), 0);
+    return Math.max(stack, ...own);
+  }
+
+  /** @param {Span} span */
   #peakIn({ since, until }) {
     const columns = this.#columns.filter((column) => column.until >= since && column.since < until);
-    const sums = columns.map(
-      ({ values }) => values.reduce((sum, value) => (sum ?? 0) + (value ?? 0), 0) ?? 0,
-    );
-    return columns.at(sums.indexOf(Math.max(...sums)));
+    const heights = columns.map(({ values }) => this.#height(values));
+    return columns.at(heights.indexOf(Math.max(...heights)));
+  }
+
+  /**
+   * A column can be a whole day, and the moment worth seeing is its highest poll.
+   * @param {number} time
+   */
+  async #choose(time) {
+    const [column, place] = [this.#around(time), location.href];
+    const peak = column.values && (await this.findPeak(column).catch(() => null));
+    if (place === location.href) change({ at: Math.min(peak ?? time, this.#span.until), page: null });
   }
 
   /**
@@ -177,9 +191,10 @@ export class Chart {
     const perPixel = (this.#span.until - this.#span.since) / (this.#graph?.getArea().w ?? 1);
     const reach = (event.pointerType === "touch" ? 12 : 4) * perPixel;
     const peak = this.#peakIn({ since: time - reach, until: time + reach });
-    /** @param {(number | null)[] | null} values */
-    const height = (values) => Math.max(0, ...(values ?? []).map(Number));
-    return peak && height(peak.values) > 2 * height(this.#around(time).values) ? peak.until : time;
+
+    return peak && this.#height(peak.values) > 2 * this.#height(this.#around(time).values)
+      ? peak.until
+      : time;
   }
 
   /** @param {PointerEvent} event */
@@ -212,7 +227,7 @@ export class Chart {
     const span = this.#dragged(event);
     this.#point(null);
     if (span) zoom(span);
-    else change({ at: this.#aim(event), page: null });
+    else this.#choose(this.#aim(event));
   }
 
   /** @param {KeyboardEvent} event */
@@ -233,7 +248,7 @@ export class Chart {
       home: () => go(0),
       end: () => go(Infinity),
       p: () => this.#point(this.#peakIn(this.#span)?.until ?? null),
-      enter: () => change({ at: this.#columns[here].until, page: null }),
+      enter: () => this.#choose(this.#columns[here].until),
       escape: () => change({ at: null }),
       "+": () => zoom({ since: time - eighth, until: time + eighth }),
       "-": () => dispatchEvent(new Event("zoom-out")),

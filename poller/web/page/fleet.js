@@ -1,5 +1,6 @@
 // The fleet: every host at one moment, the top names, and the open alerts.
-import { during, exactly, now } from "./api.js";
+import { during, exactly } from "./api.js";
+import { now } from "./clock.js";
 import { coloursOf } from "./colours.js";
 import { fill, h } from "./dom.js";
 import { count, dateTime, duration, seconds, visible } from "./format.js";

@@ -1,12 +1,13 @@
 // One host: its CPU by name, `top` for the range or for a moment, its memory and its events.
-import { during, exactly, now } from "./api.js";
+import { during, exactly, pollsIn } from "./api.js";
+import { now } from "./clock.js";
 import { Chart } from "./chart.js";
 import { coloursOf, GREY, OTHER, REST, themed } from "./colours.js";
 import { fill, h } from "./dom.js";
-import { counted, dateTime, duration, seconds, stretch, visible } from "./format.js";
+import { counted, dateTime, duration, seconds, visible } from "./format.js";
 import { MemoryPanels } from "./memory.js";
 import { badge, csvLink, Panel } from "./panel.js";
-import { cellAt, cellsOf, stepFor } from "./series.js";
+import { cellsOf, stepFor, timeOfPeak } from "./series.js";
 import * as state from "./state.js";
 import { paged, sorted, table } from "./table.js";
 import { havePeaks, notable, usageColumns } from "./usage_table.js";
@@ -17,6 +18,7 @@ import { havePeaks, notable, usageColumns } from "./usage_table.js";
 /** @typedef {import("./series.js").Series} Series */
 
 const BANDS = 6;
+const CLOSE_UP = 1800;
 export const MOST_CELLS = 366;
 
 export class HostView {
@@ -70,20 +72,14 @@ export class HostView {
     });
 
     const at = state.getNumber("at");
-    const top = totals.then(async (rows) => {
-      const cell =
-        at === null
-          ? span
-          : cellAt(
-              cellsOf(rows, (row) => row.cpu_percent),
-              at,
-            );
-      const time = cell
-        ? during({ since: cell.since + (at === null ? 0 : 1), until: cell.until })
-        : { at: `@${at}` };
-      const query = { host, ...time, limit: 0 };
-      return { cell, query, rows: await source.ask("top", query) };
+    // A window can be shorter than a poll.
+    const top = (at === null ? ranking : Promise.resolve([])).then(async (rows) => {
+      if (rows.length > 0) return { query: { ...range, limit: 0 }, rows };
+      const query = { host, at: `@${at ?? span.until}`, limit: 0 };
+      return { query, rows: await source.ask("top", query) };
     });
+    this.#chart.findPeak = async (column) =>
+      timeOfPeak(await source.ask("history", { host, ...pollsIn(column) }), (row) => row.cpu_peak_percent);
 
     return Promise.all([
       facts.then(
@@ -99,13 +95,15 @@ export class HostView {
             return whyNoCpu(known, span);
         },
       ),
-      this.#top.show(Promise.all([top, names]), ([{ cell, query, rows }, chosen]) => {
+      this.#top.show(Promise.all([top, names]), ([{ query, rows }, chosen]) => {
         const isMoment = at !== null;
-        const zoomIn = cell && isMoment && havePeaks(rows) && zoomButton(cell);
+        const zoomIn = isMoment && span.until - span.since > 2 * CLOSE_UP && zoomButton(at);
+        // Where the poll has expired, its hour or day stands in, and only the peak still tells.
+        const isWidened = isMoment && havePeaks(rows);
         const clear = isMoment && state.link(state.address({ at: null, page: null }), "clear", "Clear");
-        const about = !isMoment ? "over the range" : cell ? stretch(cell) : dateTime(at);
+        const about = !isMoment ? "over the range" : `${isWidened ? "around" : "at"} ${dateTime(at)}`;
         this.#top.describe(about, zoomIn, clear, csvLink("top", query));
-        return this.#showTop(rows, chosen);
+        return this.#showTop(rows, chosen, isWidened ? "peak" : "cpu");
       }),
       this.#memory.show(source, span, steps, events),
       this.#events.show(events, (rows) => this.#showEvents(rows, range)),
@@ -179,8 +177,9 @@ export class HostView {
   /**
    * @param {Rows["top"][]} all
    * @param {string[]} charted
+   * @param {string} order
    */
-  #showTop(all, charted) {
+  #showTop(all, charted, order) {
     if (all.length === 0) return "No processes were read at this time.";
     const colours = coloursOf(charted);
     const { label, cpu, peak, mem, count } = usageColumns(
@@ -190,8 +189,8 @@ export class HostView {
       ({ name }) => colours.get(name) ?? GREY,
     );
     const columns = havePeaks(all) ? [label, cpu, peak, mem, count] : [label, cpu, mem, count];
-    const { rows, pager } = paged(sorted(all, columns, "cpu"), 10);
-    fill(this.#top.body, table(rows, columns, "cpu"), pager);
+    const { rows, pager } = paged(sorted(all, columns, order), 10);
+    fill(this.#top.body, table(rows, columns, order), pager);
   }
 
   /**
@@ -210,15 +209,9 @@ export class HostView {
   }
 }
 
-/** @param {Span} cell */
-function zoomButton({ since, until }) {
-  const margin = until - since;
-  return h(
-    "button",
-    { click: () => state.zoom({ since: since - margin, until: until + margin }) },
-    "Zoom in",
-  );
-}
+/** @param {number} at */
+const zoomButton = (at) =>
+  h("button", { click: () => state.zoom({ since: at - CLOSE_UP, until: at + CLOSE_UP }) }, "Zoom in");
 
 /**
  * @param {Rows["hosts"] | undefined} known

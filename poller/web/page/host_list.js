@@ -18,7 +18,7 @@ const FULL_PERCENT = 90;
 /** @type {Record<string, {label: string, holds: (host: Host) => boolean}>} */
 const KINDS = {
   "": { label: "Hosts", holds: () => true },
-  failing: { label: "Failing", holds: (host) => host.status !== "ok" },
+  failing: { label: "Failing", holds: (host) => host.status !== "ok" && host.status !== null },
   busy: { label: `CPU over ${FULL_PERCENT}%`, holds: (host) => (host.cpu_host_percent ?? 0) > FULL_PERCENT },
   full: { label: `Memory over ${FULL_PERCENT}%`, holds: (host) => (host.used_percent ?? 0) > FULL_PERCENT },
 };
@@ -118,7 +118,7 @@ export class HostList {
         key: "status",
         style: "status",
         // What fails comes first, and then what is busiest.
-        rank: (row) => (row.status === "ok" ? (row.cpu_host_percent ?? -1) : 1000),
+        rank: (row) => (KINDS.failing.holds(row) ? 1000 : row.cpu_host_percent),
         cell: (row) => badge(row.status),
       },
       {

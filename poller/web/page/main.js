@@ -1,5 +1,6 @@
 // Shows the view that the URL names, and keeps it fresh.
-import { now, Source } from "./api.js";
+import { Source } from "./api.js";
+import { setClock } from "./clock.js";
 import { fill, h } from "./dom.js";
 import { FleetView } from "./fleet.js";
 import { HostView } from "./host.js";
@@ -26,13 +27,15 @@ fill(document.body, toolbar.element, main, footer);
 /** @type {{place: string, view: View} | undefined} */
 let shown;
 let source = new Source();
-/** @type {{times: string, span: import("./state.js").Span} | undefined} */
+/** @type {{times: string, wasLive: boolean, span: import("./state.js").Span} | undefined} */
 let asked;
 let timer = 0;
 let turn = 0;
 
 /** A chosen moment holds the view still, too. */
 const isLive = () => !state.fixedWindow() && state.getNumber("at") === null && state.get("live") !== "off";
+
+const times = () => ["range", "since", "until", "live"].map(state.get).join();
 
 function currentView() {
   const [name, host] = [state.get("name"), state.get("host")];
@@ -49,28 +52,32 @@ function currentView() {
   return shown.view;
 }
 
+/** Sorting, searching or a click on a chart keep the window, and with it the answers. */
+function keepsWindow() {
+  const at = state.getNumber("at");
+  if (asked?.times !== times()) return false;
+  return at === null ? asked.wasLive || !isLive() : at >= asked.span.since && at <= asked.span.until;
+}
+
 /** @param {boolean} [isRefresh] */
 async function draw(isRefresh = false) {
   const mine = ++turn;
+  const started = performance.now();
   clearTimeout(timer);
   main.removeAttribute("data-settled");
-  toolbar.show(isLive());
-  const view = currentView();
-  // Sorting, searching or a click on a chart keep the window, and with it the answers.
-  const times = ["range", "since", "until", "live"].map(state.get).join();
-  const at = state.getNumber("at");
-  const old = source;
-  if (
-    isRefresh ||
-    asked?.times !== times ||
-    (at !== null && (at < asked.span.since || at > asked.span.until))
-  ) {
-    source = new Source();
-    asked = { times, span: state.currentWindow(now()) };
-  }
   main.classList.toggle("refreshing", isRefresh);
+  const view = currentView();
+  const old = source;
+  if (!asked || isRefresh || !keepsWindow()) {
+    const fresh = new Source();
+    await setClock(fresh);
+    if (mine !== turn) return;
+    source = fresh;
+    asked = { times: times(), wasLive: true, span: state.currentWindow() };
+  }
+  asked.wasLive = isLive();
+  toolbar.show(isLive(), isRefresh);
   const { span } = asked;
-  const started = performance.now();
   const drawn = view.show(source, span);
   if (old !== source) old.close();
   await drawn;
@@ -78,12 +85,10 @@ async function draw(isRefresh = false) {
   main.setAttribute("data-settled", "");
   source.sweep();
   if (!isLive()) return;
-  // The first answer tells the server's clock.
-  const isOff = !isRefresh && Math.abs(now() - span.until) > 120 && old !== source;
   // A large fleet is asked less often, and so is a long range, where a poll changes little.
   const usual = Math.min((span.until - span.since) / 2, MOST_PAUSE_MS);
   const pause = Math.max(LEAST_PAUSE_MS, usual, 10 * (performance.now() - started));
-  timer = setTimeout(() => document.hidden || draw(true), isOff ? 0 : pause);
+  timer = setTimeout(() => document.hidden || draw(true), pause);
 }
 
 addEventListener("popstate", () => draw());

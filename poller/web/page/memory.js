@@ -1,10 +1,11 @@
 // A host's memory: used, cache and free; swap; and what only hostwalk-agent tells.
+import { pollsIn } from "./api.js";
 import { Chart } from "./chart.js";
 import { themed } from "./colours.js";
 import { bar, fill, h } from "./dom.js";
 import { dateTime, kib, percent, seconds } from "./format.js";
 import { csvLink, Panel } from "./panel.js";
-import { cellsOf } from "./series.js";
+import { cellsOf, timeOfPeak } from "./series.js";
 import { fixedWindow, getNumber } from "./state.js";
 import { table } from "./table.js";
 
@@ -90,6 +91,10 @@ export class MemoryPanels {
    */
   show(source, span, steps, events) {
     const coming = Promise.all([source.ask("mem", steps), events]);
+    for (const chart of Object.values(this.#charts)) {
+      chart.findPeak = async (column) =>
+        timeOfPeak(await source.ask("mem", { ...steps, ...pollsIn(column) }), (row) => row.used_kib);
+    }
     const at = getNumber("at") ?? fixedWindow()?.until;
     const moment = { host: steps.host, at: at ? `@${at}` : null };
     /**

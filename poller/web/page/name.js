@@ -1,5 +1,5 @@
 // One process name: its CPU, memory and count, on one host or compared across hosts.
-import { during, exactly } from "./api.js";
+import { during, exactly, pollsIn } from "./api.js";
 import { Chart } from "./chart.js";
 import { coloursOf, GREY, themed } from "./colours.js";
 import { fill, h } from "./dom.js";
@@ -7,7 +7,7 @@ import { FEW_HOSTS } from "./fleet.js";
 import { counted, dateTime, visible } from "./format.js";
 import { MOST_CELLS } from "./host.js";
 import { csvLink, Panel } from "./panel.js";
-import { cellsOf, stepFor } from "./series.js";
+import { cellsOf, stepFor, timeOfPeak } from "./series.js";
 import * as state from "./state.js";
 import { paged, sorted, table } from "./table.js";
 import { havePeaks, notable, usageColumns } from "./usage_table.js";
@@ -70,11 +70,13 @@ export class NameView {
     const place = isAlone ? [`on ${visible(chosen[0])} · `, compare] : [tag || "across hosts"];
     fill(this.#head, h("h1", {}, visible(this.#name)), h("p", { class: "facts" }, ...place));
 
-    const ranking = this.#rank(source, span, chosen);
+    const ranking = this.#rank(source, span, chosen, state.getNumber("at"));
     const lines =
       chosen.length > 0
         ? Promise.resolve(chosen)
-        : ranking.then(({ rows }) => notable(rows, USUAL_LINES).map((row) => row.host));
+        : this.#rank(source, span, [], null).then(({ rows }) =>
+            notable(rows, USUAL_LINES).map((row) => row.host),
+          );
     const timeline = lines.then(async (hosts) => {
       const range = { host: hosts.map(exactly), ...during(span) };
       const query = { ...range, name: exactly(this.#name), step: stepFor(span, MOST_CELLS), spans: 1 };
@@ -98,13 +100,15 @@ export class NameView {
           url: state.address({ host }, true),
           cells: cellsOf(rows, (row) => (row.host === host ? row[field] : null)),
         }));
-        if (isAlone && field === "cpu_percent" && havePeaks(rows)) {
+        if (hosts.length === 1 && field === "cpu_percent" && havePeaks(rows)) {
           const cells = cellsOf(rows, (row) => row.cpu_peak_percent);
           series.push({ label: "highest poll", colour: themed("--peak"), kind: "shade", cells });
         }
+        chart.findPeak = async (column) =>
+          timeOfPeak(await source.ask("history", { ...query, ...pollsIn(column) }), (row) => row[field]);
         panel.describe("", rows.length > 0 && csvLink("history", query));
         if (chart.show(series, span, events, leastTop)) return;
-        return rows.length > 0 ? "This was not measured in this range." : "It did not run in this range.";
+        return rows.length > 0 ? "This was not measured in this range." : "No poll in this range shows it.";
       }),
     );
     const list = this.#hosts.show(
@@ -118,33 +122,26 @@ export class NameView {
   }
 
   /**
-   * Where the name ran. In a large fleet that is asked of the chosen hosts, or else first of one moment.
+   * Where the name ran, at a moment or else over the range. A large fleet is searched at a moment if that finds any.
    * @param {Source} source
    * @param {Span} span
-   * @param {string[]} hosts
+   * @param {string[]} chosen are listed in any case
+   * @param {number | null} at
    */
-  async #rank(source, span, hosts) {
+  async #rank(source, span, chosen, at) {
     const tag = state.get("tag") ? exactly(state.get("tag")) : null;
     const isLarge = (await source.ask("hosts", { tag })).length > FEW_HOSTS;
-    const base = {
-      name: exactly(this.#name),
-      host: isLarge ? hosts.map(exactly) : [],
-      tag,
-      limit: MOST_LISTED,
-    };
-    const at = state.getNumber("at");
-    if (isLarge && hosts.length === 0) {
-      const time = at ?? state.fixedWindow()?.until;
-      const query = { ...base, busy: 1, at: time ? `@${time}` : null };
-      const rows = await source.ask("top", query);
-      if (rows.length > 0)
-        return { query, rows, about: `busiest at ${time ? dateTime(time) : "the latest poll"}` };
-    } else if (at !== null) {
-      const query = { ...base, at: `@${at}` };
-      const rows = await source.ask("top", query);
-      if (rows.length > 0) return { query, rows, about: `at ${dateTime(at)}` };
+    const base = { name: exactly(this.#name), tag, limit: MOST_LISTED };
+    const host = chosen.map(exactly);
+    if (isLarge || at !== null) {
+      const time = at ?? state.getNumber("at") ?? state.fixedWindow()?.until;
+      const query = { ...base, busy: isLarge ? 1 : null, at: time ? `@${time}` : null };
+      const found = await source.ask("top", query);
+      const own = host.length > 0 ? await source.ask("top", { ...query, busy: null, host }) : [];
+      const rows = [...own, ...found.filter((row) => !chosen.includes(row.host))];
+      if (rows.length > 0) return { query, rows, about: `at ${time ? dateTime(time) : "the latest poll"}` };
     }
-    const query = { ...base, ...during(span) };
+    const query = { ...base, ...during(span), host: isLarge ? host : [] };
     const rows = await source.ask("top", query);
     const found = rows.length < MOST_LISTED ? counted(rows.length, "host") : `the busiest ${MOST_LISTED}`;
     return { query, rows, about: `${found} over the range` };

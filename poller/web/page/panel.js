@@ -80,5 +80,6 @@ export function csvLink(command, query) {
   );
 }
 
-/** @param {string} status */
-export const badge = (status) => h("span", { class: "badge", "data-kind": status }, status);
+/** @param {string | null} status */
+export const badge = (status) =>
+  h("span", { class: "badge", "data-kind": status ?? "unknown" }, status ?? "unknown");

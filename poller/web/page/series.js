@@ -44,6 +44,20 @@ export function cellsOf(rows, figure) {
 }
 
 /**
+ * The end of the row with the highest figure.
+ * @template {import("./api.js").Spanned} Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => Figure} figure
+ */
+export function timeOfPeak(rows, figure) {
+  const highest = rows.reduce(
+    (best, row) => ((figure(row) ?? -1) > (figure(best) ?? -1) ? row : best),
+    rows[0],
+  );
+  return highest?.until ? seconds(highest.until) : null;
+}
+
+/**
  * A poll stands for the time up to it, so a cell holds its end and not its start.
  * @template {Span} Each
  * @param {Each[]} cells

@@ -1,4 +1,5 @@
 // All that a view shows follows from the URL's query.
+import { historyAge, now } from "./clock.js";
 import { h } from "./dom.js";
 
 /** @typedef {{since: number, until: number}} Span in Unix seconds */
@@ -25,21 +26,25 @@ export function fixedWindow() {
   return since !== null && until !== null && since < until ? { since, until } : null;
 }
 
-export const rangeName = () => (/^[1-9]\d{0,2}[mhdy]$/.test(get("range")) ? get("range") : "24h");
+/** @param {string} range */
+const lengthOf = (range) => parseInt(range) * UNITS[range.slice(-1)];
 
-const rangeLength = () => parseInt(rangeName()) * UNITS[rangeName().slice(-1)];
+/** A day, unless the history is too young to show in one. */
+export function rangeName() {
+  if (/^[1-9]\d{0,2}[mhdy]$/.test(get("range"))) return get("range");
+  return ["10m", "1h", "6h"].find((range) => historyAge() < lengthOf(range)) ?? "24h";
+}
 
 /**
  * The window always holds the chosen moment, so a link still shows it a week later.
- * @param {number} now
  * @returns {Span}
  */
-export function currentWindow(now) {
-  const span = fixedWindow() ?? { since: Math.max(now - rangeLength(), 0), until: now };
+export function currentWindow() {
+  const span = fixedWindow() ?? { since: Math.max(now() - lengthOf(rangeName()), 0), until: now() };
   const at = getNumber("at");
-  if (at === null || at > now || (at >= span.since && at <= span.until)) return span;
+  if (at === null || at > now() || (at >= span.since && at <= span.until)) return span;
   const length = span.until - span.since;
-  const until = Math.min(at + Math.ceil(length / 2), now);
+  const until = Math.min(at + Math.ceil(length / 2), now());
   return { since: Math.max(until - length, 0), until };
 }
 
@@ -70,12 +75,12 @@ export function visit(url, inPlace = false) {
 export const change = (changes) => visit(address(changes));
 
 /**
- * Shows that window, of at least ten seconds.
+ * Shows that window, at least ten seconds long, and moved out of the future.
  * @param {Span} span
  */
 export function zoom(span) {
-  const since = Math.max(Math.floor(span.since), 0);
-  const until = Math.max(Math.ceil(span.until), since + 10);
+  const until = Math.max(Math.min(Math.ceil(span.until), now()), 10);
+  const since = Math.max(until - Math.max(Math.ceil(span.until - span.since), 10), 0);
   const at = getNumber("at");
   change({ since, until, range: null, at: at !== null && at >= since && at <= until ? at : null });
 }

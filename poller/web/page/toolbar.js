@@ -1,5 +1,5 @@
 // The bar above every view: where we are, and which time is shown.
-import { now } from "./api.js";
+import { now } from "./clock.js";
 import { fill, h } from "./dom.js";
 import { dateTime, parseTime, stretch, visible } from "./format.js";
 import * as state from "./state.js";
@@ -27,13 +27,12 @@ function storedTheme(theme) {
 
 /**
  * @param {number} before the window's start moves by this many of its lengths
- * @param {number} after and its end by this many, but not beyond now
+ * @param {number} after and its end by this many
  */
 function moveWindow(before, after) {
-  const { since, until } = state.currentWindow(now());
+  const { since, until } = state.currentWindow();
   const length = until - since;
-  const excess = Math.max(until + after * length - now(), 0);
-  state.zoom({ since: since + before * length - excess, until: until + after * length - excess });
+  state.zoom({ since: since + before * length, until: until + after * length });
 }
 
 /**
@@ -97,8 +96,11 @@ export class Toolbar {
     }
   }
 
-  /** @param {boolean} isLive */
-  show(isLive) {
+  /**
+   * @param {boolean} isLive
+   * @param {boolean} isRefresh which must not disturb typing
+   */
+  show(isLive, isRefresh) {
     const [hosts, name, fixed] = [state.getAll("host"), state.get("name"), state.fixedWindow()];
     const host = hosts.length === 1 || !name ? hosts[0] : undefined;
     fill(
@@ -115,8 +117,8 @@ export class Toolbar {
     fill(this.#ranges, ...ranges);
     const resume = { live: null, since: null, until: null, at: null };
     fill(this.#live, state.choice("live", isLive ? { live: "off" } : resume, isLive, "Live"));
-    this.#window.textContent = fixed ? stretch(state.currentWindow(now())) : "";
+    this.#window.textContent = fixed ? stretch(state.currentWindow()) : "";
     const at = state.getNumber("at");
-    if (document.activeElement !== this.#moment) this.#moment.value = at === null ? "" : dateTime(at);
+    if (!isRefresh) this.#moment.value = at === null ? "" : dateTime(at);
   }
 }
