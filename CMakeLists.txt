@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
 project(hostwalk VERSION 0.1.0 LANGUAGES CXX)
 
-option(HOSTWALK_TESTS "Build the tests and benchmarks" ON)
+find_package(GTest QUIET)
+option(HOSTWALK_TESTS "Build the tests and benchmarks" ${GTest_FOUND})
 option(HOSTWALK_WERROR "Treat warnings as errors" OFF)
 option(HOSTWALK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-
 option(HOSTWALK_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -17,6 +17,7 @@ add_subdirectory(mibs)
 add_subdirectory(storage)
 add_subdirectory(poller)
 add_subdirectory(agent)
+include(cmake/Install.cmake)
 
 if(HOSTWALK_TESTS)
   enable_testing()

@@ -9,6 +9,10 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# CMake takes CXXFLAGS and LDFLAGS from the environment, but not this, where distributions put _FORTIFY_SOURCE.
+set(HOSTWALK_CPPFLAGS "$ENV{CPPFLAGS}" CACHE STRING "Flags for the preprocessor")
+string(APPEND CMAKE_CXX_FLAGS " ${HOSTWALK_CPPFLAGS}")
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths let two checkouts share one cache.

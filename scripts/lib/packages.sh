@@ -16,11 +16,12 @@ test_packages=(
   libgtest-dev=gtest/gtest.h snmpd=snmpd snmp=snmpwalk sqlite3=sqlite3
   tzdata= curl=curl util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
   snmptrapd=snmptrapd prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
-  chromium=chromium nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
+  chromium=chromium systemd=systemd-analyze nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
 )
 lint_packages=(
   clang-format-19=clang-format-19 clang-tidy-22=clang-tidy-22 shellcheck=shellcheck smitools=smilint erlang-snmp=
 )
+debian_packages=(build-essential= debhelper=dh lintian=lintian)
 fuzz_packages=(clang-19=clang++-19 libclang-rt-19-dev=)
 bench_packages=(collectd-core=collectd)
 
