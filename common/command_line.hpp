@@ -21,6 +21,10 @@ inline CLI::Option* add_text(CLI::App& app, const std::string& names, std::optio
       ->type_name(value_name);
 }
 
+inline void add_format_option(CLI::App& app, std::optional<std::string>& value) {
+  add_text(app, "--format", value, "table|csv|json", "The output format (default: table)");
+}
+
 inline void add_log_flags(CLI::App& app) {
   app.add_flag_callback(
       "-q,--quiet", [] { log::set_level(log::Level::warning); }, "Log only warnings and errors");

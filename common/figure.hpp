@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -35,6 +36,9 @@ template <typename T>
 void keep_lowest(std::optional<T>& lowest, const std::optional<T>& value) {
   if (value && (!lowest || *value < *lowest)) lowest = value;
 }
+
+/// As every output gives a fraction. Halves round up, as they do in the SQL views.
+inline double to_hundredths(double value) { return std::round(value * 100 + 1e-7) / 100; }
 
 /// Unknown if either side is, or if there is no whole.
 inline std::optional<double> percent(Figure part, Figure whole) {

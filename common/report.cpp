@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <boost/json/serialize.hpp>
 #include <cerrno>
 #include <cmath>
@@ -29,9 +30,8 @@ std::string csv_text(std::string_view raw) {
 /// A cell for programs. `quote` writes text, and `unknown` stands for no value.
 std::string plain(const Cell& cell, Unit unit, std::string (*quote)(std::string_view), const char* unknown) {
   if (const auto* text = std::get_if<std::string>(&cell.value)) return quote(*text);
-  // Halves round up, as SQL's round() in the views does.
-  if (const auto* real = std::get_if<double>(&cell.value))
-    return fmt::format("{}", std::round(*real * 100 + 1e-7) / 100);
+
+  if (const auto* real = std::get_if<double>(&cell.value)) return fmt::format("{}", to_hundredths(*real));
   const auto* whole = std::get_if<std::int64_t>(&cell.value);
   if (whole == nullptr) return unknown;
   return unit == Unit::time ? quote(format_rfc3339(*whole)) : std::to_string(*whole);
@@ -95,6 +95,31 @@ void print(const Report& report, Format format) {
     throw Error("cannot write the result: {}", errno_text(errno));
   }
   for (const std::string& note : report.notes) fmt::print(stderr, "{}\n", printable(note));
+}
+
+std::string format_kib(std::int64_t kib) {
+  if (kib == 0) return "0";
+  if (std::abs(kib) < 1024) return fmt::format("{} KiB", kib);
+  constexpr std::array kUnits{"MiB", "GiB", "TiB", "PiB"};
+  double amount = static_cast<double>(kib) / 1024;
+  std::size_t unit = 0;
+  for (; std::abs(amount) >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
+  return fmt::format("{:.1f} {}", amount, kUnits[unit]);
+}
+
+std::string sparkline(const std::vector<std::optional<double>>& values, std::size_t width) {
+  constexpr std::array kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::vector<std::optional<double>> bars(std::min(width, values.size()));
+  std::optional<double> highest;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    keep_highest(bars[i * bars.size() / values.size()], values[i]);
+    keep_highest(highest, values[i]);
+  }
+  std::string line;
+  for (const auto& bar : bars) {
+    line += !bar ? " " : *bar <= 0 ? kBars[0] : kBars[std::lround(*bar / *highest * (kBars.size() - 1))];
+  }
+  return line;
 }
 
 }  // namespace hostwalk

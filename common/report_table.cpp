@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "common/duration.hpp"
-#include "common/figure.hpp"
+
 #include "common/text.hpp"
 #include "common/time_text.hpp"
 
@@ -92,31 +90,6 @@ std::string render_table(const Report& report, bool colour) {
   std::string out;
   for (const std::string& line : lines) out.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
   return out;
-}
-
-std::string format_kib(std::int64_t kib) {
-  if (kib == 0) return "0";
-  if (std::abs(kib) < 1024) return fmt::format("{} KiB", kib);
-  constexpr std::array kUnits{"MiB", "GiB", "TiB", "PiB"};
-  double amount = static_cast<double>(kib) / 1024;
-  std::size_t unit = 0;
-  for (; std::abs(amount) >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
-  return fmt::format("{:.1f} {}", amount, kUnits[unit]);
-}
-
-std::string sparkline(const std::vector<std::optional<double>>& values, std::size_t width) {
-  constexpr std::array kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  std::vector<std::optional<double>> bars(std::min(width, values.size()));
-  std::optional<double> highest;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    keep_highest(bars[i * bars.size() / values.size()], values[i]);
-    keep_highest(highest, values[i]);
-  }
-  std::string line;
-  for (const auto& bar : bars) {
-    line += !bar ? " " : *bar <= 0 ? kBars[0] : kBars[std::lround(*bar / *highest * (kBars.size() - 1))];
-  }
-  return line;
 }
 
 }  // namespace hostwalk

@@ -1,6 +1,6 @@
 #include "common/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -119,12 +119,14 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::vector<char*> pointers(std::span<const std::string> words) {
+  std::vector<char*> list(words.size() + 1);
+  std::ranges::transform(words, list.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return list;
 }
 
 bool matches(const std::string& pattern, const std::string& text) {

@@ -32,6 +32,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
+/// For exec(): the words, and then a null pointer.
+std::vector<char*> pointers(std::span<const std::string> words);
+
 /// Whether `text` is `pattern` itself, or matches it as a shell glob.
 bool matches(const std::string& pattern, const std::string& text);
 

@@ -1,5 +1,7 @@
 #include "mibs/oid.hpp"
 
+#include <fmt/format.h>
+
 namespace hostwalk {
 
 Oid child(OidView parent, OidView suffix) {
@@ -8,11 +10,7 @@ Oid child(OidView parent, OidView suffix) {
   return name;
 }
 
-std::string dotted(OidView name) {
-  std::string text;
-  for (const SubId id : name) text.append(text.empty() ? "" : ".").append(std::to_string(id));
-  return text;
-}
+std::string dotted(OidView name) { return fmt::to_string(fmt::join(name, ".")); }
 
 Oid string_index(std::string_view text) {
   Oid index{text.size()};

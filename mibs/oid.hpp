@@ -24,7 +24,7 @@ enum class SnmpType : unsigned char {
   timeticks = 0x43,
   counter64 = 0x46,
   no_such_object = 0x80,
-  no_such_instance = 0x81,
+
   end_of_mib_view = 0x82,
 };
 

@@ -36,7 +36,9 @@ std::string_view fold_family(std::string_view name, bool may_be_kernel_thread) {
 
 std::string_view tidy_name(std::string_view name) {
   name = trim(name);
-  return name.empty() ? kUnnamed : name == kOtherName ? "(other) process" : name;
+  if (name == kOtherName) return "(other) process";
+  if (name == kRestName) return "(rest) process";
+  return name.empty() ? kUnnamed : name;
 }
 
 }  // namespace hostwalk

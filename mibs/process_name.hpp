@@ -11,6 +11,8 @@ namespace hostwalk {
 inline constexpr std::string_view kOtherName = "(other)";
 /// The processes of all names beyond a limit.
 inline constexpr std::string_view kOverflowName = "(overflow)";
+/// In exported series, the names beyond `max_names`.
+inline constexpr std::string_view kRestName = "(rest)";
 /// Processes for which the host gives no name.
 inline constexpr std::string_view kUnnamed = "(unnamed)";
 
@@ -27,7 +29,7 @@ std::string_view file_name(std::string_view path);
 /// `kworker/0:1-events` -> `kworker`. Other families are folded only if the process may be a kernel thread.
 std::string_view fold_family(std::string_view name, bool may_be_kernel_thread);
 
-/// Trimmed, never empty, and never mistaken for kOtherName.
+/// Trimmed, never empty, and never mistaken for kOtherName or kRestName.
 std::string_view tidy_name(std::string_view name);
 
 }  // namespace hostwalk

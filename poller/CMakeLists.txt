@@ -5,7 +5,7 @@ target_link_libraries(hostwalk_usage PUBLIC hostwalk_mibs PRIVATE Boost::headers
 
 add_library(hostwalk_poller STATIC
   snmp/client.cpp snmp/codec.cpp snmp/resolver.cpp snmp/session.cpp snmp/transport.cpp snmp/usm.cpp
-  collect/facts.cpp collect/host_poller.cpp collect/memory_reader.cpp collect/name_table.cpp
+  collect/facts.cpp collect/host_poller.cpp collect/host_figures.cpp collect/name_table.cpp
   collect/process_limits.cpp collect/process_names.cpp collect/process_table.cpp collect/round_log.cpp collect/schedule.cpp
   collect/scheduler.cpp
   config/address.cpp config/auth.cpp config/csv.cpp config/host_list.cpp config/outputs.cpp

@@ -22,6 +22,10 @@ std::int64_t size_of(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) {
     if (errno == ENOENT) return 0;
+    if (errno == EACCES)
+      throw Error(
+          "cannot open the database {}: {}; use sudo or join its group, or name another file with --db", path,
+          errno_text(errno));
     throw Error("cannot open the database {}: {}", path, errno_text(errno));
   }
   if (!S_ISREG(status.st_mode)) throw Error("the database {} is not a regular file", path);
@@ -119,8 +123,8 @@ void create(const std::string& path) {
 
 Connection open_for_reading(const std::string& path) {
   if (size_of(path) == 0)
-    throw NoDatabase(
-        "there is no history in {}; run `hostwalk poll HOST` first, or name another file with --db", path);
+    throw Error("there is no history in {}; run `hostwalk poll HOST` first, or name another file with --db",
+                path);
   Connection db = open_checked(path);
   if (db.figure("PRAGMA user_version") < schema_version()) {
     throw Error("{} has an older schema; `hostwalk poll` upgrades it when it starts", path);

@@ -8,12 +8,6 @@
 /// Opening the file. One that is foreign, damaged or newer is refused, and left as it was.
 namespace hostwalk::storage {
 
-/// Nothing has been stored at that path yet.
-class NoDatabase : public Error {
- public:
-  using Error::Error;
-};
-
 Connection open_for_reading(const std::string& path);
 
 struct WritableDatabase {

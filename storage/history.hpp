@@ -65,7 +65,7 @@ class History {
   const std::string& name(NameId id);
   std::vector<StoredEvent> events(Window window);
   std::vector<OpenAlert> open_alerts();
-  /// The earliest that is kept, in any resolution.
+  /// The first to be written of those that are kept, in any resolution. It costs no search.
   Figure first_poll();
   std::optional<MemoryDetail> memory_detail(std::int64_t poll_id);
 

@@ -49,6 +49,7 @@ Slice Slice::of_poll(const Poll& poll, const Listing& listing) {
 }
 
 void Slice::add(const Slice& other) {
+  if (other.empty()) return;
   if (empty()) {
     *this = other;
     return;

@@ -180,7 +180,7 @@ bool WriteQueue::write(const std::vector<PollRecord>& batch) {
   const std::scoped_lock lock(mutex_);
   bytes_ -= bytes;
   counts_.waiting -= std::ssize(batch);
-  counts_.written += std::ssize(batch);
+
   written_.notify_all();
   return true;
 }
@@ -194,7 +194,8 @@ bool WriteQueue::tidy() {
     return writer_.tidy(retention, unix_now());
   } catch (const std::exception& error) {
     // A lock or a full disk is for the next write to report.
-    log::write(contains(error.what(), "damaged") ? log::Level::error : log::Level::debug,
+    const auto* const of_sqlite = dynamic_cast<const SqliteError*>(&error);
+    log::write(of_sqlite != nullptr && of_sqlite->is_damage() ? log::Level::error : log::Level::debug,
                fmt::format("cannot expire now: {}", error.what()));
     return false;
   }

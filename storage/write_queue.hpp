@@ -40,7 +40,7 @@ class WriteQueue {
   bool is_behind() const;
 
   struct Counts {
-    std::int64_t waiting = 0, written = 0, lost = 0;
+    std::int64_t waiting = 0, lost = 0;
   };
   Counts counts() const;
 

@@ -16,6 +16,8 @@ struct Arguments {
   bool hide_arguments = false, pss = false;
   MemoryOptions memory;
   MeasureOptions measure;
+
+  Format output_format() const { return parse_format(format.value_or("table")); }
 };
 
 void add_roots(CLI::App& app, Arguments& arguments) {
@@ -58,7 +60,7 @@ void serve(const Arguments& arguments) {
 }
 
 void show_memory(const Arguments& arguments) {
-  const Format format = parse_format(arguments.format.value_or("table"));
+  const Format format = arguments.output_format();
   Settings settings;
   take_roots(arguments, settings);
   print(local_memory_report(settings, arguments.memory, format), format);
@@ -86,7 +88,7 @@ std::function<int()> define(CLI::App& app, Arguments& arguments) {
   add_log_flags(app);
 
   CLI::App& memory = *app.add_subcommand("memory", "Show this host's memory, without SNMP");
-  add_text(memory, "--format", arguments.format, "table|csv|json", "The output format (default: table)");
+  add_format_option(memory, arguments.format);
   memory.add_flag("--buffers-used", arguments.memory.buffers_used,
                   "Count buffers and cache as used in the classic figures");
   memory.add_flag("--pools", arguments.memory.pools, "Where all of the memory is");
@@ -98,13 +100,20 @@ std::function<int()> define(CLI::App& app, Arguments& arguments) {
   add_text(
       measure, "--memory-usage", arguments.measure.spec, "SPEC",
       "When to sample: begin, timed, end or all, and a period, as in begin:end or timed:15 (default: all)");
-  add_text(measure, "--format", arguments.format, "table|csv|json", "The report's format (default: table)");
+  add_format_option(measure, arguments.format);
   add_text(measure, "--output", arguments.measure.output, "FILE", "Write the report there (default: stderr)");
+  measure
+      .add_option_function<std::vector<std::string>>(
+          "COMMAND",
+          [](const auto& words) {
+            throw UsageError("put -- before the command, as in: hostwalk-agent measure -- {}", words.front());
+          },
+          "After --: the command and its arguments")
+      ->type_name("");
   measure.footer("Example: hostwalk-agent measure --memory-usage=all:5 -- make -j4");
 
   return [&] {
-    if (measure.parsed())
-      return run_measure(arguments.measure, parse_format(arguments.format.value_or("table")));
+    if (measure.parsed()) return run_measure(arguments.measure, arguments.output_format());
     (memory.parsed() ? show_memory : serve)(arguments);
     return 0;
   };

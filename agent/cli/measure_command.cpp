@@ -109,7 +109,7 @@ int run_measure(const MeasureOptions& options, Format format) {
   std::FILE* const out = file ? file.get() : stderr;
   if (std::fwrite(text.data(), 1, text.size(), out) != text.size() || std::fflush(out) != 0) {
     warn(fmt::format("cannot write the report: {}", errno_text(errno)));
-    if (ending.wait_status == 0) return 1;
+    if (file && ending.wait_status == 0) return 1;
   }
   return end_likewise(ending.wait_status);
 }

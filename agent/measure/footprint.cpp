@@ -101,7 +101,9 @@ bool Footprint::differs_from(const Footprint& other) const {
 std::optional<Footprint> read_footprint(int pid, int thread) {
   const std::string folder = fmt::format("/proc/{}/task/{}/", pid, thread);
   std::error_code ignored;
-  const std::string program = std::filesystem::read_symlink(folder + "exe", ignored);
+  std::string program = std::filesystem::read_symlink(folder + "exe", ignored);
+  for (std::size_t at = 0; (at = program.find('\n', at)) != std::string::npos;)
+    program.replace(at, 1, "\\012");  // as smaps has it
   const FileContent smaps = read_file(folder + "smaps", kLargestSmaps);
   std::string name = read_file(fmt::format("/proc/{}/comm", pid), 64).bytes;
   // Last, so that it shows if the address space went while the mappings were read.

@@ -6,12 +6,12 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <cerrno>
 #include <csignal>
 
+#include "agent/measure/witness.hpp"
 #include "common/error.hpp"
-#include "common/file.hpp"
+#include "common/text.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -53,22 +53,14 @@ class Supervisor {
  private:
   /// Returns a line to the child, on which it tells why the command did not start.
   Descriptor start(std::span<const std::string> command) {
-    std::vector<std::string> words(command.begin(), command.end());
-    std::vector<char*> arguments;
-    arguments.reserve(words.size() + 1);
-    for (std::string& word : words) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw Error("cannot start {}: {}", words[0], errno_text(errno));
-    Descriptor ours(ends[0]);
-    const Descriptor theirs(ends[1]);
-
+    const std::vector<char*> arguments = pointers(command);
     sigset_t mask;
     sigprocmask(SIG_BLOCK, &all_signals_, &mask);
     const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // an ignored one would lose the exit status
+    witness_.emplace();
+    auto [ours, theirs] = open_line();
     command_ = fork();
-    if (command_ < 0) throw Error("cannot start {}: {}", words[0], errno_text(errno));
+    if (command_ < 0) throw Error("cannot start {}: {}", command[0], errno_text(errno));
     if (command_ == 0) {
       close(ours.get());
       char none = 0;
@@ -91,7 +83,7 @@ class Supervisor {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
       if (fcntl(stream, F_GETFD) == 0) dup2(nothing.get(), stream);
     }
-    return ours;
+    return std::move(ours);
   }
 
   static int read_start_error(const Descriptor& line) {
@@ -111,7 +103,7 @@ class Supervisor {
     } else if (is_traced_) {
       resume(thread, status >> 16, WSTOPSIG(status));
     } else if (thread == command_) {
-      is_stopped_ = true;
+      note_stop(WSTOPSIG(status));
     }
     return true;
   }
@@ -121,7 +113,8 @@ class Supervisor {
       // A new thread starts with this event. With another signal it is job control, and the thread stays
       // stopped.
       recorder_.started(thread);
-      if (thread == command_) is_stopped_ = signal != SIGTRAP;
+      if (thread == command_ && signal == SIGTRAP) is_stopped_ = false;
+      if (thread == command_ && signal != SIGTRAP) note_stop(signal);
       ptrace(signal == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, thread, nullptr, 0L);
       return;
     }
@@ -148,15 +141,26 @@ class Supervisor {
     if (signal <= 0 || signal == SIGCHLD || has_ended_) return;
     if (stops_a_job(signal)) should_stop_ = true;
     if (signal == SIGCONT) is_stopped_ = should_stop_ = false;
-    // What the terminal sends, the command has got as well, but for a hangup that only the session's leader
-    // gets. What the command sends was meant for its group or its parent.
-    const bool is_from_terminal = info.si_code == SI_KERNEL && (signal != SIGHUP || getsid(0) != getpid());
-    if (!is_from_terminal && info.si_pid != command_) kill(command_, signal);
+    const bool was_for_group = witness_->also_got(signal);
+    if (info.si_code <= 0 && info.si_pid == command_) return;  // it meant its group or its parent
+    if (!was_for_group) {
+      kill(command_, signal);
+    } else if (const int group = getpgid(command_); group > 1 && group != getpgrp()) {
+      kill(-group, signal);  // as `timeout` makes one of its own
+    }
+  }
+
+  /// A program that reads Ctrl-Z as a key stops only itself, and the shell must see that.
+  void note_stop(int signal) {
+    is_stopped_ = true;
+    const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
+    should_stop_ |= stops_a_job(signal) && terminal;
   }
 
   const Spec& spec_;
   Recorder& recorder_;
   sigset_t all_signals_{};
+  std::optional<GroupWitness> witness_;
   int command_ = 0;
   bool is_traced_ = false, has_ended_ = false, is_stopped_ = false, should_stop_ = false;
   Ending ending_;

@@ -1,22 +1,6 @@
 #include "agent/snapshot/ledger.hpp"
 
 namespace hostwalk::agent {
-namespace {
-
-/// PID reuse can make a loop of parents.
-constexpr int kMostGenerations = 1000;
-
-const Process* same_in(const Processes& processes, const Process& process) {
-  const Process* const found = find_process(processes, process.pid);
-  return found != nullptr && found->is_same_as(process) ? found : nullptr;
-}
-
-std::int64_t growth_of_children(const Process& process, const Processes& before) {
-  const Process* const earlier = same_in(before, process);
-  return process.stat.children_ns - (earlier != nullptr ? earlier->stat.children_ns : 0);
-}
-
-}  // namespace
 
 void Ledger::take_exit(const ExitRecord& record, const Processes& latest) {
   // A thread's time is in its process's clock, so only the sum at the end matters.
@@ -42,7 +26,7 @@ void Ledger::take_exit(const ExitRecord& record, const Processes& latest) {
   const std::int64_t total_ns = std::max(sum.cpu_ns, so_far.cpu_ns);
   credit_(name, total_ns - so_far.cpu_ns);
   note_end(record, name, total_ns + so_far.children_ns);
-  if (seen != nullptr && !departed) exceptions_[sum.pid] = {so_far.start_cs, total_ns};
+  if (seen != nullptr && !departed) exceptions_[sum.pid] = {total_ns};
 }
 
 void Ledger::note_end(const ExitRecord& record, const std::string& name, std::int64_t credited_ns) {
@@ -83,8 +67,8 @@ void Ledger::take_scan(const Processes& before, const Processes& now, std::int64
   if (name_of_exit_) forget_ended(before, now);
   for (const Process& process : now) credit_running(process, same_in(before, process), time_cs);
   if (!name_of_exit_ && has_scanned_) {
-    pass_debts_up(before, now);
-    credit_parents(before, now);
+    for (const auto& [pid, cpu_ns] : debts_.uncredited(before, now))
+      credit_(find_process(now, pid)->identity->name, cpu_ns);
   }
   has_scanned_ = true;
 }
@@ -93,7 +77,7 @@ void Ledger::credit_running(const Process& process, const Process* before, std::
   std::int64_t credited_ns = before != nullptr ? before->stat.cpu_ns : 0;
   const bool is_headless_from_the_start = !has_scanned_ && process.stat.threads > 1;
   if (name_of_exit_ && before == nullptr && process.stat.is_exiting && !is_headless_from_the_start)
-    exceptions_[process.pid] = {process.stat.start_cs, 0, time_cs};
+    exceptions_[process.pid] = {0, time_cs};
   if (const auto found = exceptions_.find(process.pid); found != exceptions_.end()) {
     const Exception exception = found->second;
     credited_ns = std::max(credited_ns, exception.credited_ns);
@@ -122,64 +106,6 @@ void Ledger::forget_ended(const Processes& before, const Processes& now) {
     const bool is_missing = find_process(now, entry->first) == nullptr;
     entry = std::exchange(entry->second.process_was_missing, is_missing) && is_missing ? threads_.erase(entry)
                                                                                        : std::next(entry);
-  }
-}
-
-void Ledger::pass_debts_up(const Processes& before, const Processes& now) {
-  std::map<int, Debt> debts;
-  for (const Process& process : before) {
-    const auto own = debts_.find(process.pid);
-    const std::int64_t outstanding_ns = own != debts_.end() ? own->second.ns : 0;
-    if (same_in(now, process) != nullptr) {
-      if (outstanding_ns > 0) {
-        debts[process.pid].carried_ns += outstanding_ns;
-        debts[process.pid].may_go_to_ancestors |= own->second.may_go_to_ancestors;
-      }
-      continue;
-    }
-    // Its time goes to whoever reaped it, and from each of those that has exited too, on to the next.
-    const Process* ancestor = find_process(before, process.stat.parent);
-    int generations = 0;
-    for (; ancestor != nullptr && same_in(now, *ancestor) == nullptr && generations < kMostGenerations;
-         ++generations) {
-      ancestor = find_process(before, ancestor->stat.parent);
-    }
-    Debt& debt = debts[ancestor != nullptr ? ancestor->pid : 1];
-    debt.ns += process.stat.cpu_ns + process.stat.children_ns + outstanding_ns;
-    // If its parent went first, init or a subreaper had it.
-    debt.may_go_to_ancestors |=
-        generations > 0 || (ancestor != nullptr && same_in(now, *ancestor)->stat.is_exiting);
-  }
-  debts_ = std::move(debts);
-}
-
-void Ledger::credit_parents(const Processes& before, const Processes& now) {
-  std::map<int, std::int64_t> growth;
-  for (const Process& process : now) {
-    const std::int64_t grown_ns = growth_of_children(process, before);
-    if (grown_ns > 0) growth[process.pid] = grown_ns;
-  }
-  const auto repay = [&](Debt& debt, int pid) {
-    const auto found = growth.find(pid);
-    if (found == growth.end()) return;
-    for (std::int64_t* owed : {&debt.carried_ns, &debt.ns}) {
-      const std::int64_t paid = std::min(*owed, found->second);
-      *owed -= paid;
-      found->second -= paid;
-    }
-  };
-  // What is left of a new debt waits for one more scan, as the parent may have been read before it reaped. It
-  // waits no longer: a parent that ignores SIGCHLD never gets the time.
-  for (auto& [pid, debt] : debts_) repay(debt, pid);
-  for (auto& [pid, debt] : debts_) {
-    const Process* ancestor = debt.may_go_to_ancestors ? find_process(now, pid) : nullptr;
-    for (int generations = 0; ancestor != nullptr && generations < kMostGenerations; ++generations) {
-      repay(debt, ancestor->stat.parent);
-      ancestor = find_process(now, ancestor->stat.parent);
-    }
-  }
-  for (const auto& [pid, grown_ns] : growth) {
-    if (grown_ns > 0) credit_(find_process(now, pid)->identity->name, grown_ns);
   }
 }
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "agent/linux/exit_records.hpp"
-#include "agent/snapshot/scanner.hpp"
+#include "agent/snapshot/parent_debts.hpp"
 
 namespace hostwalk::agent {
 
@@ -49,23 +49,14 @@ class Ledger {
   };
   /// A process in the scans whose CPU they must not credit in full.
   struct Exception {
-    std::int64_t start_cs = 0;
     std::int64_t credited_ns = 0;
     /// If it was exiting when first seen, then: its record may have been credited already.
     Figure left_to_its_record_since;
-  };
-  /// CPU that is credited, and will show in a process's children's time.
-  struct Debt {
-    std::int64_t ns = 0;
-    std::int64_t carried_ns = 0;  ///< from the scan before
-    bool may_go_to_ancestors = false;
   };
 
   void note_end(const ExitRecord& record, const std::string& name, std::int64_t credited_ns);
   void credit_running(const Process& process, const Process* before, std::int64_t time_cs);
   void forget_ended(const Processes& before, const Processes& now);
-  void pass_debts_up(const Processes& before, const Processes& now);
-  void credit_parents(const Processes& before, const Processes& now);
 
   Credit credit_;
   NameOfExit name_of_exit_;
@@ -77,7 +68,7 @@ class Ledger {
   std::unordered_map<int, Process>
       departed_;  ///< gone during the last scan, so their records are yet to be read
 
-  std::map<int, Debt> debts_;
+  ParentDebts debts_;
 };
 
 }  // namespace hostwalk::agent

@@ -3,7 +3,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "agent/snapshot/scanner.hpp"
+#include "agent/snapshot/process.hpp"
 
 namespace hostwalk::agent {
 

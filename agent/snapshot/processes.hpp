@@ -2,6 +2,7 @@
 
 #include "agent/snapshot/ledger.hpp"
 #include "agent/snapshot/names.hpp"
+#include "agent/snapshot/scanner.hpp"
 
 namespace hostwalk::agent {
 

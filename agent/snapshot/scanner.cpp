@@ -22,22 +22,6 @@ bool is_forbidden(int error) { return error == EACCES || error == EPERM; }
 
 }  // namespace
 
-std::string_view Identity::path() const {
-  return command ? std::string_view(command->c_str()) : std::string_view();
-}
-
-std::string Identity::arguments() const {
-  if (!command || path().size() >= command->size()) return {};
-  std::string text = command->substr(path().size() + 1);
-  std::ranges::replace(text, '\0', ' ');
-  return text;
-}
-
-const Process* find_process(std::span<const Process> processes, int pid) {
-  const auto found = std::ranges::lower_bound(processes, pid, {}, &Process::pid);
-  return found != processes.end() && found->pid == pid ? &*found : nullptr;
-}
-
 std::string name_for(ProcessTraits traits, Figure uid, bool is_kernel_thread,
                      std::span<const GroupRule> groups) {
   // One name that is not UTF-8, which any user can choose, would make some managers drop the whole table.

@@ -1,42 +1,9 @@
 #pragma once
 
-#include <span>
-
-#include "agent/linux/process.hpp"
 #include "agent/settings.hpp"
+#include "agent/snapshot/process.hpp"
 
 namespace hostwalk::agent {
-
-/// What seldom changes of a process, shared between snapshots.
-struct Identity {
-  std::string kernel_name;             ///< as in stat
-  std::string name;                    ///< whole, folded or grouped: what it is added up under
-  std::optional<std::string> command;  ///< its words, separated by NUL; cut at kLongestCommand
-  Figure uid;
-  std::string user;
-  std::string unit;  ///< read only if a rule asks for it
-
-  static constexpr std::size_t kLongestCommand = 2048;
-  std::string_view path() const;
-  std::string arguments() const;
-  bool operator==(const Identity&) const = default;
-};
-
-struct Process {
-  int pid = 0;
-  std::uint32_t read_in_scan = 0;
-  ProcessStat stat;
-  Figure pss_kib;
-  std::shared_ptr<const Identity> identity;
-
-  bool is_same_as(const Process& other) const {
-    return pid == other.pid && stat.start_cs == other.stat.start_cs;
-  }
-};
-
-/// In the order of their PIDs.
-using Processes = std::vector<Process>;
-const Process* find_process(std::span<const Process> processes, int pid);
 
 /// Reads the processes of /proc. One whose CPU clock has not moved has not run, so most of them cost one
 /// system call.

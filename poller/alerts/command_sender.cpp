@@ -12,16 +12,8 @@
 namespace hostwalk::alerts {
 namespace {
 
-std::vector<char*> pointers(std::vector<std::string>& words) {
-  std::vector<char*> list;
-  list.reserve(words.size() + 1);
-  for (std::string& word : words) list.push_back(word.data());
-  list.push_back(nullptr);
-  return list;
-}
-
 /// In a process group of its own, with none of our descriptors or signal settings.
-pid_t start(std::vector<std::string> command, std::vector<std::string> variables) {
+pid_t start(const std::vector<std::string>& command, const std::vector<std::string>& variables) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -57,7 +49,7 @@ Send send_to_command(std::vector<std::string> command) {
       if (const std::string value = environment(name); !value.empty())
         variables.push_back(fmt::format("{}={}", name, value));
     }
-    const pid_t pid = start(command, std::move(variables));
+    const pid_t pid = start(command, variables);
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
     int status = 0;
     while (waitpid(pid, &status, WNOHANG) == 0) {

@@ -28,7 +28,9 @@ snmp::Task<std::string> inform(std::shared_ptr<snmp::Session> session, storage::
                        std::string_view(alert.event.text).substr(0, kLongestText)};
   // One try: the follower does the retrying, at a pace that a slow receiver can keep.
   const snmp::Answer answer = co_await session->ask(request, 1);
-  co_return answer.reply ? "" : answer.failure.cause;
+  if (!answer.reply) co_return answer.failure.cause;
+  if (answer.reply->error == snmp::ErrorStatus::none) co_return "";
+  co_return fmt::format("it answered with SNMP error {}", static_cast<long>(answer.reply->error));
 }
 
 }  // namespace

@@ -70,10 +70,6 @@ void add_file_options(CLI::App& app, Arguments& arguments) {
            "/etc/hostwalk)");
 }
 
-void add_format_option(CLI::App& app, Arguments& arguments) {
-  add_text(app, "--format", arguments.format, "table|csv|json", "The output format (default: table)");
-}
-
 CLI::App& add_command(CLI::App& app, Arguments& arguments, std::string_view name, std::string_view help,
                       std::function<int()> run) {
   CLI::App& command = *app.add_subcommand(std::string(name), std::string(help));
@@ -133,7 +129,7 @@ void add_probe(CLI::App& app, Arguments& arguments) {
       ->required()
       ->type_name("");
   add_snmp_options(command, arguments.poll);
-  add_format_option(command, arguments);
+  add_format_option(command, arguments.format);
 }
 
 int print_check(const query::CheckResult& result) {
@@ -162,8 +158,9 @@ void add_check(CLI::App& app, Arguments& arguments) {
 void add_serve(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(
       app, arguments, "serve", "Serve the web page, the JSON API and /metrics from the history", [&] {
+        const auto file = config::find_config(arguments.config);
         return run_serve(arguments.database_paths(), arguments.poll.listen,
-                         config::read_settings(config::find_config(arguments.config)).outputs);
+                         file ? config::read_served_outputs(*file) : config::Outputs());
       });
   add_text(command, "--listen", arguments.poll.listen, "ADDR:PORT", "Where (default: 127.0.0.1:9161)");
   add_log_flags(command);
@@ -182,11 +179,11 @@ void add_db(CLI::App& app, Arguments& arguments) {
   add_format_option(
       add_command(db, arguments, "check", "Verify the file, its invariants and its rollups",
                   [&arguments, path] { return run_db_check(path(), arguments.output_format()); }),
-      arguments);
+      arguments.format);
   add_format_option(
       add_command(db, arguments, "info", "Show its span, its size and its growth a day",
                   [&arguments, path] { return run_db_info(path(), arguments.output_format()); }),
-      arguments);
+      arguments.format);
   CLI::App& backup =
       add_command(db, arguments, "backup", "Write a compact copy; safe while polling", [&arguments, path] {
         storage::back_up(path(), arguments.destination);
@@ -222,7 +219,7 @@ void add_query(CLI::App& app, Arguments& arguments, const query::Command& defini
                     std::string(option.help), take);
     }
   }
-  add_format_option(command, arguments);
+  add_format_option(command, arguments.format);
 }
 
 /// Blanks secrets in the command line, which `ps` shows, and so does this machine's own hrSWRunParameters.
@@ -259,7 +256,7 @@ int main(int argc, char** argv) {
             "--version", fmt::format("hostwalk {} (schema {})", HOSTWALK_VERSION, storage::schema_version()));
         app.require_subcommand(0, 1);
         cli::add_file_options(app, arguments);
-        cli::add_format_option(app, arguments);
+        add_format_option(app, arguments.format);
         cli::add_poll(app, arguments);
         cli::add_probe(app, arguments);
         for (const query::Command& command : query::commands()) cli::add_query(app, arguments, command);

@@ -3,6 +3,7 @@
 #include "common/duration.hpp"
 #include "common/error.hpp"
 #include "common/file.hpp"
+#include "common/log.hpp"
 #include "common/text.hpp"
 #include "poller/config/shard.hpp"
 #include "poller/web/site.hpp"
@@ -59,6 +60,11 @@ Plan Planner::read_settings() const {
 Plan Planner::make_for_one() {
   Plan plan = read_settings();
   const std::string& host = options_.hosts.at(0);
+  if (const auto& list = plan.settings.host_list;
+      !options_.host_list && list && access(list->c_str(), R_OK) != 0) {
+    log::warning("cannot read {}: {}; going on without its credentials", *list, errno_text(errno));
+    plan.settings.host_list.reset();
+  }
   const auto entries = read_list(options_.host_list ? options_.host_list : plan.settings.host_list);
   const auto listed = std::ranges::find_if(entries, [&](const config::HostEntry& entry) {
     const auto name = entry.keys.find("name");

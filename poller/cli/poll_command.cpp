@@ -180,6 +180,8 @@ int run_poll(const PollOptions& options) {
   // A log that nobody reads, or a file that may not grow, must not end the polling.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // If our parent ignored this, an alert command that fails would pass for one that worked.
+  std::signal(SIGCHLD, SIG_DFL);
 
   Planner planner(options);
   std::optional<Plan> plan = planner.make();

@@ -34,11 +34,12 @@ const std::vector<Oid>& greeting() {
   return names;
 }
 
-}  // namespace
-
-const std::string_view kViewAdvice =
+/// The lines that let a stock snmpd show what hostwalk reads.
+constexpr std::string_view kViewAdvice =
     "add `view systemonly included .1.3.6.1.2.1.25` and `view systemonly included .1.3.6.1.4.1.2021` to "
     "snmpd.conf";
+
+}  // namespace
 
 HostPoller::HostPoller(snmp::Channel& channel, storage::HostLabel label, std::string_view baseline)
     : channel_(channel),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "poller/collect/memory_reader.hpp"
+#include "poller/collect/host_figures.hpp"
 #include "poller/collect/process_names.hpp"
 #include "poller/config/settings.hpp"
 #include "poller/usage/tracker.hpp"
@@ -51,8 +51,5 @@ class HostPoller {
 
   storage::PollRecord record_;  ///< of the poll under way
 };
-
-/// The lines that let a stock snmpd show what hostwalk reads.
-extern const std::string_view kViewAdvice;
 
 }  // namespace hostwalk::collect

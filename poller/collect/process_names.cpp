@@ -82,7 +82,10 @@ std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable
     known = same_process ? std::move(before->second) : Known{row.name};
     // A zombie's counter stands still.
     if (known.zombie && known.cpu_cs < row.cpu_cs)
-      known = {.sent_name = row.name, .name = known.name, .status_reads = kStatusReads};
+      known = {.sent_name = row.name,
+               .name = known.name,
+               .status_reads = kStatusReads,
+               .is_group = known.is_group};
     known.cpu_cs = row.cpu_cs;
     known.zombie &= needs_status;
     if (needs_name && !known.name) questions.push_back({row.index, false});
@@ -104,6 +107,7 @@ void ProcessNames::learn_name(Known& known, const std::string& path, const std::
   }
   const ProcessTraits traits{std::string(name), std::string(trim(path)), arguments};
   const GroupRule* const group = find_group(groups, traits);
+  known.is_group = group != nullptr;
   known.name = group != nullptr ? group->name : traits.process.substr(0, mib::kLongestRunText);
   if (group == nullptr && arguments.size() >= mib::kLongestRunText - 1 &&
       needs_command_line(groups, traits.process))
@@ -145,7 +149,8 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
     if (is_idle_loop(name, system)) row.kind = Process::Kind::idle;
     if (known != nullptr && known->zombie && row.kind != Process::Kind::idle)
       row.kind = Process::Kind::zombie;
-    name = fold_family(name, has_no_memory(row) && system != System::windows);
+    if (!is_resolved || !known->is_group)
+      name = fold_family(name, has_no_memory(row) && system != System::windows);
     if (!is_resolved && !groups.empty()) {
       if (const GroupRule* const group = find_group(groups, {.process = std::string(name)}))
         name = group->name;

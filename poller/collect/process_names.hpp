@@ -28,6 +28,7 @@ class ProcessNames {
     std::optional<std::string> name;
     int status_reads = 0;
     bool zombie = false;
+    bool is_group = false;  ///< `name` is a rule's, to be kept as it is
   };
   struct Question {
     std::uint32_t index = 0;

@@ -80,7 +80,7 @@ std::string url_without_credentials(const std::string& url) {
 }
 
 Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth>& auth_tables) {
-  Outputs outputs;
+  Outputs outputs = read_served_outputs(config);
   for (const ConfigTable& table : config.tables("notify"))
     outputs.notifiers.push_back(read_notifier(table, auth_tables));
 
@@ -89,6 +89,11 @@ Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth
                      "password_file", "password_env", "ca_file"});
   outputs.remote_write = read_http_target(remote, remote.text("url"));
 
+  return outputs;
+}
+
+Outputs read_served_outputs(const ConfigTable& config) {
+  Outputs outputs;
   const ConfigTable metrics = config.table("metrics");
   metrics.allow_only({"max_names"});
   outputs.max_names = metrics.number("max_names", 0, 100'000).value_or(0);

@@ -43,6 +43,9 @@ struct Outputs {
 
 Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth>& auth_tables);
 
+/// Only `max_names` and `serve`, so that a server needs none of the poller's secrets.
+Outputs read_served_outputs(const ConfigTable& config);
+
 /// Throws a UsageError that names `what`, and does not quote the URL, which may hold a secret.
 std::string checked_url(std::string url, std::string_view what);
 

@@ -66,6 +66,8 @@ std::optional<HttpClient::Refusal> HttpClient::post(const std::string& body,
     throw Error("{}", curl_easy_strerror(code));
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  if (status / 100 == 3)
+    throw Error("HTTP status {}; redirects are not followed, so give the final URL", status);
   if (status == 429 || (status / 100 != 2 && status / 100 != 4)) throw Error("HTTP status {}", status);
   if (status / 100 == 2) return std::nullopt;
   return Refusal{status, std::string(trim(answer))};

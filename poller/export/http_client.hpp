@@ -18,7 +18,7 @@ class HttpClient {
     std::string text;  ///< the start of the answer, which may repeat the URL with its secrets
   };
 
-  /// Throws an Error where trying again may help: no answer, 429 or 5xx. Returns any other 4xx.
+  /// Throws an Error where trying again may help: no answer, 3xx, 429 or 5xx. Returns any other 4xx.
   std::optional<Refusal> post(const std::string& body, const std::atomic<bool>& cancelled);
 
   const std::string& origin() const { return origin_; }

@@ -1,6 +1,6 @@
 #include "poller/export/series.hpp"
 
-#include <cmath>
+#include "mibs/process_name.hpp"
 
 namespace hostwalk::exports {
 namespace {
@@ -18,7 +18,7 @@ std::vector<Point> points_of(storage::Status status, const storage::Slice& proce
   const auto add = [&](std::size_t family, const std::string& name,
                        std::span<const std::optional<double>> values) {
     for (const auto& value : values) {
-      if (value) points.push_back({family, name, std::round(*value * 100 + 1e-7) / 100});
+      if (value) points.push_back({family, name, to_hundredths(*value)});
       ++family;
     }
   };
@@ -40,7 +40,7 @@ std::vector<Point> points_of(storage::Status status, const storage::Slice& proce
     for (std::size_t value = 0; i >= own && value < rest.size(); ++value)
       add_known(rest.at(value), values.at(value));
   }
-  add(kCpuFamily, "(rest)", rest);
+  add(kCpuFamily, std::string(kRestName), rest);
   add(rest.size(), "",
       std::to_array<std::optional<double>>({answered(status) ? 1 : 0, status == storage::Status::ok ? 1 : 0,
                                             processes.cpus, bytes(memory.total_kib), bytes(memory.used_kib),

@@ -102,7 +102,7 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
                 metric == Metric::cpu ? "no CPU was measured since " + format_local(since)
                                       : "the host does not report that");
 
-  const double rounded = std::round(*value * 100) / 100;
+  const double rounded = to_hundredths(*value);
   const int status = critical && critical->raises_alert(rounded) ? 2
                      : warning && warning->raises_alert(rounded) ? 1
                                                                  : 0;

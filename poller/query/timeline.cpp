@@ -22,7 +22,7 @@ void add_sparklines(Report& report, const std::string& title, const std::vector<
     const storage::Usage usage = row.usage_of(name);
     cpu.push_back(row.cpu_percent(usage));
     memory.emplace_back(usage.mem_kib);
-    if (!row.empty()) whole.add(row);
+    whole.add(row);
   }
   const storage::Usage usage = whole.usage_of(name);
   const auto average = whole.cpu_percent(usage);

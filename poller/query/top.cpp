@@ -1,5 +1,5 @@
 #include "common/text.hpp"
-#include "common/time_text.hpp"
+
 #include "poller/query/commands.hpp"
 #include "poller/query/growth.hpp"
 
@@ -177,8 +177,7 @@ Report top(Fleet& fleet, const Query& query) {
     report.notes.emplace_back("Growth needs at least three polls, spread over the window.");
   } else if (query.by == Order::cpu && !rows.front().cpu_percent) {
     report.notes.emplace_back(
-        "CPU is not known here: it takes two readings of one boot, and stock snmpd gives one every 30 s. "
-        "Poll again.");
+        "CPU is not known here: it takes two readings of one boot, 32 s apart on stock snmpd. Poll again.");
   }
   return report;
 }

@@ -47,7 +47,7 @@ enum class ErrorStatus : long {
   too_big = 1,
   no_such_name = 2,
   general = 5,
-  no_access = 6,
+
   authorization = 16
 };
 

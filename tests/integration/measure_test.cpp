@@ -119,6 +119,17 @@ TEST_F(Measure, ASignalReachesTheCommandAndItsDeathIsOurs) {
   EXPECT_EQ(story(report()).back(), "end sh");
 }
 
+TEST_F(Measure, ASignalToTheGroupArrivesOnceAlsoInAGroupOfTheCommandsOwn) {
+  for (const std::string job : {"count", "leave-and-count"}) {
+    Child measuring(Words{"setsid"} + command("all", {user, job}));
+    measuring.await_log("ready");
+    // Real-time signals are queued, so none of a pair would be lost.
+    ASSERT_EQ(kill(-measuring.pid(), SIGRTMIN), 0);
+    measuring.signal(SIGRTMIN);
+    EXPECT_EQ(measuring.wait().status, 2) << job;
+  }
+}
+
 TEST_F(Measure, AStoppedCommandStaysStoppedUntilItIsContinued) {
   Child measuring(command("all", {"sh", "-c", "echo stopping >&2; kill -STOP $$; echo again"}));
   measuring.await_log("stopping");
@@ -157,6 +168,7 @@ TEST_F(Measure, MistakesAreRefusedBeforeTheCommandStarts) {
   EXPECT_EQ(run(command("all:0", touch)).status, 2);
   EXPECT_EQ(run(command("", touch)).status, 2);
   EXPECT_EQ(run(command("all", {})).status, 2);
+  EXPECT_CONTAINS(run(Words{agent_program(), "measure"} + touch).err, "put -- before");
   EXPECT_EQ(run(Words{agent_program(), "measure", "--output", dir / "no/folder", "--"} + touch).status, 2);
   EXPECT_FALSE(std::filesystem::exists(dir / "ran"));
   EXPECT_EQ(file_text(dir / "report"), "kept");

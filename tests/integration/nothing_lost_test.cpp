@@ -204,7 +204,7 @@ TEST(WriteQueue, WhatOverflowsIsCountedAndShowsAsAGap) {
     for (std::int64_t minute = 0; minute < 10; ++minute) queue.push(poll_at(minute));
     EXPECT_EQ(queue.counts().lost, 7);
   }
-  ASSERT_TRUE(eventually([&] { return queue.counts().written == 3; }));
+  ASSERT_TRUE(eventually([&] { return queue.counts().waiting == 0; }));
   queue.push(poll_at(10));
   EXPECT_CONTAINS(message_of<Error>([&] { queue.finish(5s, 0s); }), "7 polls not stored");
 

@@ -36,7 +36,7 @@ TEST_F(Notifications, KillingAWatchedProcessGivesOneAndRestartingItOneMore) {
   const std::string access = hostwalk.dir.write("snmptrapd.conf", "authCommunity log public\n");
   Child snmptrapd({"snmptrapd", "-f", "-C", "-c", access, "-n", "-On", "-Le", "-X", "udp:" + receiver});
   snmptrapd.await_log("NET-SNMP version");
-  const HttpSink webhook({503, 429});
+  const HttpSink webhook({503, 401});
   const std::string mail = hostwalk.dir / "mail";
   hostwalk.dir.write("config", fmt::format(R"([[notify]]
 snmp = "{}"
@@ -107,6 +107,13 @@ TEST_F(Notifications, ACommandThatHangsDelaysNoPollAndItsAlertIsSentByTheNextRun
   EXPECT_CONTAINS(poller.stop().err, "the next run sends the rest");
   hostwalk.dir.write("script", "echo \"got $HOSTWALK_ALERT\"\n");
   EXPECT_CONTAINS(run(poll({"--once"})).err, "got absent count");
+}
+
+TEST_F(Notifications, AFailedCommandIsNoticedAlsoIfOurParentIgnoresItsChildren) {
+  hostwalk.dir.write("config", "[[watch]]\nprocess = 'absent'\n[[notify]]\ncommand = ['false']\n");
+  Child poller(Words{"env", "--ignore-signal=CHLD"} + poll({"--interval", "500ms"}));
+  poller.await_log("cannot send");
+  EXPECT_CONTAINS(poller.stop().err, "it exited with 1");
 }
 
 TEST_F(Notifications, CheckStaysRightWhenAWorkerIsReplacedAndIsUnknownForAnyMistake) {

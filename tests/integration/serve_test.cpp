@@ -129,6 +129,11 @@ TEST_F(Serve, AnAnswerHasALimitedNumberOfPoints) {
   EXPECT_CONTAINS(refused, "over 200000 points");
 }
 
+TEST_F(Serve, NeedsNoneOfThePollersSecrets) {
+  start("[auth.prod]\ncommunity_file = 'not-here'\n[[notify]]\nwebhook_env = 'NOT_SET'");
+  EXPECT_EQ(get("/healthz"), "ok\n200");
+}
+
 TEST_F(Serve, SilentClientsLockNobodyOut) {
   start("");
   sockaddr_in peer{AF_INET,

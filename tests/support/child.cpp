@@ -30,13 +30,6 @@ bool can_bind(int type, int port) {
   return bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
-std::vector<char*> pointers(const Words& words) {
-  std::vector<char*> list;
-  for (const std::string& word : words) list.push_back(const_cast<char*>(word.c_str()));
-  list.push_back(nullptr);
-  return list;
-}
-
 }  // namespace
 
 Words operator+(Words first, const Words& second) {

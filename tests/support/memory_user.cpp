@@ -5,11 +5,14 @@
 //   crowd    32 MiB of heap, and one of 20 threads calls exit()
 //   grow     16 MiB more after 1.5 s; then nothing until 3.5 s
 //   spike    has had 64 MiB, and gave them back
+//   count, leave-and-count   exits with the number of SIGRTMIN that come; the latter in a group of its own
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -34,10 +37,23 @@ template <std::size_t Mib>
   _exit(0);
 }
 
+int count_signals() {
+  sigset_t counted;
+  sigemptyset(&counted);
+  sigaddset(&counted, SIGRTMIN);
+  sigprocmask(SIG_BLOCK, &counted, nullptr);
+  std::fputs("ready\n", stderr);
+  int count = 0;
+  for (timespec patience{30, 0}; sigtimedwait(&counted, nullptr, &patience) > 0; patience = {1, 0}) ++count;
+  return count;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::string_view job = argc > 1 ? argv[1] : "";
+  if (job == "leave-and-count") setpgid(0, 0);
+  if (job.ends_with("count")) return count_signals();
   if (job == "parts") {
     fill_heap(64);
     fill(static_data.data(), 8);

@@ -134,14 +134,21 @@ TEST_F(ProcessRows, GroupRulesWorkOnAStockAgentAndSayWhereArgumentsStop) {
   EXPECT_EQ(host.asked_for(mib::hrSWRunPath), 2U);
 }
 
+TEST_F(ProcessRows, AGroupsNameIsNotFoldedAsAKernelThreadsIs) {
+  host.settings.groups = {{"web/api", {.process = "java", .arguments = "api.jar"}}};
+  host.mib.set_process(1, "java", 1, 0);
+  set_command(1, "/usr/bin/java", "-jar api.jar");
+  EXPECT_EQ(names_of(host.poll()), Words{"web/api"});
+}
+
 TEST_F(ProcessRows, OddBytesInANameAreKeptAsValidText) {
   SubId index = 1;
   for (const std::string& name : Words{"gr\xC3\xB6\xC3", "caf\xE9", std::string("nul\0", 4), "space ",
-                                       "line\n", "=1+1", "\x1b[2J", "(other)"}) {
+                                       "line\n", "=1+1", "\x1b[2J", "(other)", "(rest)"}) {
     host.mib.set_process(index++, name, 1, 10);
   }
-  EXPECT_EQ(names_of(host.poll()),
-            (Words{"\x1b[2J", "(other) process", "=1+1", "caf\\xE9", "grö\\xC3", "line", "nul", "space"}));
+  EXPECT_EQ(names_of(host.poll()), (Words{"\x1b[2J", "(other) process", "(rest) process", "=1+1", "caf\\xE9",
+                                          "grö\\xC3", "line", "nul", "space"}));
 }
 
 TEST_F(ProcessRows, IdleNamesAreIdleOnlyOnTheirOwnSystemAndAnEmptyNameComesFromThePath) {

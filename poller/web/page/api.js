@@ -1,4 +1,5 @@
 // The JSON API.
+import { get } from "./state.js";
 
 /** @typedef {import("./format.js").Figure} Figure */
 /** @typedef {import("./state.js").Changes} Query */
@@ -35,6 +36,9 @@ export const pollsIn = ({ since, until }) => ({
  * @param {string} text
  */
 export const exactly = (text) => text.replace(/[*?[]/g, "[$&]");
+
+/** The URL's tag, for a query. */
+export const chosenTag = () => (get("tag") ? exactly(get("tag")) : null);
 
 /**
  * @param {keyof Rows} command

@@ -1,5 +1,5 @@
 // The fleet: every host at one moment, the top names, and the open alerts.
-import { during, exactly } from "./api.js";
+import { chosenTag, during } from "./api.js";
 import { now } from "./clock.js";
 import { coloursOf } from "./colours.js";
 import { fill, h } from "./dom.js";
@@ -37,7 +37,7 @@ export class FleetView {
     const moment = { at: at === null ? null : `@${at}` };
     const about = at === null ? "at the latest poll" : `at ${dateTime(at)}`;
     const all = source.ask("overview", moment);
-    const tag = state.get("tag") ? exactly(state.get("tag")) : null;
+    const tag = chosenTag();
 
     const wanted = state.get("names") || (state.getNumber("at") === null ? "" : "moment");
     const overRange = wanted

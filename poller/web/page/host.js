@@ -2,15 +2,15 @@
 import { during, exactly, pollsIn } from "./api.js";
 import { now } from "./clock.js";
 import { Chart } from "./chart.js";
-import { coloursOf, GREY, OTHER, REST, themed } from "./colours.js";
+import { coloursOf, GREY, OTHER, REST } from "./colours.js";
 import { fill, h } from "./dom.js";
 import { counted, dateTime, duration, seconds, visible } from "./format.js";
 import { MemoryPanels } from "./memory.js";
 import { badge, csvLink, Panel } from "./panel.js";
 import { cellsOf, stepFor, timeOfPeak } from "./series.js";
 import * as state from "./state.js";
-import { paged, sorted, table } from "./table.js";
-import { havePeaks, notable, usageColumns } from "./usage_table.js";
+import { paged } from "./table.js";
+import { havePeaks, notable, peakSeries, usageColumns, usageTable } from "./usage_table.js";
 
 /** @typedef {import("./api.js").Rows} Rows */
 /** @typedef {import("./api.js").Source} Source */
@@ -165,12 +165,12 @@ export class HostView {
     const rest = cellsOf(totals, ({ until, cpu_percent: total }) =>
       total === null ? null : Math.max(total - (named.get(until) ?? 0), 0),
     );
-    const peaks = havePeaks(totals) ? cellsOf(totals, (row) => row.cpu_peak_percent) : [];
+
     return [
       ...names.map(band),
       { label: REST, colour: GREY, kind: "band", cells: rest },
       band(OTHER),
-      { label: "highest poll", colour: themed("--peak"), kind: "shade", cells: peaks },
+      peakSeries(totals),
     ];
   }
 
@@ -182,15 +182,13 @@ export class HostView {
   #showTop(all, charted, order) {
     if (all.length === 0) return "No processes were read at this time.";
     const colours = coloursOf(charted);
-    const { label, cpu, peak, mem, count } = usageColumns(
+    const columns = usageColumns(
       all,
       "name",
       ({ name }) => state.address({ host: this.#host, name }, true),
       ({ name }) => colours.get(name) ?? GREY,
     );
-    const columns = havePeaks(all) ? [label, cpu, peak, mem, count] : [label, cpu, mem, count];
-    const { rows, pager } = paged(sorted(all, columns, order), 10);
-    fill(this.#top.body, table(rows, columns, order), pager);
+    fill(this.#top.body, ...usageTable(all, columns, order));
   }
 
   /**
@@ -220,5 +218,5 @@ const zoomButton = (at) =>
 function whyNoCpu(known, span) {
   if (known && seconds(known.last_poll) < span.since)
     return `The last poll is from ${dateTime(seconds(known.last_poll))}. Take a longer range.`;
-  return "No CPU was measured in this range. It takes two good polls, at least 30 s apart on stock snmpd.";
+  return "No CPU was measured in this range. It takes two good polls, 32 s apart on stock snmpd.";
 }

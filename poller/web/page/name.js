@@ -1,7 +1,7 @@
 // One process name: its CPU, memory and count, on one host or compared across hosts.
-import { during, exactly, pollsIn } from "./api.js";
+import { chosenTag, during, exactly, pollsIn } from "./api.js";
 import { Chart } from "./chart.js";
-import { coloursOf, GREY, themed } from "./colours.js";
+import { coloursOf, GREY } from "./colours.js";
 import { fill, h } from "./dom.js";
 import { FEW_HOSTS } from "./fleet.js";
 import { counted, dateTime, visible } from "./format.js";
@@ -9,8 +9,7 @@ import { MOST_CELLS } from "./host.js";
 import { csvLink, Panel } from "./panel.js";
 import { cellsOf, stepFor, timeOfPeak } from "./series.js";
 import * as state from "./state.js";
-import { paged, sorted, table } from "./table.js";
-import { havePeaks, notable, usageColumns } from "./usage_table.js";
+import { notable, peakSeries, usageColumns, usageTable } from "./usage_table.js";
 
 /** @typedef {import("./api.js").Rows} Rows */
 /** @typedef {import("./api.js").Source} Source */
@@ -100,10 +99,7 @@ export class NameView {
           url: state.address({ host }, true),
           cells: cellsOf(rows, (row) => (row.host === host ? row[field] : null)),
         }));
-        if (hosts.length === 1 && field === "cpu_percent" && havePeaks(rows)) {
-          const cells = cellsOf(rows, (row) => row.cpu_peak_percent);
-          series.push({ label: "highest poll", colour: themed("--peak"), kind: "shade", cells });
-        }
+        if (hosts.length === 1 && field === "cpu_percent") series.push(peakSeries(rows));
         chart.findPeak = async (column) =>
           timeOfPeak(await source.ask("history", { ...query, ...pollsIn(column) }), (row) => row[field]);
         panel.describe("", rows.length > 0 && csvLink("history", query));
@@ -129,7 +125,7 @@ export class NameView {
    * @param {number | null} at
    */
   async #rank(source, span, chosen, at) {
-    const tag = state.get("tag") ? exactly(state.get("tag")) : null;
+    const tag = chosenTag();
     const isLarge = (await source.ask("hosts", { tag })).length > FEW_HOSTS;
     const base = { name: exactly(this.#name), tag, limit: MOST_LISTED };
     const host = chosen.map(exactly);
@@ -154,16 +150,16 @@ export class NameView {
    */
   #showHosts(all, drawn, colours) {
     if (all.length === 0) return "No process of this name ran in this range. Take a longer one.";
-    const { label, cpu, peak, mem, count } = usageColumns(
+    const columns = usageColumns(
       all,
       "host",
       ({ host }) => state.address({ host }, true),
       ({ host }) => colours.get(host),
     );
-    const columns = havePeaks(all) ? [label, cpu, peak, mem, count] : [label, cpu, mem, count];
-    columns.unshift({ title: "", style: "tick", cell: ({ host }) => tick(host, drawn) });
-    const { rows, pager } = paged(sorted(all, columns, "cpu"), 10);
-    fill(this.#hosts.body, table(rows, columns, "cpu"), pager);
+    fill(
+      this.#hosts.body,
+      ...usageTable(all, columns, "cpu", { title: "", style: "tick", cell: ({ host }) => tick(host, drawn) }),
+    );
   }
 }
 

@@ -73,11 +73,7 @@ export class Panel {
  */
 export function csvLink(command, query) {
   const href = apiAddress(command, { ...query, format: "csv" });
-  return h(
-    "a",
-    { href, download: true, class: "button", title: "Download as CSV", "data-key": "csv" },
-    "CSV",
-  );
+  return h("a", { href, download: true, title: "Download as CSV", "data-key": "csv" }, "CSV");
 }
 
 /** @param {string | null} status */

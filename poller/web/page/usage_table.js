@@ -1,7 +1,10 @@
-// The columns of `top`, which all three views show.
+// How all three views show the rows of `top`, and their peaks.
+import { themed } from "./colours.js";
 import { bar, h, swatch } from "./dom.js";
 import { count, kib, percent, visible } from "./format.js";
+import { cellsOf } from "./series.js";
 import { link } from "./state.js";
+import { paged, sorted, table } from "./table.js";
 
 /** @typedef {import("./api.js").Rows["top"]} Row */
 /** @typedef {import("./table.js").Column<Row>} Column */
@@ -66,6 +69,28 @@ export function usageColumns(rows, field, url, colour) {
  */
 export const havePeaks = (rows) =>
   rows.some((row) => (row.cpu_peak_percent ?? 0) > (row.cpu_percent ?? 0) + 0.02);
+
+/**
+ * A page of the rows, and its pager.
+ * @param {Row[]} all
+ * @param {ReturnType<typeof usageColumns>} columns
+ * @param {string} order unless the URL has one
+ * @param {Column[]} first further columns
+ */
+export function usageTable(all, { label, cpu, peak, mem, count }, order, ...first) {
+  const columns = [...first, label, cpu, ...(havePeaks(all) ? [peak] : []), mem, count];
+  const { rows, pager } = paged(sorted(all, columns, order), 10);
+  return [table(rows, columns, order), pager];
+}
+
+/**
+ * @param {import("./api.js").Rows["history"][]} rows
+ * @returns {import("./series.js").Series}
+ */
+export function peakSeries(rows) {
+  const cells = havePeaks(rows) ? cellsOf(rows, (row) => row.cpu_peak_percent) : [];
+  return { label: "highest poll", colour: themed("--peak"), kind: "shade", cells };
+}
 
 /**
  * The busiest on average, and those with the highest peaks: a short spike is what people come for.

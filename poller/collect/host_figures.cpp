@@ -1,4 +1,4 @@
-#include "poller/collect/memory_reader.hpp"
+#include "poller/collect/host_figures.hpp"
 
 #include <boost/asio/use_awaitable.hpp>
 #include <map>

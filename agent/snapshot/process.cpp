@@ -1,0 +1,31 @@
+#include "agent/snapshot/process.hpp"
+
+namespace hostwalk::agent {
+
+std::string_view Identity::path() const {
+  return command ? std::string_view(command->c_str()) : std::string_view();
+}
+
+std::string Identity::arguments() const {
+  if (!command || path().size() >= command->size()) return {};
+  std::string text = command->substr(path().size() + 1);
+  std::ranges::replace(text, '\0', ' ');
+  return text;
+}
+
+const Process* find_process(std::span<const Process> processes, int pid) {
+  const auto found = std::ranges::lower_bound(processes, pid, {}, &Process::pid);
+  return found != processes.end() && found->pid == pid ? &*found : nullptr;
+}
+
+const Process* same_in(const Processes& processes, const Process& process) {
+  const Process* const found = find_process(processes, process.pid);
+  return found != nullptr && found->is_same_as(process) ? found : nullptr;
+}
+
+std::int64_t growth_of_children(const Process& process, const Processes& before) {
+  const Process* const earlier = same_in(before, process);
+  return process.stat.children_ns - (earlier != nullptr ? earlier->stat.children_ns : 0);
+}
+
+}  // namespace hostwalk::agent

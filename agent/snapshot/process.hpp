@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+
+#include "agent/linux/process.hpp"
+
+namespace hostwalk::agent {
+
+/// What seldom changes of a process, shared between snapshots.
+struct Identity {
+  std::string kernel_name;             ///< as in stat
+  std::string name;                    ///< whole, folded or grouped: what it is added up under
+  std::optional<std::string> command;  ///< its words, separated by NUL; cut at kLongestCommand
+  Figure uid;
+  std::string user;
+  std::string unit;  ///< read only if a rule asks for it
+
+  static constexpr std::size_t kLongestCommand = 2048;
+  std::string_view path() const;
+  std::string arguments() const;
+  bool operator==(const Identity&) const = default;
+};
+
+struct Process {
+  int pid = 0;
+  std::uint32_t read_in_scan = 0;
+  ProcessStat stat;
+  Figure pss_kib;
+  std::shared_ptr<const Identity> identity;
+
+  bool is_same_as(const Process& other) const {
+    return pid == other.pid && stat.start_cs == other.stat.start_cs;
+  }
+};
+
+/// In the order of their PIDs.
+using Processes = std::vector<Process>;
+const Process* find_process(std::span<const Process> processes, int pid);
+
+/// Null unless it is the same process, and not only its PID.
+const Process* same_in(const Processes& processes, const Process& process);
+
+/// By how much its children's time has grown since `before`.
+std::int64_t growth_of_children(const Process& process, const Processes& before);
+
+}  // namespace hostwalk::agent
