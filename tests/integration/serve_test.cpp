@@ -120,7 +120,7 @@ TEST_F(Serve, ABadParameterIsA400ThatNamesIt) {
 }
 
 TEST_F(Serve, AnAnswerHasALimitedNumberOfPoints) {
-  store.write({poll_of("retired", unix_now() - 3 * 86'400, 6000, {{"old", 1, 1, 1}})});
+  store.write({poll_of("retired", unix_now() - 3L * 86'400, 6000, {{"old", 1, 1, 1}})});
   store.write({poll_of("retired", unix_now(), 6000, {{"old", 1, 1, 1}})});
   start("");
   EXPECT_TRUE(get("/api/v1/history?host=retired&since=4d&step=1h").ends_with("200"));
