@@ -265,8 +265,10 @@ TEST_F(Confined, AHungMountBlocksNoAnswer) {
   const std::string mount =
       "exec 3<>/dev/fuse && mount -i -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 hung " + mount_point;
   if (run({"unshare", "--mount", "sh", "-c", mount}).status != 0) GTEST_SKIP() << "needs FUSE";
+  // At the exit LeakSanitizer stops every thread, and would wait for the hung one for ever.
   Child agent(Words{"unshare", "--mount", "sh", "-c", mount + " && exec \"$@\"", "sh"} +
-              agent_command(Words{"--agentx", snmpd.socket()} + proc.options()));
+                  agent_command(Words{"--agentx", snmpd.socket()} + proc.options()),
+              {"ASAN_OPTIONS=detect_leaks=0"});
   agent.await_log("serving through");
   // Each of these walks would throw if snmpd had to give up on the agent.
   Walked rows;
