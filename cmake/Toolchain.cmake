@@ -30,6 +30,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Asio's coroutine frames have a matching pair, of which GCC inlines only one.
   add_compile_options(-Wno-mismatched-new-delete)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # libstdc++ 12's stable_sort and inplace_merge call a function that it has deprecated itself.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(HOSTWALK_WERROR)
   add_compile_options(-Werror)
 endif()
