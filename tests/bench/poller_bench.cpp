@@ -103,8 +103,8 @@ Values ".{2}.5.1.1.1" ".{2}.5.1.1.2"
 void poller() {
   heading("The poller: CPU for 1,000 hosts of 200 processes");
   const SimulatedFleet fleet;
-  const double exporter = exporter_cost(fleet);
-  const double collectd = collectd_cost(fleet);
+  const double exporter = median({exporter_cost(fleet), exporter_cost(fleet), exporter_cost(fleet)});
+  const double collectd = median({collectd_cost(fleet), collectd_cost(fleet), collectd_cost(fleet)});
   figure("snmp_exporter, reading only", exporter, "s");
   figure("collectd, reading only", collectd, "s");
 
