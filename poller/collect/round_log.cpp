@@ -13,9 +13,18 @@ constexpr std::size_t kMostChangesLogged = 20;
 
 }  // namespace
 
+void RoundLog::begin(std::int64_t round, std::chrono::milliseconds lateness) {
+  Tally& tally = rounds_[round];
+  ++tally.under_way;
+  tally.lateness = std::max(tally.lateness, lateness);
+}
+
+void RoundLog::drop(std::int64_t round) { --rounds_[round].under_way; }
+
 void RoundLog::add(std::int64_t round, const storage::PollRecord& record, std::optional<Status> before,
                    std::size_t hosts) {
   Tally& tally = rounds_[round];
+  --tally.under_way;
   ++tally.polls;
   ++tally.by_status.at(static_cast<std::size_t>(record.status));
   if (record.status != before.value_or(Status::ok) && ++tally.changes <= kMostChangesLogged) {
@@ -37,20 +46,26 @@ std::size_t RoundLog::polls_in(std::int64_t round) const {
   return found == rounds_.end() ? 0 : found->second.polls;
 }
 
-void RoundLog::finish(std::int64_t round) {
-  const auto entry = rounds_.extract(round);
-  if (!entry) return;
-  const Tally& tally = entry.mapped();
+bool RoundLog::is_under_way(std::int64_t round) const {
+  const auto found = rounds_.find(round);
+  return found != rounds_.end() && found->second.under_way > 0;
+}
+
+std::chrono::milliseconds RoundLog::finish(std::int64_t round) {
+  const Tally tally = rounds_[round];
+  rounds_.erase(round);
   std::vector<std::string> parts;
   for (std::size_t status = 0; status < tally.by_status.size(); ++status) {
     if (tally.by_status[status] > 0)
       parts.push_back(fmt::format("{} {}", tally.by_status[status], to_text(static_cast<Status>(status))));
   }
+  if (parts.empty()) parts.emplace_back("earlier ones were still under way");
   const std::string more =
       tally.changes > kMostChangesLogged
           ? fmt::format("; {} more changed status, see `hostwalk hosts`", tally.changes - kMostChangesLogged)
           : "";
   log::info("round {}: {}: {}{}", round, counted(tally.polls, "poll"), join(parts, ", "), more);
+  return tally.lateness;
 }
 
 }  // namespace hostwalk::collect

@@ -11,18 +11,28 @@ namespace hostwalk::collect {
 /// Tells the operator how polling goes: progress on a terminal, a line for each round, and changes of status.
 class RoundLog {
  public:
-  /// `before` is the host's status at its last poll in this run.
+  /// A poll of `round` starts, `lateness` after it was due.
+  void begin(std::int64_t round, std::chrono::milliseconds lateness);
+  /// It has ended. `before` is the host's status at its last poll in this run.
   void add(std::int64_t round, const storage::PollRecord& record, std::optional<storage::Status> before,
            std::size_t hosts);
+  /// It has ended, and does not count.
+  void drop(std::int64_t round);
+
   std::size_t polls_in(std::int64_t round) const;
-  void finish(std::int64_t round);
+  bool is_under_way(std::int64_t round) const;
+
+  /// Logs the round's line, and returns the longest lateness of its polls.
+  std::chrono::milliseconds finish(std::int64_t round);
 
  private:
   using Clock = std::chrono::steady_clock;
   struct Tally {
     std::array<std::size_t, 6> by_status{};
     std::size_t polls = 0;
+    std::size_t under_way = 0;
     std::size_t changes = 0;
+    std::chrono::milliseconds lateness{};
   };
 
   std::map<std::int64_t, Tally> rounds_;

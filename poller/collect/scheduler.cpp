@@ -39,6 +39,7 @@ struct Scheduler::Host {
   Millis started{};
   std::optional<std::list<Host*>::iterator> young;
   std::int64_t polls = 0;
+  std::int64_t round = 0;  ///< of the poll under way
   std::optional<storage::Status> status;
   bool reconfigured = false;
   bool retired = false;
@@ -58,7 +59,9 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
   const bool same_timing =
       settings_ && settings_->timeout == settings.timeout && settings_->interval == settings.interval;
   settings_ = std::make_shared<const config::PollSettings>(std::move(settings));
-  if (!same_timing) round_ends_ = steady_now() + settings_->interval;
+  const Millis now = steady_now();
+  const Millis wall_clock = wall_now();
+  if (!same_timing) round_ends_ = now + settings_->interval;
 
   auto before = std::exchange(hosts_, {});
   for (const config::Target& target : targets) {
@@ -76,20 +79,19 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
     if (auto stored = baselines_.extract(name)) baseline = std::move(stored.mapped());
     if (old != before.end()) baseline = usage::encode(old->second->poller.baseline());
     host = std::make_shared<Host>(network_, target, settings_->timeout, baseline);
-    plan(host, targets.size());
+    plan(host, targets.size(), now, wall_clock);
   }
   for (const auto& [name, host] : before) host->retired = true;
   std::erase_if(due_, [](const auto& entry) { return entry.second->retired; });
   pump();
 }
 
-void Scheduler::plan(const std::shared_ptr<Host>& host, std::size_t hosts) {
-  const Millis now = steady_now();
+void Scheduler::plan(const std::shared_ptr<Host>& host, std::size_t hosts, Millis now, Millis wall_clock) {
   if (count_) {
     due_.emplace(now, host);
     return;
   }
-  const Start start = plan_start(host->target.label.name, hosts, settings_->interval, wall_now());
+  const Start start = plan_start(host->target.label.name, hosts, settings_->interval, wall_clock);
   host->anchor = now + start.anchor;
   due_.emplace(now + start.first, host);
 }
@@ -109,18 +111,15 @@ void Scheduler::stop() {
 void Scheduler::pump() {
   if (stopped_) return;
   const Millis now = steady_now();
-  if (!count_ && now >= round_ends_) {
-    finish_round(counts_.rounds + 1);
-    round_ends_ = next_beat(round_ends_, settings_->interval, now);
-  }
+  turn_round(now);
   for (; !young_.empty() && now - young_.front()->started >= kYouth; young_.pop_front())
     young_.front()->young.reset();
 
   const auto is_due = [&] { return !due_.empty() && due_.begin()->first <= now; };
   while (is_due() && young_.size() < kMostYoung && running_ < kMostRunning && !outlet_.is_behind()) {
     const auto entry = due_.extract(due_.begin());
-    lateness_ = std::max(lateness_, now - entry.key());
-    start(entry.mapped());
+    start(entry.mapped(), entry.key());
+    turn_round(now);
   }
   if (count_ && due_.empty()) {
     if (running_ == 0) outlet_.finished();
@@ -128,7 +127,7 @@ void Scheduler::pump() {
   }
 
   Millis wake = count_ ? Millis::max() : round_ends_;
-  if (!due_.empty()) wake = std::min(wake, is_due() ? now + 20ms : due_.begin()->first);
+  if (!due_.empty()) wake = is_due() ? now + 20ms : std::min(wake, due_.begin()->first);
   if (timer_set_for_ && *timer_set_for_ <= wake) return;
   timer_set_for_ = wake;
   timer_.expires_at(std::chrono::steady_clock::time_point(wake));
@@ -139,8 +138,21 @@ void Scheduler::pump() {
   });
 }
 
-void Scheduler::start(const std::shared_ptr<Host>& host) {
+/// A poll belongs to the round in which it was due, however late it starts or ends.
+void Scheduler::turn_round(Millis now) {
+  if (count_) return;
+  if (now >= round_ends_ && (due_.empty() || due_.begin()->first >= round_ends_)) {
+    ++round_;
+    round_ends_ = next_beat(round_ends_, settings_->interval, now);
+  }
+  while (counts_.rounds + 1 < round_ && !log_.is_under_way(counts_.rounds + 1))
+    finish_round(counts_.rounds + 1);
+}
+
+void Scheduler::start(const std::shared_ptr<Host>& host, Millis due) {
   host->started = steady_now();
+  host->round = count_ ? host->polls + 1 : round_;
+  log_.begin(host->round, host->started - due);
   host->anchor = host->anchor.value_or(host->started);
   host->young = young_.insert(young_.end(), host.get());
   if (std::exchange(host->reconfigured, false)) host->poller.reconfigure(host->target.label);
@@ -159,13 +171,15 @@ void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord 
   --running_;
   if (const auto young = std::exchange(host->young, std::nullopt)) young_.erase(*young);
   // Its successor measures from the counters before this poll, so storing it would count CPU twice.
-  if (host->retired) return;
+  if (host->retired) {
+    log_.drop(host->round);
+    return;
+  }
 
   ++counts_.polls;
   ++host->polls;
-  const std::int64_t round = count_ ? host->polls : counts_.rounds.load() + 1;
-  log_.add(round, record, std::exchange(host->status, record.status), hosts_.size());
-  if (count_ && log_.polls_in(round) >= hosts_.size()) finish_round(round);
+  log_.add(host->round, record, std::exchange(host->status, record.status), hosts_.size());
+  if (count_ && log_.polls_in(host->round) >= hosts_.size()) finish_round(host->round);
   if (!answered(record.status)) host->session->start_afresh();
   outlet_.store(std::move(record));
   if (!count_ || host->polls < *count_)
@@ -173,9 +187,8 @@ void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord 
 }
 
 void Scheduler::finish_round(std::int64_t round) {
-  log_.finish(round);
+  counts_.lateness_ms = log_.finish(round).count();
   counts_.rounds = round;
-  counts_.lateness_ms = std::exchange(lateness_, {}).count();
 }
 
 }  // namespace hostwalk::collect

@@ -47,9 +47,10 @@ class Scheduler {
  private:
   struct Host;
 
-  void plan(const std::shared_ptr<Host>& host, std::size_t hosts);
+  void plan(const std::shared_ptr<Host>& host, std::size_t hosts, Millis now, Millis wall_clock);
   void pump();
-  void start(const std::shared_ptr<Host>& host);
+  void turn_round(Millis now);
+  void start(const std::shared_ptr<Host>& host, Millis due);
   void complete(const std::shared_ptr<Host>& host, storage::PollRecord record);
   void finish_round(std::int64_t round);
 
@@ -68,8 +69,8 @@ class Scheduler {
 
   bool stopped_ = false;
   RoundLog log_;
+  std::int64_t round_ = 1;  ///< a daemon's: the interval whose polls are starting now
   Millis round_ends_{};
-  Millis lateness_{};
   Counts counts_;
 };
 

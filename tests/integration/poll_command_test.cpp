@@ -83,6 +83,22 @@ TEST_F(PollCommand, TheDaemonStopsCleanlyOnEitherSignal) {
   }
 }
 
+TEST_F(PollCommand, EveryRoundHasItsLineEvenIfAPollOutlastsIt) {
+  Child poller(hostwalk.command(
+                   {"poll", "--hosts", "-", "--interval", "100ms", "--timeout", "350ms", "--retries", "0"}),
+               {}, line("dead", "none"));
+  poller.await_log("info: round ", 9);
+  const std::string log = poller.stop().err;
+  // A poll belongs to the round in which it was due.
+  EXPECT_CONTAINS(log, "round 1: 1 poll: 1 down");
+  EXPECT_CONTAINS(log, ": 0 polls: earlier ones were still under way");
+  std::size_t position = 0;
+  for (int round = 1; round <= 9; ++round) {
+    position = log.find(fmt::format("round {}:", round), position);
+    ASSERT_NE(position, std::string::npos) << "round " << round << " in\n" << log;
+  }
+}
+
 TEST_F(PollCommand, SighupReloadsAndABrokenListChangesNothing) {
   const std::string list = hostwalk.dir.write("hosts", line("stays", "1") + line("goes", "2"));
   Child poller(hostwalk.command({"poll", "--hosts", list, "--interval", "500ms"}));
