@@ -101,14 +101,25 @@ std::string top_names(Metric metric, const PollRecord& poll) {
 struct Verdict {
   bool is_bad = false;
   std::string text;
+  std::int64_t least_seconds = 0;  ///< of being bad before it fires, whatever the watch says
 };
 
+/// A host whose processes are watched counts as reachable only while it shows them all.
+std::optional<Verdict> reachability(const PollRecord& poll, bool needs_processes) {
+  const auto bad = [&](std::int64_t least_seconds) {
+    return Verdict{true, fmt::format("{}: {}", to_text(poll.status), poll.error), least_seconds};
+  };
+  if (!answered(poll.status) || (needs_processes && poll.status == storage::Status::no_processes))
+    return bad(0);
+  if (needs_processes && poll.listed == storage::Listed::as_before) return std::nullopt;
+  // A walk breaks off now and then, so it takes the third in a row.
+  if (needs_processes && poll.status == storage::Status::partial && poll.listed != storage::Listed::all)
+    return bad(poll.host.interval_ms * 3 / 2 / 1000);
+  return Verdict{false, "the host answers"};
+}
+
 std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, bool needs_processes) {
-  const bool is_blind = needs_processes && poll.status == storage::Status::no_processes;
-  if (!watch.metric)
-    return answered(poll.status) && !is_blind
-               ? Verdict{false, "the host answers"}
-               : Verdict{true, fmt::format("{}: {}", to_text(poll.status), poll.error)};
+  if (!watch.metric) return reachability(poll, needs_processes);
   const auto value = measure(*watch.metric, watch.process, poll);
   if (!value) return std::nullopt;
   Verdict verdict{watch.range->raises_alert(*value), describe(*watch.metric, watch.process, *value)};
@@ -159,7 +170,8 @@ std::vector<storage::Event> judge(std::span<const Watch> watches, const PollReco
     if (verdict && verdict->is_bad) {
       storage::Alert& alert = alerts.try_emplace(watch.name, storage::Alert{poll.time}).first->second;
       alert.since = std::min(alert.since, poll.time);  // the clock may have stepped back
-      if (poll.time - alert.since >= watch.for_seconds && !std::exchange(alert.firing, true))
+      if (poll.time - alert.since >= std::max(watch.for_seconds, verdict->least_seconds) &&
+          !std::exchange(alert.firing, true))
         events.push_back({"alert", verdict->text, watch.name});
     } else if (const auto alert = alerts.find(watch.name); verdict && alert != alerts.end()) {
       end(alert, verdict->text);

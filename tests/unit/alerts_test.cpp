@@ -150,6 +150,26 @@ TEST_F(Watches, AViewThatHidesTheProcessesIsOneAlertAndClearsNone) {
   EXPECT_EQ(next(running({init})), "-reachable");
 }
 
+TEST_F(Watches, AProcessTableThatStaysPartialIsOneAlert) {
+  PollRecord partial = running({init});
+  partial.status = storage::Status::partial;
+  partial.listed = storage::Listed::some;
+  partial.error = "the reading broke off";
+  PollRecord cached = running({});
+  cached.listed = storage::Listed::as_before;
+
+  watch("[[watch]]\nmetric = 'memory-used'\nrange = 90");
+  for (int poll = 0; poll < 4; ++poll) EXPECT_EQ(next(partial), "");
+
+  watch("[[watch]]\nprocess = 'nginx'");
+  for (const PollRecord& poll : {partial, partial, running({nginx}), partial, partial})
+    EXPECT_EQ(next(poll), "");
+  EXPECT_EQ(next(partial), "+reachable");
+  EXPECT_EQ(text, "partial: the reading broke off");
+  for (const PollRecord& poll : {cached, partial}) EXPECT_EQ(next(poll), "");
+  EXPECT_EQ(next(running({nginx})), "-reachable");
+}
+
 TEST_F(Watches, AMistakeIsNamed) {
   const std::map<std::string, std::string> mistakes{
       {"for = '1m'", "needs a process or a metric"},
