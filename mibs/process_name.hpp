@@ -19,15 +19,14 @@ inline constexpr std::string_view kUnnamed = "(unnamed)";
 /// Linux keeps this many bytes of a name.
 inline constexpr std::size_t kKernelNameLength = 15;
 
-/// The name that `cut` is the start of: the file name in `path` or, for a script, in one of the first
-/// `arguments` (separated by spaces). Otherwise `cut` itself.
-std::string_view whole_name(std::string_view cut, std::string_view path, std::string_view arguments);
+/// A name as the host gives it, made whole if it is empty or the kernel has cut it: from the file name in
+/// `path` or, for a script, in one of the first `arguments` (separated by spaces).
+std::string_view whole_name(std::string_view given, std::string_view path, std::string_view arguments);
 
-/// The last part of a Unix or Windows path.
-std::string_view file_name(std::string_view path);
-
-/// `kworker/0:1-events` -> `kworker`. Other families are folded only if the process may be a kernel thread.
-std::string_view fold_family(std::string_view name, bool may_be_kernel_thread);
+/// The name to add a process up under, unless a group takes it: tidy, valid UTF-8, and short enough for
+/// HOSTWALK-MIB. `kworker/0:1-events` becomes `kworker`; other families are folded only if the process may be
+/// a kernel thread.
+std::string own_name(std::string_view whole, bool may_be_kernel_thread);
 
 /// Trimmed, never empty, and never mistaken for kOtherName or kRestName.
 std::string_view tidy_name(std::string_view name);

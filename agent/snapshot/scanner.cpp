@@ -6,7 +6,6 @@
 #include "common/error.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
-#include "mibs/hostwalk_oids.hpp"
 #include "mibs/process_name.hpp"
 
 namespace hostwalk::agent {
@@ -24,11 +23,7 @@ bool is_forbidden(int error) { return error == EACCES || error == EPERM; }
 
 std::string name_for(ProcessTraits traits, Figure uid, bool is_kernel_thread,
                      std::span<const GroupRule> groups) {
-  // One name that is not UTF-8, which any user can choose, would make some managers drop the whole table.
-  std::string_view own =
-      fold_family(tidy_name(traits.process), is_kernel_thread).substr(0, mib::kLongestName);
-  while (to_utf8(own).size() > mib::kLongestName) own.remove_suffix(1);
-  traits.process = to_utf8(own);
+  traits.process = own_name(traits.process, is_kernel_thread);
   const GroupRule* group = find_group(groups, traits);
   if (uid && !groups.empty()) {
     traits.user = std::to_string(*uid);
@@ -175,9 +170,7 @@ std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder
 
   ProcessTraits traits{identity.kernel_name, std::string(identity.path()), identity.arguments(),
                        identity.user, identity.unit};
-  if (stat.name.size() == kKernelNameLength)
-    traits.process = whole_name(trim(stat.name), traits.path, traits.arguments);
-  if (trim(stat.name).empty()) traits.process = file_name(traits.path.substr(0, traits.path.find(' ')));
+  traits.process = whole_name(stat.name, traits.path, traits.arguments);
   identity.name = name_for(std::move(traits), identity.uid, stat.stat.is_kernel_thread, settings_.groups);
 
   if (identity.command) {

@@ -99,13 +99,8 @@ std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable
 
 void ProcessNames::learn_name(Known& known, const std::string& path, const std::string& arguments,
                               std::span<const GroupRule> groups) {
-  std::string_view name = trim(known.sent_name);
-  if (name.empty()) {
-    name = file_name(trim(path));
-  } else if (known.sent_name.size() == kKernelNameLength) {
-    name = whole_name(name, trim(path), arguments);
-  }
-  const ProcessTraits traits{std::string(name), std::string(trim(path)), arguments};
+  const ProcessTraits traits{std::string(whole_name(known.sent_name, path, arguments)),
+                             std::string(trim(path)), arguments};
   const GroupRule* const group = find_group(groups, traits);
   known.is_group = group != nullptr;
   known.name = group != nullptr ? group->name : traits.process.substr(0, mib::kLongestRunText);
@@ -145,17 +140,16 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
     const auto found = known_.empty() ? known_.end() : known_.find(row.index);
     const Known* const known = found != known_.end() ? &found->second : nullptr;
     const bool is_resolved = known != nullptr && known->name;
-    std::string_view name = tidy_name(is_resolved ? *known->name : row.name);
+    const std::string_view name = tidy_name(is_resolved ? *known->name : row.name);
     if (is_idle_loop(name, system)) row.kind = Process::Kind::idle;
     if (known != nullptr && known->zombie && row.kind != Process::Kind::idle)
       row.kind = Process::Kind::zombie;
-    if (!is_resolved || !known->is_group)
-      name = fold_family(name, has_no_memory(row) && system != System::windows);
+    row.name = is_resolved && known->is_group
+                   ? *known->name
+                   : own_name(name, has_no_memory(row) && system != System::windows);
     if (!is_resolved && !groups.empty()) {
-      if (const GroupRule* const group = find_group(groups, {.process = std::string(name)}))
-        name = group->name;
+      if (const GroupRule* const group = find_group(groups, {.process = row.name})) row.name = group->name;
     }
-    row.name = to_utf8(name);
   }
 }
 

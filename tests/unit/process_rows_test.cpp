@@ -49,6 +49,20 @@ TEST_F(ProcessRows, CellsAreJoinedByIndexAndAnyMayBeMissing) {
             (storage::NameSample{"no-figures", std::nullopt, std::nullopt, 1}));
 }
 
+TEST_F(ProcessRows, LongAndEmptyNamesBecomeWhatTheAgentMakesOfThem) {
+  host.mib.set_process(1, "abcdefghijklmno", 5, 100);
+  set_command(1, "/bin/abcdefghijklmno" + std::string(100, 'p'));
+  host.mib.set_process(2, std::string(30, '\xff'), 5, 100);
+  host.mib.set_process(3, "", 5, 100);
+  set_command(3, "/usr/bin/titled serving /var/www");
+  host.mib.set_process(4, "", 5, 100);
+  set_command(4, R"(C:\Program Files\my tool.exe)");
+  const PollRecord poll = host.poll();
+  for (const std::string& name : Words{"abcdefghijklmno" + std::string(85, 'p'),
+                                       to_utf8(std::string(25, '\xff')), "titled", "my tool.exe"})
+    EXPECT_EQ(sample_of(poll, name).count, 1) << name;
+}
+
 TEST_F(ProcessRows, AZombieIsNotCountedButAnIdleKernelThreadIs) {
   host.mib.set_process(1, "nginx", 5, 100);
   SubId index = 2;
