@@ -97,7 +97,9 @@ Report history(Fleet& fleet, const Query& query) {
       report.set_title("mem_kib", chosen.size() == 1 ? "PSS" : "RSS/PSS");
     const std::vector<NameId> names = total ? std::vector{storage::kHostTotal} : names_in(fleet, rows);
     fleet.allow_points(report.rows.size() + rows.size() * names.size());
-    for (const Span& span : spans_of(host->state(), rows)) spans.insert(spans.end(), names.size(), span);
+    if (query.spans) {
+      for (const Span& span : spans_of(host->state(), rows)) spans.insert(spans.end(), names.size(), span);
+    }
     for (const Slice& row : rows) {
       for (const NameId name : names) {
         const storage::Usage usage = row.usage_of(name);
@@ -137,7 +139,7 @@ Report mem(Fleet& fleet, const Query& query) {
                                         query.step_seconds, Subject::memory, no_names, widened);
       // A row of memory figures is several times as wide as another.
       fleet.allow_points((rows.size() + slices.size()) * (query.pools ? kPoolNames.size() : 4));
-      std::ranges::copy(spans_of(host->state(), slices), std::back_inserter(spans));
+      if (query.spans) std::ranges::copy(spans_of(host->state(), slices), std::back_inserter(spans));
       for (const Slice& slice : slices) {
         // A step stands for one of its polls.
         const auto poll =
