@@ -59,7 +59,7 @@ std::chrono::milliseconds RoundLog::finish(std::int64_t round) {
     if (tally.by_status[status] > 0)
       parts.push_back(fmt::format("{} {}", tally.by_status[status], to_text(static_cast<Status>(status))));
   }
-  if (parts.empty()) parts.emplace_back("earlier ones were still under way");
+  if (parts.empty()) parts.emplace_back("no host was both due and done with its last poll");
   const std::string more =
       tally.changes > kMostChangesLogged
           ? fmt::format("; {} more changed status, see `hostwalk hosts`", tally.changes - kMostChangesLogged)

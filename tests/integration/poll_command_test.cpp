@@ -91,7 +91,7 @@ TEST_F(PollCommand, EveryRoundHasItsLineEvenIfAPollOutlastsIt) {
   const std::string log = poller.stop().err;
   // A poll belongs to the round in which it was due.
   EXPECT_CONTAINS(log, "round 1: 1 poll: 1 down");
-  EXPECT_CONTAINS(log, ": 0 polls: earlier ones were still under way");
+  EXPECT_CONTAINS(log, ": 0 polls: no host was both due and done with its last poll");
   std::size_t position = 0;
   for (int round = 1; round <= 9; ++round) {
     position = log.find(fmt::format("round {}:", round), position);
