@@ -93,5 +93,16 @@ TEST(Probe, TakesAListedHostsCredentialsAndStoresNothing) {
   EXPECT_TRUE(fs::is_empty(hostwalk.dir.path()));
 }
 
+TEST(Probe, GoesOnWithoutAConfiguredListThatItCannotRead) {
+  const Snmpd snmpd;
+  const Hostwalk hostwalk;
+  const std::string config = hostwalk.dir.write("config", "hosts = 'absent'\n");
+  const Outcome outcome = hostwalk({"probe", snmpd.address(), "--config", config});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_CONTAINS(outcome.err, "going on without its credentials");
+  // One that is asked for must be there.
+  EXPECT_EQ(hostwalk({"probe", snmpd.address(), "--hosts", hostwalk.dir / "absent"}).status, 2);
+}
+
 }  // namespace
 }  // namespace hostwalk::test
