@@ -22,7 +22,7 @@ add_custom_command(OUTPUT assets.cpp DEPENDS ${page} ${PROJECT_SOURCE_DIR}/cmake
 
 # What leaves the poller, or is served by it.
 add_library(hostwalk_outputs STATIC
-  alerts/command_sender.cpp alerts/delivery.cpp alerts/snmp_sender.cpp
+  export/alert_delivery.cpp export/command_sender.cpp export/snmp_sender.cpp
   export/exposition.cpp export/follower.cpp export/http_client.cpp export/remote_write.cpp export/series.cpp
   web/api.cpp web/http_server.cpp web/site.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 target_include_directories(hostwalk_outputs SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

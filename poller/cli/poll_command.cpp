@@ -7,9 +7,9 @@
 #include "common/duration.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
-#include "poller/alerts/delivery.hpp"
 #include "poller/cli/plan.hpp"
 #include "poller/collect/scheduler.hpp"
+#include "poller/export/alert_delivery.hpp"
 #include "poller/export/exposition.hpp"
 #include "poller/export/remote_write.hpp"
 #include "poller/web/site.hpp"
@@ -77,7 +77,7 @@ class Poller {
       queue_.save_cursor(name, position);
     };
     for (const config::Notifier& notifier : outputs_.notifiers)
-      followers_.emplace_back(alerts::delivery(database_, notifier, network_, save), 30s);
+      followers_.emplace_back(exports::alert_delivery(database_, notifier, network_, save), 30s);
     if (!outputs_.remote_write.url.empty())
       followers_.emplace_back(
           exports::remote_write(database_, outputs_.remote_write, outputs_.max_names, save), 5s);

@@ -60,6 +60,12 @@ Notifier read_notifier(const ConfigTable& table, const std::map<std::string, Aut
   return notifier;
 }
 
+std::string destination_of(const Notifier& notifier) {
+  if (notifier.webhook) return url_without_credentials(notifier.webhook->url);
+  return notifier.command.empty() ? with_port(notifier.snmp_host, notifier.snmp_port)
+                                  : join(notifier.command, "\n");
+}
+
 }  // namespace
 
 std::string checked_url(std::string url, std::string_view what) {
@@ -81,8 +87,13 @@ std::string url_without_credentials(const std::string& url) {
 
 Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth>& auth_tables) {
   Outputs outputs = read_served_outputs(config);
-  for (const ConfigTable& table : config.tables("notify"))
-    outputs.notifiers.push_back(read_notifier(table, auth_tables));
+  // One address can stand for several receivers, which differ only in their credentials.
+  std::map<std::string, int> uses;
+  for (const ConfigTable& table : config.tables("notify")) {
+    Notifier& notifier = outputs.notifiers.emplace_back(read_notifier(table, auth_tables));
+    const std::string destination = destination_of(notifier);
+    notifier.identity = fmt::format("{} {}", ++uses[destination], destination);
+  }
 
   const ConfigTable remote = config.table("remote_write");
   remote.allow_only({"url", "bearer_token", "bearer_token_file", "bearer_token_env", "user", "password",

@@ -20,6 +20,8 @@ struct Notifier {
   std::string snmp_host;
   std::uint16_t snmp_port = 162;
   snmp::Credentials credentials;
+  /// Tells it from the others, and stays when its credentials change. Not for the log.
+  std::string identity;
 
   bool operator==(const Notifier&) const = default;
 };

@@ -98,7 +98,13 @@ class RemoteWrite final : public Shipment {
   std::vector<Point> advance(const Feed::HostPoll& next) {
     Sent& sent = sent_[next.host];
     // A series' times must rise. After a clock that was far ahead, waiting for them to would take too long.
-    if (next.poll.time <= sent.time && sent.time - next.poll.time < storage::kDay) return {};
+    if (next.poll.time <= sent.time && sent.time - next.poll.time < storage::kDay) {
+      if (next.poll.time < sent.time)
+        log::warn_once(
+            "remote write clock",
+            "the clock stepped back; remote write leaves out polls until it is past the times already sent");
+      return {};
+    }
     sent.time = next.poll.time;
     const NameOf name_of = [&](storage::NameId id) -> const std::string& { return feed_.name(id); };
     std::vector<Point> points =

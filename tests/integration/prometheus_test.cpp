@@ -185,7 +185,8 @@ TEST_F(Prometheus, RemoteWriteRetriesOnlyWhatItShouldAndMarksWhatEndedAcrossARes
   EXPECT_EQ(occurrences(message(3), stale), 3U);
   EXPECT_EQ(occurrences(message(3), "ends"), 3U);
 
-  ship(poll_of("web1", start + 30, 6000, {{"stays", 0, 1, 1}}));  // the clock stepped back
+  EXPECT_CONTAINS(ship(poll_of("web1", start + 30, 6000, {{"stays", 0, 1, 1}})).err,
+                  "the clock stepped back");
   EXPECT_EQ(receiver.posts().size(), 4U);
 }
 

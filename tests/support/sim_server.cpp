@@ -105,9 +105,9 @@ std::vector<std::string> SimServer::replies_to(std::string packet) {
     selector.assign(pdu->contextName, pdu->contextNameLen);
   }
 
-  snmp::Request request{pdu->command == SNMP_MSG_GET       ? snmp::Operation::get
+  snmp::Request request{pdu->command == SNMP_MSG_GETBULK   ? snmp::Operation::get_bulk
                         : pdu->command == SNMP_MSG_GETNEXT ? snmp::Operation::get_next
-                                                           : snmp::Operation::get_bulk,
+                                                           : snmp::Operation::get,
                         {},
                         static_cast<std::size_t>(pdu->errstat),
                         static_cast<std::size_t>(pdu->errindex)};

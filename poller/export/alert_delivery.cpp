@@ -1,4 +1,4 @@
-#include "poller/alerts/delivery.hpp"
+#include "poller/export/alert_delivery.hpp"
 
 #include "common/log.hpp"
 #include "common/report.hpp"
@@ -6,7 +6,7 @@
 #include "common/time_text.hpp"
 #include "poller/export/http_client.hpp"
 
-namespace hostwalk::alerts {
+namespace hostwalk::exports {
 namespace {
 
 using storage::Feed;
@@ -22,7 +22,7 @@ std::string json_of(const Feed::Alert& alert) {
   return array.substr(array.find('{'), array.rfind('}') - array.find('{') + 1);
 }
 
-void post(exports::HttpClient& client, const Feed::Alert& alert, const std::atomic<bool>& cancelled) {
+void post(HttpClient& client, const Feed::Alert& alert, const std::atomic<bool>& cancelled) {
   const auto refusal = client.post(json_of(alert), cancelled);
   if (!refusal) return;
   // These are about the receiver or the credentials, which someone can mend, and not about this alert.
@@ -32,10 +32,10 @@ void post(exports::HttpClient& client, const Feed::Alert& alert, const std::atom
              alert.event.alert, alert.host, refusal->status);
 }
 
-class Delivery final : public exports::Shipment {
+class Delivery final : public Shipment {
  public:
   Delivery(const std::string& database, std::string destination, std::string_view identity, Send send,
-           exports::SaveCursor save_cursor)
+           SaveCursor save_cursor)
       : feed_(database),
         destination_(std::move(destination)),
         cursor_name_(fmt::format("notify {:x}", stable_hash(identity))),
@@ -66,30 +66,27 @@ class Delivery final : public exports::Shipment {
   Feed feed_;
   std::string destination_, cursor_name_;
   Send send_;
-  exports::SaveCursor save_cursor_;
+  SaveCursor save_cursor_;
   std::int64_t delivered_;
 };
 
 }  // namespace
 
-std::unique_ptr<exports::Shipment> delivery(const std::string& database, const config::Notifier& notifier,
-                                            snmp::Network& network, exports::SaveCursor save_cursor) {
-  const auto make = [&](const std::string& destination, const std::string& identity, Send send) {
-    return std::make_unique<Delivery>(database, destination, identity, std::move(send),
+std::unique_ptr<Shipment> alert_delivery(const std::string& database, const config::Notifier& notifier,
+                                         snmp::Network& network, SaveCursor save_cursor) {
+  const auto make = [&](const std::string& destination, Send send) {
+    return std::make_unique<Delivery>(database, destination, notifier.identity, std::move(send),
                                       std::move(save_cursor));
   };
   if (notifier.webhook) {
-    const auto client = std::make_shared<exports::HttpClient>(
+    const auto client = std::make_shared<HttpClient>(
         *notifier.webhook, std::vector<std::string>{"Content-Type: application/json"});
-    return make(client->origin(), config::url_without_credentials(notifier.webhook->url),
-                [client](const Feed::Alert& alert, const std::atomic<bool>& cancelled) {
-                  post(*client, alert, cancelled);
-                });
+    return make(client->origin(), [client](const Feed::Alert& alert, const std::atomic<bool>& cancelled) {
+      post(*client, alert, cancelled);
+    });
   }
-  if (!notifier.command.empty())
-    return make(notifier.command.front(), join(notifier.command, "\n"), send_to_command(notifier.command));
-  const std::string receiver = config::with_port(notifier.snmp_host, notifier.snmp_port);
-  return make(receiver, receiver, send_to_snmp(network, notifier));
+  if (!notifier.command.empty()) return make(notifier.command.front(), send_to_command(notifier.command));
+  return make(config::with_port(notifier.snmp_host, notifier.snmp_port), send_to_snmp(network, notifier));
 }
 
-}  // namespace hostwalk::alerts
+}  // namespace hostwalk::exports

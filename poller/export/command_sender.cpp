@@ -7,9 +7,9 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "common/time_text.hpp"
-#include "poller/alerts/delivery.hpp"
+#include "poller/export/alert_delivery.hpp"
 
-namespace hostwalk::alerts {
+namespace hostwalk::exports {
 namespace {
 
 /// In a process group of its own, with none of our descriptors or signal settings.
@@ -61,4 +61,4 @@ Send send_to_command(std::vector<std::string> command) {
   };
 }
 
-}  // namespace hostwalk::alerts
+}  // namespace hostwalk::exports

@@ -4,10 +4,10 @@
 
 #include "mibs/hostwalk_oids.hpp"
 #include "mibs/standard_oids.hpp"
-#include "poller/alerts/delivery.hpp"
+#include "poller/export/alert_delivery.hpp"
 #include "poller/snmp/session.hpp"
 
-namespace hostwalk::alerts {
+namespace hostwalk::exports {
 namespace {
 
 /// Returns why it failed, if it did.
@@ -55,4 +55,4 @@ Send send_to_snmp(snmp::Network& network, const config::Notifier& notifier) {
   };
 }
 
-}  // namespace hostwalk::alerts
+}  // namespace hostwalk::exports

@@ -8,7 +8,7 @@ namespace hostwalk::snmp {
 struct Network;
 }
 
-namespace hostwalk::alerts {
+namespace hostwalk::exports {
 
 /// Sends one alert. Throws an Error if it must be tried again.
 using Send = std::function<void(const storage::Feed::Alert&, const std::atomic<bool>& cancelled)>;
@@ -21,12 +21,12 @@ Send send_to_command(std::vector<std::string> command);
 Send send_to_snmp(snmp::Network& network, const config::Notifier& notifier);
 
 /// Delivers the database's alerts in order. A new destination gets those from now on.
-std::unique_ptr<exports::Shipment> delivery(const std::string& database, const config::Notifier& notifier,
-                                            snmp::Network& network, exports::SaveCursor save_cursor);
+std::unique_ptr<Shipment> alert_delivery(const std::string& database, const config::Notifier& notifier,
+                                         snmp::Network& network, SaveCursor save_cursor);
 
 inline bool is_firing(const storage::Feed::Alert& alert) { return alert.event.kind == "alert"; }
 inline std::string_view state_of(const storage::Feed::Alert& alert) {
   return is_firing(alert) ? "firing" : "cleared";
 }
 
-}  // namespace hostwalk::alerts
+}  // namespace hostwalk::exports
