@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
-import { openPage, settled, startBrowser, startSite } from "./site.js";
+import { openPage, settled, startBrowser, startSite, ZONE } from "./site.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 let site, browser;
@@ -92,7 +92,7 @@ visit(
   "a typed time ranks the fleet at that moment",
   () => "",
   async (page) => {
-    const day = new Date(site.spike * 1000).toLocaleDateString("sv", { timeZone: "Europe/Berlin" });
+    const day = new Date(site.spike * 1000).toLocaleDateString("sv", { timeZone: ZONE });
     await page.fill("#at", `${day} 3:00`);
     await press(page, "Enter");
     assert.equal(Number(query(page, "at")), site.spike);

@@ -91,7 +91,11 @@ TEST(SharedMemory, EightForksAreEightTimesTheRssAndOnceThePss) {
   for (const bool pss : {false, true}) {
     const Standalone agent(pss ? Words{"--pss"} : Words{});
     const Hostwalk hostwalk;
-    hostwalk({"poll", "--once", agent.address()});
+    // A scan reads PSS for a limited time, so a busy machine can take several.
+    ASSERT_TRUE(eventually([&] {
+      hostwalk({"poll", "--once", agent.address()});
+      return !hostwalk.top(name).is_null("mem_kib");
+    }));
     EXPECT_NEAR(hostwalk.top(name).number("mem_kib") / 1024, pss ? 110 : 850, pss ? 15 : 50);
     EXPECT_CONTAINS(hostwalk({"top"}).out, pss ? "PSS" : "RSS");
   }

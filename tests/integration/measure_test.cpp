@@ -90,11 +90,14 @@ TEST_F(Measure, ChildrenAreFollowedUnderTheNameOfWhatTheyRun) {
 
 TEST_F(Measure, ATimedSampleIsKeptOnlyIfItDiffers) {
   Rows rows = samples("timed", {"sh", "-c", user + " grow; :"});
-  ASSERT_EQ(story(rows).size(), 3U);
-  std::erase_if(rows, [](const Row& row) { return row.text("name") == "sh"; });
-  ASSERT_EQ(story(rows), (Words{"timed memory_user", "timed memory_user"}));
+  EXPECT_EQ(std::erase_if(rows, [](const Row& row) { return row.text("name") == "sh"; }), 1U);
+  // Of three periods, two see the same, unless the middle one falls just where the heap is being filled.
+  ASSERT_GE(rows.size(), 2U);
+  for (std::size_t i = 1; i < rows.size(); ++i)
+    EXPECT_GT(rows[i].number("rss_kib"), rows[i - 1].number("rss_kib"));
+  EXPECT_EQ(story(rows), Words(rows.size(), "timed memory_user"));
   EXPECT_GE(rows[0].number("seconds"), 1);
-  EXPECT_NEAR(mib(rows[1], "heap_kib") - mib(rows[0], "heap_kib"), 16, 0.5);
+  EXPECT_NEAR(mib(rows.back(), "heap_kib") - mib(rows[0], "heap_kib"), 16, 0.5);
 }
 
 TEST_F(Measure, TheCommandKeepsItsStreamsArgumentsAndStatus) {
@@ -131,14 +134,15 @@ TEST_F(Measure, ASignalToTheGroupArrivesOnceAlsoInAGroupOfTheCommandsOwn) {
 }
 
 TEST_F(Measure, AStoppedCommandStaysStoppedUntilItIsContinued) {
-  Child measuring(command("all", {"sh", "-c", "echo stopping >&2; kill -STOP $$; echo again"}));
+  Child measuring(command("all", {"sh", "-c", "echo $$ stopping >&2; kill -STOP $$; echo again"}));
   measuring.await_log("stopping");
+  const std::string stat = fmt::format("/proc/{}/stat", std::stoi(measuring.err()));
+  ASSERT_TRUE(
+      eventually([&] { return contains(file_text(stat), ") t ") || contains(file_text(stat), ") T "); }));
   std::this_thread::sleep_for(300ms);
   EXPECT_EQ(measuring.out(), "");
-  EXPECT_TRUE(eventually([&] {
-    measuring.signal(SIGCONT);
-    return measuring.has_ended();
-  }));
+  // Only one: a later one could cancel the SIGSTOP with which LeakSanitizer begins its work at the exit.
+  measuring.signal(SIGCONT);
   EXPECT_EQ(measuring.wait().out, "again\n");
 }
 
@@ -156,9 +160,11 @@ TEST_F(Measure, WhereTracingIsForbiddenItSaysSoAndReportsTheRest) {
                               {"ASAN_OPTIONS=detect_leaks=0"});
   EXPECT_EQ(outcome.status, 3);
   EXPECT_CONTAINS(outcome.err, "tracing is forbidden");
-  const std::string told = join(story(report()), ", ");
+  const Rows rows = report();
+  const std::string told = join(story(rows), ", ");
   EXPECT_CONTAINS(told, "node, begin sh");
-  EXPECT_EQ(occurrences(told, "timed memory_user"), 2U);
+  EXPECT_GE(occurrences(told, "timed memory_user"), 2U);
+  EXPECT_NEAR(mib(rows.back(), "heap_kib"), 16, 0.6);
   EXPECT_LACKS(told, "end");
 }
 

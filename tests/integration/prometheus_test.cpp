@@ -90,7 +90,7 @@ TEST_F(Prometheus, ThreeShardsLoseNothingWhileVictoriaMetricsAndAPollerRestart) 
   for (auto& poller : pollers) poller->await_log("cannot send to");
   pollers[0]->stop();
   start_poller(0);
-  pollers[0]->await_log("round 2:");
+  pollers[0]->await_log("round 4:");  // so that every host has four readings, whatever its phase
   start_victoria();
   for (auto& poller : pollers) poller->await_log("works again");
   for (auto& poller : pollers) EXPECT_LACKS(poller->stop().err, "s3cret");
