@@ -74,7 +74,8 @@ visit(
     await chosen(page);
     assert.ok(Math.abs(query(page, "at") - site.spike) < 600);
     assert.deepEqual(await firstRow(page), ["pg_dump", "520.0%", "9.0 GiB", "6"]);
-    assert.match(await page.inputValue("#at"), / 0[23]:\d\d:\d\d$/);
+    const moment = new Date(query(page, "at") * 1000).toLocaleString("sv", { timeZone: ZONE });
+    assert.equal(await page.inputValue("#at"), moment);
 
     const colleague = await openPage(browser, page.url(), { timezoneId: "Asia/Tokyo" });
     assert.deepEqual(await firstRow(colleague), await firstRow(page));
