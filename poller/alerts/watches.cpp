@@ -14,6 +14,10 @@ using storage::NameSample;
 using storage::PollRecord;
 
 constexpr std::string_view kReachable = "reachable";
+/// The alert for a host that shows only some processes, so that its watches cannot be judged. It waits, as a
+/// walk breaks off now and then.
+constexpr std::string_view kPartial = "partial";
+constexpr std::int64_t kPartialSeconds = 300;
 /// Starts the names of the alerts for `proc` lines. By itself, it is an alert that never fires, and remembers
 /// across restarts that the host has such lines.
 constexpr std::string_view kFromSnmpd = "proc ";
@@ -36,8 +40,9 @@ Watch read_watch(const ConfigTable& table) {
   if (!watch.metric && range) throw UsageError("{}: reachable takes no range", table.where("range"));
   if (watch.metric) watch.range.emplace(range.value_or("1:"), table.where("range"));
   watch.name = table.text("name").value_or(std::string(trim(watch.process + " " + metric)));
-  if (watch.name.empty() || watch.name.starts_with(kFromSnmpd))
-    throw UsageError("{}: a watch's name cannot be empty, or start with 'proc '", table.where("name"));
+  if (watch.name.empty() || watch.name == kPartial || watch.name.starts_with(kFromSnmpd))
+    throw UsageError("{}: a watch's name cannot be empty or 'partial', or start with 'proc '",
+                     table.where("name"));
   return watch;
 }
 
@@ -101,25 +106,22 @@ std::string top_names(Metric metric, const PollRecord& poll) {
 struct Verdict {
   bool is_bad = false;
   std::string text;
-  std::int64_t least_seconds = 0;  ///< of being bad before it fires, whatever the watch says
 };
 
-/// A host whose processes are watched counts as reachable only while it shows them all.
-std::optional<Verdict> reachability(const PollRecord& poll, bool needs_processes) {
-  const auto bad = [&](std::int64_t least_seconds) {
-    return Verdict{true, fmt::format("{}: {}", to_text(poll.status), poll.error), least_seconds};
-  };
-  if (!answered(poll.status) || (needs_processes && poll.status == storage::Status::no_processes))
-    return bad(0);
-  if (needs_processes && poll.listed == storage::Listed::as_before) return std::nullopt;
-  // A walk breaks off now and then, so it takes the third in a row.
-  if (needs_processes && poll.status == storage::Status::partial && poll.listed != storage::Listed::all)
-    return bad(poll.host.interval_ms * 3 / 2 / 1000);
-  return Verdict{false, "the host answers"};
+std::optional<Verdict> completeness(const PollRecord& poll) {
+  if (poll.listed == storage::Listed::all) return Verdict{false, "the host shows all of its processes"};
+  if (poll.status != storage::Status::partial || poll.listed == storage::Listed::as_before)
+    return std::nullopt;
+  return Verdict{true, "its process watches cannot be judged: " + poll.error};
 }
 
 std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, bool needs_processes) {
-  if (!watch.metric) return reachability(poll, needs_processes);
+  if (watch.name == kPartial) return completeness(poll);
+  const bool is_blind = needs_processes && poll.status == storage::Status::no_processes;
+  if (!watch.metric)
+    return answered(poll.status) && !is_blind
+               ? Verdict{false, "the host answers"}
+               : Verdict{true, fmt::format("{}: {}", to_text(poll.status), poll.error)};
   const auto value = measure(*watch.metric, watch.process, poll);
   if (!value) return std::nullopt;
   Verdict verdict{watch.range->raises_alert(*value), describe(*watch.metric, watch.process, *value)};
@@ -159,10 +161,11 @@ std::vector<storage::Event> judge(std::span<const Watch> watches, const PollReco
   if (knows_limits && poll.limits->empty()) alerts.erase(marker);
   if (poll.limits && !poll.limits->empty()) alerts.try_emplace(marker, storage::Alert{poll.time});
 
-  const std::vector<Watch> chosen = watches_for(watches, poll, alerts.contains(marker));
+  std::vector<Watch> chosen = watches_for(watches, poll, alerts.contains(marker));
   const bool needs_processes = alerts.contains(marker) || std::ranges::any_of(chosen, [](const Watch& watch) {
                                  return watch.metric && is_about_processes(*watch.metric);
                                });
+  if (needs_processes) chosen.push_back({.name = std::string(kPartial), .for_seconds = kPartialSeconds});
   std::set<std::string> watched{marker};
   for (const Watch& watch : chosen) {
     const auto verdict =
@@ -170,8 +173,7 @@ std::vector<storage::Event> judge(std::span<const Watch> watches, const PollReco
     if (verdict && verdict->is_bad) {
       storage::Alert& alert = alerts.try_emplace(watch.name, storage::Alert{poll.time}).first->second;
       alert.since = std::min(alert.since, poll.time);  // the clock may have stepped back
-      if (poll.time - alert.since >= std::max(watch.for_seconds, verdict->least_seconds) &&
-          !std::exchange(alert.firing, true))
+      if (poll.time - alert.since >= watch.for_seconds && !std::exchange(alert.firing, true))
         events.push_back({"alert", verdict->text, watch.name});
     } else if (const auto alert = alerts.find(watch.name); verdict && alert != alerts.end()) {
       end(alert, verdict->text);

@@ -145,8 +145,9 @@ void Scheduler::turn_round(Millis now) {
     ++round_;
     round_ends_ = next_beat(round_ends_, settings_->interval, now);
   }
-  while (counts_.rounds + 1 < round_ && !log_.is_under_way(counts_.rounds + 1))
-    finish_round(counts_.rounds + 1);
+  std::int64_t last = counts_.rounds;
+  while (last + 1 < round_ && !log_.is_under_way(last + 1)) ++last;
+  finish_rounds(last);
 }
 
 void Scheduler::start(const std::shared_ptr<Host>& host, Millis due) {
@@ -179,16 +180,21 @@ void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord 
   ++counts_.polls;
   ++host->polls;
   log_.add(host->round, record, std::exchange(host->status, record.status), hosts_.size());
-  if (count_ && log_.polls_in(host->round) >= hosts_.size()) finish_round(host->round);
+  if (count_ && log_.polls_in(host->round) >= hosts_.size()) finish_rounds(host->round);
   if (!answered(record.status)) host->session->start_afresh();
   outlet_.store(std::move(record));
   if (!count_ || host->polls < *count_)
     due_.emplace(next_beat(*host->anchor, settings_->interval, steady_now()), host);
 }
 
-void Scheduler::finish_round(std::int64_t round) {
-  counts_.lateness_ms = log_.finish(round).count();
-  counts_.rounds = round;
+/// Several end together when they have waited for one slow poll.
+void Scheduler::finish_rounds(std::int64_t last) {
+  if (last <= counts_.rounds) return;
+  Millis lateness{};
+  for (std::int64_t round = counts_.rounds + 1; round <= last; ++round)
+    lateness = std::max(lateness, log_.finish(round));
+  counts_.lateness_ms = lateness.count();
+  counts_.rounds = last;
 }
 
 }  // namespace hostwalk::collect

@@ -40,7 +40,7 @@ class Scheduler {
     std::atomic<std::int64_t> rounds = 0;
     std::atomic<std::int64_t> polls = 0;
     std::atomic<std::int64_t> lateness_ms =
-        0;  ///< the longest that a poll of the last round waited for its turn
+        0;  ///< the longest that a poll of the rounds that ended last waited for its turn
   };
   const Counts& counts() const { return counts_; }
 
@@ -52,7 +52,7 @@ class Scheduler {
   void turn_round(Millis now);
   void start(const std::shared_ptr<Host>& host, Millis due);
   void complete(const std::shared_ptr<Host>& host, storage::PollRecord record);
-  void finish_round(std::int64_t round);
+  void finish_rounds(std::int64_t last);
 
   snmp::Network& network_;
   Outlet outlet_;

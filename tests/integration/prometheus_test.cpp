@@ -2,6 +2,7 @@
 
 #include <boost/json/parse.hpp>
 #include <cmath>
+#include <set>
 
 #include "common/time_text.hpp"
 #include "poller/config/shard.hpp"
@@ -95,8 +96,12 @@ TEST_F(Prometheus, ThreeShardsLoseNothingWhileVictoriaMetricsAndAPollerRestart) 
   for (auto& poller : pollers) poller->await_log("works again");
   for (auto& poller : pollers) EXPECT_LACKS(poller->stop().err, "s3cret");
 
-  const Rows rows = shards[0].rows(
+  Rows rows = shards[0].rows(
       {"history", "--host", "*", "--name", "service-6", "--db", shards[1].db(), "--db", shards[2].db()});
+  // A series has one sample for a second: the first poll's.
+  std::set<Words> seen;
+  std::erase_if(rows,
+                [&](const Row& row) { return !seen.insert({row.text("host"), row.text("time")}).second; });
   for (const auto& [metric, field, factor] : {std::tuple("cpu_percent", "cpu_percent", 1),
                                               {"memory_bytes", "mem_kib", 1024},
                                               {"count", "count", 1}}) {

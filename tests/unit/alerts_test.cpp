@@ -150,24 +150,35 @@ TEST_F(Watches, AViewThatHidesTheProcessesIsOneAlertAndClearsNone) {
   EXPECT_EQ(next(running({init})), "-reachable");
 }
 
-TEST_F(Watches, AProcessTableThatStaysPartialIsOneAlert) {
+TEST_F(Watches, AProcessTableThatStaysPartialIsAnAlertThatHidesNoOutage) {
   PollRecord partial = running({init});
   partial.status = storage::Status::partial;
   partial.listed = storage::Listed::some;
   partial.error = "the reading broke off";
-  PollRecord cached = running({});
-  cached.listed = storage::Listed::as_before;
+  const auto stay_quiet = [&](int minutes) {
+    for (int minute = 0; minute < minutes; ++minute) EXPECT_EQ(next(partial), "");
+  };
 
   watch("[[watch]]\nmetric = 'memory-used'\nrange = 90");
-  for (int poll = 0; poll < 4; ++poll) EXPECT_EQ(next(partial), "");
-
+  stay_quiet(7);
   watch("[[watch]]\nprocess = 'nginx'");
-  for (const PollRecord& poll : {partial, partial, running({nginx}), partial, partial})
-    EXPECT_EQ(next(poll), "");
-  EXPECT_EQ(next(partial), "+reachable");
-  EXPECT_EQ(text, "partial: the reading broke off");
-  for (const PollRecord& poll : {cached, partial}) EXPECT_EQ(next(poll), "");
-  EXPECT_EQ(next(running({nginx})), "-reachable");
+  stay_quiet(5);
+  EXPECT_EQ(next(running({nginx})), "");
+  stay_quiet(5);
+  EXPECT_EQ(next(partial), "+partial");
+  EXPECT_EQ(text, "its process watches cannot be judged: the reading broke off");
+  EXPECT_EQ(next(down()), "+reachable");
+  EXPECT_EQ(next(partial), "-reachable");
+  EXPECT_EQ(next(running({nginx})), "-partial");
+}
+
+TEST_F(Watches, AnAnswerFromTheAgentsCacheShowsThatTheHostIsReachable) {
+  watch("[[watch]]\nprocess = 'nginx'");
+  EXPECT_EQ(next(running({nginx})), "");
+  EXPECT_EQ(next(down()), "+reachable");
+  PollRecord cached = running({});
+  cached.listed = storage::Listed::as_before;
+  EXPECT_EQ(next(cached), "-reachable");
 }
 
 TEST_F(Watches, AMistakeIsNamed) {
@@ -175,6 +186,7 @@ TEST_F(Watches, AMistakeIsNamed) {
       {"for = '1m'", "needs a process or a metric"},
       {"metric = 'cpuu'", "did you mean 'cpu'?"},
       {"metric = 'cpu'", "needs a range"},
+      {"process = 'x'\nname = 'partial'", "cannot be empty or 'partial'"},
       {"metric = 'swap-used'\nprocess = 'x'", "about a host"},
       {"process = 'x'\n[[watch]]\nprocess = 'x'", "another watch 'x count'"}};
   for (const auto& [toml, cause] : mistakes)
