@@ -13,19 +13,19 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
-struct Unit {
+struct TimeUnit {
   std::string_view suffix;
   milliseconds length;
   bool printed = true;
 };
 
-constexpr std::array kUnits{Unit{"y", 365 * 24h, false},
-                            Unit{"w", 7 * 24h, false},
-                            Unit{"d", 24h},
-                            Unit{"h", 1h},
-                            Unit{"m", 1min},
-                            Unit{"s", 1s},
-                            Unit{"ms", 1ms}};
+constexpr std::array kTimeUnits{TimeUnit{"y", 365 * 24h, false},
+                                TimeUnit{"w", 7 * 24h, false},
+                                TimeUnit{"d", 24h},
+                                TimeUnit{"h", 1h},
+                                TimeUnit{"m", 1min},
+                                TimeUnit{"s", 1s},
+                                TimeUnit{"ms", 1ms}};
 
 }  // namespace
 
@@ -41,11 +41,11 @@ std::optional<milliseconds> try_parse_duration(std::string_view text) {
     if (suffix.empty() && first) suffix = "s";
 
     const auto amount = parse_number<double>(digits);
-    const auto* const unit = std::ranges::find(kUnits, suffix, &Unit::suffix);
-    if (!amount || unit == kUnits.end()) return std::nullopt;
+    const auto* const unit = std::ranges::find(kTimeUnits, suffix, &TimeUnit::suffix);
+    if (!amount || unit == kTimeUnits.end()) return std::nullopt;
     total_ms += *amount * static_cast<double>(unit->length.count());
   }
-  if (total_ms > 100 * static_cast<double>(kUnits.front().length.count())) return std::nullopt;
+  if (total_ms > 100 * static_cast<double>(kTimeUnits.front().length.count())) return std::nullopt;
   return milliseconds(std::llround(total_ms));
 }
 
@@ -59,7 +59,7 @@ milliseconds parse_duration(std::string_view text, std::string_view what, millis
 std::string format_duration(milliseconds duration) {
   std::string text;
   int units_left = 2;
-  for (const Unit& unit : kUnits) {
+  for (const TimeUnit& unit : kTimeUnits) {
     if (!unit.printed || (text.empty() && duration < unit.length)) continue;
     if (duration >= unit.length) text += fmt::format("{}{}", duration / unit.length, unit.suffix);
     duration %= unit.length;
