@@ -72,6 +72,22 @@ TEST_F(SubagentLife, ItIsBackWithinThreeSecondsOfEachRestart) {
   EXPECT_EQ(agent.stop().status, 0);
 }
 
+// As at `systemctl restart snmpd hostwalk-agent`.
+TEST_F(SubagentLife, ItStopsQuietlyIfTheMasterGoesWhileItSaysGoodbye) {
+  // Net-SNMP 5.9.3's netsnmp_unix_recv() loses an address when the peer goes with data unread.
+  Child agent(agent_command(Words{"--agentx", snmpd.socket()} + proc.options()),
+              {"ASAN_OPTIONS=detect_leaks=0"});
+  agent.await_log("serving through");
+  snmpd.process().signal(SIGSTOP);
+  agent.signal(SIGTERM);
+  agent.await_log("stopping");
+  std::this_thread::sleep_for(200ms);
+  snmpd.process().stop(SIGKILL);
+  const Outcome outcome = agent.wait();
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_LACKS(outcome.err, "_callback_lock");
+}
+
 TEST_F(SubagentLife, ItOutlastsAMasterThatIsFrozen) {
   Subagent agent(snmpd, proc.options());
   snmpd.process().signal(SIGSTOP);
