@@ -25,7 +25,8 @@ void take_library_message(int priority, std::string_view line) {
     if (config_error.empty()) config_error = line;
   } else if (stop_requested != 0 && contains(line, "_callback_lock")) {
     // If the master goes while we close the session, the library's shutdown callback unregisters itself. The
-    // library handles that, after it has complained of its own lock (Net-SNMP issue 795).
+    // library handles that, after it has complained of its own lock:
+    // https://github.com/net-snmp/net-snmp/issues/795
     log::debug("Net-SNMP: {}", line);
   } else if (!contains(line, "no access control information configured")) {  // we say that in our own words
     log::write(priority <= LOG_WARNING ? log::Level::warning : log::Level::debug,
