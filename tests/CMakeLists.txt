@@ -3,7 +3,8 @@ include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # Simulated agents. Optimised, as the benchmarks load them.
-add_library(hostwalk_sim STATIC support/sim_agent.cpp support/sim_fleet.cpp support/sim_pdu.cpp support/sim_server.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/sim_*.cpp)
+add_library(hostwalk_sim STATIC ${sources})
 target_link_libraries(hostwalk_sim PUBLIC hostwalk_mibs hostwalk_netsnmp)
 
 # Without libFuzzer they are only declared, for the linter.
