@@ -3,13 +3,30 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cstdint>
+#include <map>
+#include <memory>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
 
 namespace hostwalk {
 namespace {
+
+/// The converter from `encoding` to UTF-8, or null. Opening one loads a module, so each thread keeps its own.
+iconv_t converter_from(const std::string& encoding) {
+  // iconv takes an empty name for the locale's encoding, and what follows a slash for options.
+  if (encoding.empty() || contains(encoding, "/")) return nullptr;
+  thread_local std::map<std::string, std::shared_ptr<void>> converters;
+  std::shared_ptr<void>& converter = converters[encoding];
+  if (!converter) {
+    iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+    if (reinterpret_cast<std::intptr_t>(opened) != -1) converter.reset(opened, iconv_close);
+  }
+  return converter.get();
+}
 
 std::string convert(std::string_view bytes, const char* encoding, std::string_view path) {
   iconv_t converter = iconv_open("UTF-8", encoding);
@@ -39,6 +56,28 @@ std::string as_utf8(std::string_view bytes, std::string_view path) {
 }
 
 }  // namespace
+
+bool is_known_encoding(const std::string& encoding) { return converter_from(encoding) != nullptr; }
+
+std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding) {
+  iconv_t converter = converter_from(encoding);
+  if (converter == nullptr) return std::nullopt;
+  iconv(converter, nullptr, nullptr, nullptr, nullptr);
+  std::string text;
+  std::array<char, 4096> buffer;
+  char* in = const_cast<char*>(bytes.data());  // iconv() does not write to it
+  std::size_t in_left = bytes.size();
+  // The last round has no input: cp1255 and cp1258 hold a letter back until then, in case an accent follows.
+  for (bool last = false; !last;) {
+    last = in_left == 0;
+    char* out = buffer.data();
+    std::size_t out_left = buffer.size();
+    if (iconv(converter, last ? nullptr : &in, &in_left, &out, &out_left) == SIZE_MAX && errno != E2BIG)
+      return std::nullopt;
+    text.append(buffer.data(), out);
+  }
+  return text;
+}
 
 std::string decode_text_file(std::string_view bytes, std::string_view path) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {

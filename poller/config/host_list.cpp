@@ -14,8 +14,8 @@
 namespace hostwalk::config {
 namespace {
 
-constexpr auto kKeys =
-    std::to_array<std::string_view>({"name", "port", "community", "version", "context", "auth", "tags"});
+constexpr auto kKeys = std::to_array<std::string_view>(
+    {"name", "port", "community", "version", "context", "auth", "tags", "encoding"});
 /// Where a row has several, the first is contacted.
 constexpr auto kAddressColumns =
     std::to_array<std::string_view>({"address", "ip", "ipaddress", "host", "hostname"});

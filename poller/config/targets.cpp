@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "common/encoding.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "poller/config/address.hpp"
@@ -57,6 +58,14 @@ Target make_target(const HostEntry& entry, const Settings& settings, const Auth&
   if (target.label.name.size() > kLongestLabel)
     throw UsageError("{}: a name has at most {} bytes", entry.where, kLongestLabel);
   add_tags(target.label.tags, entry);
+  if (const auto encoding = key_of(entry, "encoding")) {
+    // The value is not quoted: in a row whose cells have slipped, it may be a community.
+    if (!is_known_encoding(*encoding))
+      throw UsageError(
+          "{}: the encoding is unknown; give a name such as cp1251 or gbk (`iconv -l` lists them)",
+          entry.where);
+    target.encoding = lower(*encoding);
+  }
   target.credentials = complete(auth_for(entry, settings, defaults), entry.where);
   return target;
 }
@@ -100,6 +109,11 @@ std::vector<Target> make_targets(std::span<const HostEntry> entries, const Setti
           "{}: '{}' is also at {} with another address, port or credentials; remove one, or give each its "
           "own name",
           entry.where, target.label.name, first->second.second->where);
+    }
+    if (earlier.encoding.empty()) earlier.encoding = target.encoding;
+    if (!target.encoding.empty() && earlier.encoding != target.encoding) {
+      throw UsageError("{}: '{}' is also at {} with another encoding", entry.where, target.label.name,
+                       first->second.second->where);
     }
     add_tags(earlier.label.tags, entry);
   }
