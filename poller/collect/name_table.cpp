@@ -8,15 +8,19 @@
 #include "mibs/process_name.hpp"
 
 namespace hostwalk::collect {
+namespace {
 
-snmp::Task<NameReading> read_name_table(snmp::Client& client, bool pss, std::span<const GroupRule> groups,
+snmp::Task<NameReading> walk_name_table(snmp::Client& client, bool pss, std::span<const GroupRule> groups,
                                         std::size_t most_rows, std::size_t expected_rows) {
   std::map<std::string, std::array<Figure, 3>> cells;
-  snmp::Walk walk{.most_rows = most_rows, .expected_rows = expected_rows};
+  snmp::Walk walk{.most_rows = most_rows,
+                  .expected_rows = expected_rows,
+                  .title = "hostwalk-agent's table of names",
+                  .mend_for_limit = "raise max_processes in [poll]"};
   walk.columns = {mib::hwNameCount, mib::hwNameCpuTime, pss ? mib::hwNamePss : mib::hwNameRss};
   // In one request with the first rows, these are of the same snapshot.
-  walk.scalars = {mib::hwSnapshotTime, mib::hwDiscontinuity, mib::hwHostBusyTime,
-                  mib::hwCpuCount,     mib::hwVisibility,    mib::hwNames};
+  walk.scalars = {mib::hwSnapshotTime, mib::hwDiscontinuity, mib::hwHostBusyTime, mib::hwCpuCount,
+                  mib::hwVisibility,   mib::hwMemoryMeasure, mib::hwNames};
   walk.visit = [&](std::size_t column, OidView index, const snmp::VarBind& value) {
     cells[string_from_index(index)][column] = value.figure();
   };
@@ -30,6 +34,7 @@ snmp::Task<NameReading> read_name_table(snmp::Client& client, bool pss, std::spa
   reading.table.host_busy_cs = scalars[2].number;
   if (scalars[3].number > 0 && scalars[3].number <= UINT16_MAX) reading.cpus = scalars[3].number;
   reading.restricted = scalars[4].number == static_cast<int>(mib::Visibility::restricted);
+  reading.pss = scalars[5].number ? scalars[5].number == static_cast<int>(mib::MemoryMeasure::pss) : pss;
   for (const auto& [raw_name, row] : cells) {
     if (!row[0] || row[0] > INT32_MAX ||
         (!result.complete && precedes(result.reached, string_index(raw_name))))
@@ -40,12 +45,36 @@ snmp::Task<NameReading> read_name_table(snmp::Client& client, bool pss, std::spa
     } else if (needs_command_line(groups, name)) {
       reading.beyond_rules = name;
     }
-    reading.table.rows.push_back({to_utf8(name), stable_hash(raw_name), row[1], row[2], *row[0]});
+    reading.table.rows.push_back(
+        {to_utf8(name), stable_hash(raw_name), row[1], reading.pss == pss ? row[2] : std::nullopt, *row[0]});
   }
   // If the agent goes in mid-walk, snmpd shows an early end of the table and no error.
   reading.table.complete =
-      result.complete && !reading.restricted && scalars[5].number == std::ssize(reading.table.rows);
+      result.complete && !reading.restricted && scalars[6].number == std::ssize(reading.table.rows);
   co_return reading;
+}
+
+}  // namespace
+
+snmp::Task<NameReading> read_name_table(snmp::Client& client, bool pss, std::span<const GroupRule> groups,
+                                        std::size_t most_rows, std::size_t expected_rows) {
+  constexpr int kMostWalks = 3;
+  for (int walks = 1;; ++walks) {
+    const auto away_before = client.time_away();
+    NameReading reading = co_await walk_name_table(client, pss, groups, most_rows, expected_rows);
+    // The agent lets go of a walk's snapshot while the poller is paused, so the later rows are of a newer
+    // one.
+    const bool was_away = client.time_away() != away_before;
+    if ((was_away || reading.pss != pss) && walks < kMostWalks && !client.failed()) {
+      pss = reading.pss;
+      continue;
+    }
+    if (was_away) {
+      for (usage::NameRow& row : reading.table.rows) row.cpu_cs.reset();
+      reading.table.host_busy_cs.reset();
+    }
+    co_return reading;
+  }
 }
 
 }  // namespace hostwalk::collect

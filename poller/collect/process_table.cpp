@@ -44,7 +44,10 @@ snmp::Task<usage::ProcessTable> read_process_table(snmp::Client& client, std::si
   usage::ProcessTable table;
   table.rows.reserve(expected_rows + 16);
   RowJoiner joiner(table.rows);
-  snmp::Walk walk{.most_rows = most_rows, .expected_rows = expected_rows};
+  snmp::Walk walk{.most_rows = most_rows,
+                  .expected_rows = expected_rows,
+                  .title = "the process table",
+                  .mend_for_limit = "raise max_processes in [poll]"};
   walk.columns = {mib::hrSWRunName, mib::hrSWRunPerfCPU, mib::hrSWRunPerfMem};
   walk.visit = [&](std::size_t column, OidView index, const snmp::VarBind& value) {
     if (index.size() != 1) return;

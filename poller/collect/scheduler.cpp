@@ -37,6 +37,7 @@ struct Scheduler::Host {
 
   std::optional<Millis> anchor;
   Millis started{};
+  Millis away_at_start{};
   std::optional<std::list<Host*>::iterator> young;
   std::int64_t polls = 0;
   std::int64_t round = 0;  ///< of the poll under way
@@ -72,6 +73,7 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
         old->second->target.credentials == target.credentials) {
       host = std::move(before.extract(old).mapped());
       host->target.label = target.label;
+      host->session->set_origin(target.credentials.origin);
       host->reconfigured = true;
       continue;
     }
@@ -152,6 +154,7 @@ void Scheduler::turn_round(Millis now) {
 
 void Scheduler::start(const std::shared_ptr<Host>& host, Millis due) {
   host->started = steady_now();
+  host->away_at_start = network_.pauses.total();
   host->round = count_ ? host->polls + 1 : round_;
   log_.begin(host->round, host->started - due);
   host->anchor = host->anchor.value_or(host->started);
@@ -183,8 +186,13 @@ void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord 
   if (count_ && log_.polls_in(host->round) >= hosts_.size()) finish_rounds(host->round);
   if (!answered(record.status)) host->session->start_afresh();
   outlet_.store(std::move(record));
-  if (!count_ || host->polls < *count_)
-    due_.emplace(next_beat(*host->anchor, settings_->interval, steady_now()), host);
+  if (count_ && host->polls >= *count_) return;
+  // After a pause of the poller, the next beat may follow this reading at once. CPU over so short a time is
+  // mostly rounding, so that beat is skipped.
+  const Millis now = steady_now();
+  const Millis read_at = network_.pauses.total() == host->away_at_start ? host->started : now;
+  due_.emplace(
+      next_beat(*host->anchor, settings_->interval, std::max(now, read_at + settings_->interval / 2)), host);
 }
 
 /// Several end together when they have waited for one slow poll.

@@ -1,5 +1,9 @@
 #include "poller/config/auth.hpp"
 
+#include <array>
+#include <mutex>
+#include <set>
+
 #include "common/encoding.hpp"
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -9,7 +13,66 @@ namespace hostwalk::config {
 namespace {
 
 using snmp::SecurityLevel;
+using snmp::SettingNames;
 using snmp::Version;
+
+/// One credential, and what each source calls it.
+struct Setting {
+  Auth::Text Auth::* value;
+  std::string SettingNames::* name;
+  std::string_view key;
+  std::string_view variable;
+  bool fits_host_line = false;
+};
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {&Auth::version, &SettingNames::version, "version", "", true},
+    {&Auth::community, &SettingNames::community, "community", "HOSTWALK_COMMUNITY", true},
+    {&Auth::user, &SettingNames::user, "user"},
+    {&Auth::level, &SettingNames::level, "level"},
+    {&Auth::auth_protocol, &SettingNames::auth_protocol, "auth_protocol"},
+    {&Auth::auth_password, &SettingNames::auth_password, "auth_password", "HOSTWALK_AUTH_PASSWORD"},
+    {&Auth::priv_protocol, &SettingNames::priv_protocol, "priv_protocol"},
+    {&Auth::priv_password, &SettingNames::priv_password, "priv_password", "HOSTWALK_PRIV_PASSWORD"},
+    {&Auth::context, &SettingNames::context, "context", "", true},
+});
+
+/// The setting that gave a credential or, if none did, the one that would give it.
+std::string name_of(const Setting& setting, const Auth& auth) {
+  if (const std::string& given = auth.given_as.*setting.name; !given.empty()) return given;
+  switch (auth.source) {
+    case Auth::Source::environment: return fmt::format("${}", setting.variable);
+    case Auth::Source::table: return fmt::format("{} in [auth.{}]", setting.key, auth.table);
+    case Auth::Source::host_line: return fmt::format("{}= on the host's line", setting.key);
+    case Auth::Source::options: break;
+  }
+  const std::string& option = snmp::kOptionNames.*setting.name;
+  return auth.*setting.value || !setting.fits_host_line
+             ? option
+             : fmt::format("{} or {}= on the host's line", option, setting.key);
+}
+
+/// A fleet has many hosts and few ways of giving credentials, so hosts that have the same names share them.
+snmp::Origin origin_of(const Auth& auth) {
+  SettingNames names;
+  for (const Setting& setting : kSettings)
+    names.*setting.name = name_of(setting, auth) + (auth.*setting.value ? "" : " (not set)");
+  static std::mutex mutex;
+  static std::set<SettingNames> known;
+  const std::scoped_lock lock(mutex);
+  return {&*known.insert(std::move(names)).first};
+}
+
+/// A secret in a table may come from a file or a variable, and that is then the thing to check.
+void name_indirect_secrets(const ConfigTable& table, Auth& auth) {
+  for (const Setting& setting : kSettings) {
+    std::string& name = auth.given_as.*setting.name;
+    if (table.text(fmt::format("{}_file", setting.key)))
+      name = fmt::format("{}_file in [auth.{}]", setting.key, auth.table);
+    if (const auto variable = table.text(fmt::format("{}_env", setting.key)))
+      name = fmt::format("${} ({}_env in [auth.{}])", *variable, setting.key, auth.table);
+  }
+}
 
 std::optional<Version> try_parse_version(std::string_view written) {
   const std::string lowered = lower(written);
@@ -53,13 +116,20 @@ Auth::Text from_environment(const char* name) {
 void Auth::overlay(const Auth& preferred) {
   if (preferred.user) {
     version = "3";
+    given_as.version = name_of(kSettings[0], preferred);
+    // What the user's credentials still lack belongs next to the user's name.
+    if (preferred.source != Source::host_line) {
+      source = preferred.source;
+      table = preferred.table;
+    }
   } else if (preferred.community && version && try_parse_version(*version) == Version::v3) {
     version = "2c";
+    if (preferred.source != Source::environment) given_as.version = name_of(kSettings[0], preferred);
   }
-  for (const auto member :
-       {&Auth::version, &Auth::community, &Auth::user, &Auth::level, &Auth::auth_protocol,
-        &Auth::auth_password, &Auth::priv_protocol, &Auth::priv_password, &Auth::context}) {
-    if (preferred.*member) this->*member = preferred.*member;
+  for (const Setting& setting : kSettings) {
+    if (!(preferred.*setting.value)) continue;
+    this->*setting.value = preferred.*setting.value;
+    given_as.*setting.name = name_of(setting, preferred);
   }
 }
 
@@ -93,10 +163,19 @@ std::map<std::string, Auth> read_auth_tables(const ConfigTable& config) {
                       "auth_protocol", "auth_password", "auth_password_file", "auth_password_env",
                       "priv_protocol", "priv_password", "priv_password_file", "priv_password_env",
                       "context"});
-    const Auth auth{
-        table.text("version"),       read_secret(table, "community"),     table.text("user"),
-        table.text("level"),         table.text("auth_protocol"),         read_secret(table, "auth_password"),
-        table.text("priv_protocol"), read_secret(table, "priv_password"), table.text("context")};
+    Auth auth{table.text("version"),
+              read_secret(table, "community"),
+              table.text("user"),
+              table.text("level"),
+              table.text("auth_protocol"),
+              read_secret(table, "auth_password"),
+              table.text("priv_protocol"),
+              read_secret(table, "priv_password"),
+              table.text("context"),
+              Auth::Source::table,
+              name};
+    name_indirect_secrets(table, auth);
+    tables[name] = {.source = auth.source, .table = name};
     tables[name].overlay(auth);
     // The default table may be finished by the options or the environment.
     if (name != "default") complete(tables[name], fmt::format("{}: [auth.{}]", table.where(), name));
@@ -116,7 +195,8 @@ const Auth& find_auth(const std::map<std::string, Auth>& tables, const std::stri
 Auth auth_from_environment() {
   return {.community = from_environment("HOSTWALK_COMMUNITY"),
           .auth_password = from_environment("HOSTWALK_AUTH_PASSWORD"),
-          .priv_password = from_environment("HOSTWALK_PRIV_PASSWORD")};
+          .priv_password = from_environment("HOSTWALK_PRIV_PASSWORD"),
+          .source = Auth::Source::environment};
 }
 
 snmp::Credentials complete(const Auth& auth, std::string_view where) {
@@ -126,7 +206,7 @@ snmp::Credentials complete(const Auth& auth, std::string_view where) {
   if (!version)
     throw UsageError("{}: the SNMP version{} is not 1, 2c or 3", where,
                      auth.version->size() <= 3 ? " '" + *auth.version + "'" : "");
-  snmp::Credentials credentials{.version = *version};
+  snmp::Credentials credentials{.version = *version, .origin = origin_of(auth)};
   if (*version != Version::v3) {
     credentials.community = auth.community.value_or("public");
     if (credentials.community.empty() || credentials.community.size() > kLongestCommunity) {

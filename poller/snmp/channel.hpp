@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "poller/snmp/credentials.hpp"
 #include "poller/snmp/message.hpp"
 #include "poller/usage/reading.hpp"
 
@@ -14,9 +15,10 @@ template <typename T = void>
 using Task = boost::asio::awaitable<T>;
 
 struct Failure {
-  enum class Kind { timeout, unreachable, denied, agent_error, limit };
+  enum class Kind { timeout, unreachable, denied, agent_error, row_limit, time_limit };
 
   Kind kind = Kind::timeout;
+  /// It ends with what to change, except after a timeout, where that depends on what was being asked.
   std::string cause;
 };
 
@@ -34,8 +36,12 @@ class Channel {
   /// Sends the request, and again each time that the timeout passes, `tries` times in all.
   virtual Task<Answer> ask(const Request& request, int tries) = 0;
   virtual bool is_v1() const = 0;
+  virtual bool is_v3() const { return false; }
+  virtual const SettingNames& setting_names() const { return kOptionNames; }
 
   virtual usage::Moment now() const = 0;
+  /// How long the poller itself has been stopped or suspended since it started, in all.
+  virtual std::chrono::milliseconds time_away() const { return {}; }
   virtual Task<> pause(std::chrono::milliseconds length) = 0;
 };
 

@@ -13,18 +13,7 @@ namespace {
 constexpr std::size_t kFewValues = 6;
 constexpr std::size_t kLongestText = 1024;
 
-bool names_a_value(const Reply& reply, std::size_t count) {
-  return reply.error_index >= 1 && std::cmp_less_equal(reply.error_index, count);
-}
-
 }  // namespace
-
-struct Client::Cursor {
-  std::size_t column = 0;
-  Oid last;
-  std::size_t rows = 0;
-  bool ended = false;
-};
 
 Value::Value(const VarBind& value) : number(value.figure()), oid(value.oid.begin(), value.oid.end()) {
   if (value.type == SnmpType::octets) text = value.text.substr(0, kLongestText);
@@ -33,15 +22,16 @@ Value::Value(const VarBind& value) : number(value.figure()), oid(value.oid.begin
 void Client::begin(int tries, std::chrono::milliseconds time_limit) {
   tries_ = tries;
   time_limit_ = time_limit;
-  deadline_ms_ = channel_.now().steady_ms + time_limit.count();
+  deadline_ms_ = running_ms() + time_limit.count();
   failure_.reset();
   was_silent_ = false;
 }
 
 Task<Client::Outcome> Client::send(const Request& request, std::size_t values, Reply& reply) {
-  if (!failure_ && channel_.now().steady_ms > deadline_ms_) {
-    failure_ = {Failure::Kind::limit, fmt::format("stopped at the limit of {} for one poll (max_poll_time)",
-                                                  format_duration(time_limit_))};
+  if (!failure_ && running_ms() > deadline_ms_) {
+    failure_ = {Failure::Kind::time_limit,
+                fmt::format("stopped at the limit of {} for one poll; raise max_poll_time in [poll]",
+                            format_duration(time_limit_))};
   }
   if (failure_) co_return Outcome::failed;
 
@@ -64,9 +54,15 @@ Task<Client::Outcome> Client::send(const Request& request, std::size_t values, R
   if (size_before && !std::exchange(was_silent_, true)) size_ = *size_before;
   reply = std::move(*answer.reply);
   if (reply.error == ErrorStatus::authorization) {
-    failure_ = {Failure::Kind::denied,
-                "the agent grants these credentials no access; check its rouser or rocommunity line, and the "
-                "security level"};
+    const SettingNames& names = channel_.setting_names();
+    failure_ = {
+        Failure::Kind::denied,
+        channel_.is_v3()
+            ? fmt::format("the agent grants this user no access at this security level; check {} and {} "
+                          "against its rouser line",
+                          names.user, names.level)
+            : fmt::format("the agent grants this community no access; check {} against its rocommunity line",
+                          names.community)};
     co_return Outcome::failed;
   }
   const bool too_big =
@@ -87,8 +83,9 @@ Task<std::vector<Value>> Client::get(const std::vector<Oid>& names, bool remembe
     if (!remember_missing || !missing_.contains(names[i])) left.push_back(i);
   }
   std::size_t most = kMostValues;
+  std::size_t refused = 0;  // the size of the last request, if the agent blamed its error on left.back()
   while (!left.empty()) {
-    const std::size_t count = std::min({left.size(), size_, most});
+    const std::size_t count = refused > 0 ? 1 : std::min({left.size(), size_, most});
     Request request;
     for (std::size_t i = 0; i < count; ++i)
       request.names.emplace_back(names[left.rbegin()[static_cast<std::ptrdiff_t>(i)]]);
@@ -97,101 +94,30 @@ Task<std::vector<Value>> Client::get(const std::vector<Oid>& names, bool remembe
     if (outcome == Outcome::failed) break;
     if (outcome == Outcome::ask_for_less) continue;
 
+    const std::size_t refused_before = std::exchange(refused, 0);
+    const auto blamed = count == 1 ? std::optional<std::size_t>(0) : blamed_value(reply, count);
     if (reply.error == ErrorStatus::none) {
-      for (std::size_t i = 0; i < count; ++i, left.pop_back()) {
+      // What a short reply leaves out is asked for again.
+      const std::size_t answered = std::clamp<std::size_t>(reply.values.size(), 1, count);
+      for (std::size_t i = 0; i < answered; ++i, left.pop_back()) {
         if (i < reply.values.size() && std::ranges::equal(reply.values[i].name, request.names[i]))
           values[left.back()] = Value(reply.values[i]);
       }
-    } else if (count == 1 || names_a_value(reply, count)) {
+      // The object that was blamed can be read alone, so the request was too large.
+      if (refused_before > 0) most = refused_before / 2;
+    } else if (!blamed) {
+      most = count / 2;
+    } else if (const auto culprit = left.end() - 1 - static_cast<std::ptrdiff_t>(*blamed);
+               count == 1 || reply.error == ErrorStatus::no_such_name) {
       // One object fails the whole request: go on without it.
-      const auto culprit = left.end() - (count == 1 ? 1 : reply.error_index);
       if (remember_missing && reply.error == ErrorStatus::no_such_name) missing_.insert(names[*culprit]);
       left.erase(culprit);
     } else {
-      most = count / 2;
+      std::rotate(culprit, culprit + 1, left.end());
+      refused = count;
     }
   }
   co_return values;
-}
-
-Task<WalkResult> Client::walk(const Walk& walk) {
-  WalkResult result{.scalars = std::vector<Value>(walk.scalars.size())};
-  std::vector<Cursor> cursors;
-  cursors.reserve(walk.columns.size());
-  for (const OidView column : walk.columns)
-    cursors.push_back({cursors.size(), Oid(column.begin(), column.end())});
-
-  std::span<const OidView> scalars = walk.scalars;
-  while (!cursors.empty() && !failure_) {
-    const std::size_t width = std::min(cursors.size(), size_);
-    const std::size_t rows = cursors.front().rows;
-    std::size_t repetitions =
-        channel_.is_v1() ? 1 : std::max<std::size_t>((size_ - std::min(size_, scalars.size())) / width, 1);
-    if (walk.expected_rows > 0) {
-      // Up to just past the expected end, and then twice as many each time.
-      const std::size_t distance =
-          rows > walk.expected_rows ? rows - walk.expected_rows : walk.expected_rows - rows;
-      repetitions = std::min(repetitions, distance + 3);
-    }
-    Request request{repetitions > 1 ? Operation::get_bulk : Operation::get_next,
-                    {scalars.begin(), scalars.end()},
-                    scalars.size(),
-                    repetitions};
-    for (std::size_t i = 0; i < width; ++i) request.names.emplace_back(cursors[i].last);
-
-    Reply reply;
-    if (co_await send(request, width * repetitions, reply) != Outcome::replied) continue;
-    if (reply.error == ErrorStatus::no_such_name && scalars.empty()) {
-      // SNMPv1's end of the MIB.
-      cursors[names_a_value(reply, width) ? reply.error_index - 1 : width - 1].ended = true;
-    } else if (reply.error != ErrorStatus::none || reply.values.size() <= scalars.size()) {
-      failure_ = {Failure::Kind::agent_error,
-                  fmt::format("the agent failed with SNMP error {} at {}", static_cast<long>(reply.error),
-                              dotted(cursors.front().last))};
-    } else {
-      for (std::size_t i = 0; i < scalars.size(); ++i) {
-        if (starts_with(reply.values[i].name, scalars[i])) result.scalars[i] = Value(reply.values[i]);
-      }
-      take_cells(walk, std::span(reply.values).subspan(scalars.size()), cursors, width);
-      scalars = {};
-    }
-    std::erase_if(cursors, [](const Cursor& cursor) { return cursor.ended; });
-  }
-
-  result.complete = cursors.empty();
-  for (const Cursor& cursor : cursors) {
-    const OidView index = OidView(cursor.last).subspan(walk.columns[cursor.column].size());
-    if (&cursor == cursors.data() || precedes(index, result.reached))
-      result.reached.assign(index.begin(), index.end());
-  }
-  co_return result;
-}
-
-void Client::take_cells(const Walk& walk, std::span<const VarBind> values, std::vector<Cursor>& cursors,
-                        std::size_t width) {
-  // The reply may end in mid-row; each column goes on from its own last cell.
-  for (std::size_t i = 0; i < values.size() && !failure_; ++i) {
-    const VarBind& value = values[i];
-    Cursor& cursor = cursors[i % width];
-    const OidView column = walk.columns[cursor.column];
-    if (cursor.ended) continue;
-    if (value.type == SnmpType::end_of_mib_view || !starts_with(value.name, column)) {
-      cursor.ended = value.type == SnmpType::end_of_mib_view || precedes(column, value.name);
-      if (cursor.ended) continue;
-    }
-    const OidView index = value.name.subspan(std::min(column.size(), value.name.size()));
-    if (!starts_with(value.name, column) || !precedes(OidView(cursor.last).subspan(column.size()), index)) {
-      failure_ = {Failure::Kind::agent_error,
-                  fmt::format("the agent's table does not advance after {}", dotted(cursor.last))};
-    } else if (cursor.rows == walk.most_rows) {
-      failure_ = {Failure::Kind::limit,
-                  fmt::format("stopped at the limit of {} rows in {}", walk.most_rows, dotted(column))};
-    } else {
-      walk.visit(cursor.column, index, value);
-      cursor.last.assign(value.name.begin(), value.name.end());
-      ++cursor.rows;
-    }
-  }
 }
 
 }  // namespace hostwalk::snmp

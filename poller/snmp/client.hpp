@@ -20,6 +20,12 @@ struct Value {
   usage::Ticks ticks() const { return number ? usage::Ticks(*number) : std::nullopt; }
 };
 
+/// The place, among the `count` names of a request, of the one that the reply blames for its error.
+inline std::optional<std::size_t> blamed_value(const Reply& reply, std::size_t count) {
+  if (reply.error_index < 1 || std::cmp_greater(reply.error_index, count)) return std::nullopt;
+  return reply.error_index - 1;
+}
+
 struct Walk {
   std::vector<OidView> columns;
   /// Gets each cell, with the place of its column and its index. A column's cells come in rising order.
@@ -27,13 +33,17 @@ struct Walk {
   std::size_t most_rows = 0;
   /// The rows there were last time. Running far past the end of a table makes the agent load the next one.
   std::size_t expected_rows = 0;
-  /// Scalars, without their instance, to read in the same request as the first rows. Needs GETBULK.
+  /// Scalars, without their instance, to read in the same request as the first rows. If the agent cannot take
+  /// so much at once, they are read just before.
   std::vector<OidView> scalars;
+  /// For messages: what the table is, and what to do if it has more than `most_rows`.
+  std::string_view title = "one of its tables";
+  std::string_view mend_for_limit = "no host has so many, so restart or update the agent";
 };
 
 struct WalkResult {
   bool complete = false;
-  Oid reached;  ///< if not complete: the last index that every column has passed
+  Oid reached;  ///< if not complete: the last index that every readable column has passed
   std::vector<Value> scalars;
 };
 
@@ -57,8 +67,11 @@ class Client {
   /// not asked for again until relearn().
   Task<std::vector<Value>> get_optional(const std::vector<Oid>& names);
 
-  /// Reads the columns side by side.
+  /// Reads the columns side by side. When the agent answers with an error it asks for less, down to a GETNEXT
+  /// for one value, before it gives up.
   Task<WalkResult> walk(const Walk& walk);
+
+  std::chrono::milliseconds time_away() const { return channel_.time_away(); }
 
   bool failed() const { return failure_.has_value(); }
   std::optional<Failure> take_failure() { return std::exchange(failure_, std::nullopt); }
@@ -69,13 +82,13 @@ class Client {
   void relearn() { missing_.clear(); }
 
  private:
-  struct Cursor;
+  class Walker;
   enum class Outcome { replied, ask_for_less, failed };
 
   Task<std::vector<Value>> get(const std::vector<Oid>& names, bool remember_missing);
   Task<Outcome> send(const Request& request, std::size_t values, Reply& reply);
-  void take_cells(const Walk& walk, std::span<const VarBind> values, std::vector<Cursor>& cursors,
-                  std::size_t width);
+  /// The steady clock, without the time in which the poller was away.
+  std::int64_t running_ms() const { return channel_.now().steady_ms - channel_.time_away().count(); }
 
   Channel& channel_;
   int tries_ = 1;

@@ -83,6 +83,25 @@ u_char* parse_value(u_char* at, std::size_t& left, SubId*& next_id, VarBind& val
   return field != nullptr ? end : nullptr;
 }
 
+/// Reads the version and the community. Returns where the PDU starts, or null with the reason in `flaw`.
+u_char* parse_envelope(u_char* at, std::size_t& left, const Credentials& credentials,
+                       std::string_view& flaw) {
+  std::array<u_char, COMMUNITY_MAX_LEN> community;
+  std::size_t length = community.size();
+  long version = version_number(credentials.version);
+  at = snmp_comstr_parse(at, &left, community.data(), &length, &version);
+  if (version != version_number(credentials.version)) {
+    flaw = "has another SNMP version";
+    return nullptr;
+  }
+  if (at != nullptr && length > 0 &&
+      std::string_view(reinterpret_cast<const char*>(community.data()), length) != credentials.community) {
+    flaw = "has another community";
+    return nullptr;
+  }
+  return at;
+}
+
 }  // namespace
 
 Pdu empty_pdu() {
@@ -184,15 +203,10 @@ std::optional<Reply> decode(Bytes packet, const Credentials& credentials) {
   auto* const bytes = reinterpret_cast<u_char*>(block.get() + most_ids);
   std::ranges::copy(packet, bytes);
 
-  std::array<u_char, COMMUNITY_MAX_LEN> community;
-  std::size_t community_length = community.size();
   std::size_t left = packet.size();
-  long version = 0;
-  u_char* at = snmp_comstr_parse(bytes, &left, community.data(), &community_length, &version);
-  if (at == nullptr || version != version_number(credentials.version)) return std::nullopt;
-  if (std::string_view(reinterpret_cast<const char*>(community.data()), community_length) !=
-      credentials.community)
-    return std::nullopt;
+  std::string_view flaw;
+  u_char* at = parse_envelope(bytes, left, credentials, flaw);
+  if (at == nullptr) return std::nullopt;
 
   u_char type = 0;
   std::array<long, 3> header{};  // the ID, the error and its index
@@ -206,6 +220,13 @@ std::optional<Reply> decode(Bytes packet, const Credentials& credentials) {
   SubId* next_id = block.get();
   while (at != nullptr && left > 0) at = parse_value(at, left, next_id, reply.values.emplace_back());
   return at != nullptr ? std::optional(std::move(reply)) : std::nullopt;
+}
+
+std::string_view flaw_of(Bytes packet, const Credentials& credentials) {
+  std::size_t left = packet.size();
+  std::string_view flaw = "is malformed";
+  parse_envelope(packet.data(), left, credentials, flaw);
+  return flaw;
 }
 
 }  // namespace hostwalk::snmp

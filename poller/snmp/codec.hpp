@@ -18,7 +18,10 @@ std::optional<std::int32_t> reply_id(Bytes packet);
 
 /// SNMPv1 and SNMPv2c. An empty packet means that the request cannot be encoded.
 Packet encode(const Request& request, std::int32_t id, const Credentials& credentials);
-/// Nothing, unless it is a sound response of the same version and community.
+/// Nothing, unless it is a sound response of the same version and community. Some agents leave the
+/// community of a response empty, which is accepted too.
 std::optional<Reply> decode(Bytes packet, const Credentials& credentials);
+/// What is wrong with a packet that decode() refused, such as "has another community".
+std::string_view flaw_of(Bytes packet, const Credentials& credentials);
 
 }  // namespace hostwalk::snmp

@@ -4,11 +4,9 @@
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <ctime>
 
 #include "common/duration.hpp"
 #include "common/error.hpp"
-#include "common/file.hpp"
 #include "common/text.hpp"
 #include "poller/snmp/transport.hpp"
 #include "poller/snmp/usm.hpp"
@@ -23,12 +21,9 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kResolveEvery = 5min;
 constexpr auto kLongestResolve = 20s;
 constexpr auto kEarliestResend = 200ms;
-
-std::int64_t clock_ms(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
-}
+/// A wait starts again after a pause of the poller, but only so often, so that it ends on a starved machine
+/// too.
+constexpr int kMostFreshStarts = 5;
 
 Answer failed(Failure::Kind kind, std::string cause) { return {.failure = {kind, std::move(cause)}}; }
 
@@ -53,10 +48,17 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
   Task<Answer> ask(const Request& request, int tries) override {
     if (is_name_) {
       refresh_addresses();
-      if (addresses_.empty() && resolving_) co_await wait_until(Clock::now() + kLongestResolve);
+      for (int waits = 0; addresses_.empty() && resolving_ && waits <= kMostFreshStarts; ++waits) {
+        const auto away_before = time_away();
+        co_await wait_until(Clock::now() + kLongestResolve);
+        if (time_away() == away_before) break;
+      }
       if (addresses_.empty()) {
-        co_return failed(Failure::Kind::unreachable,
-                         fmt::format("cannot resolve {}: {}; check the name and DNS", host_, resolve_error_));
+        co_return failed(
+            Failure::Kind::unreachable,
+            fmt::format("cannot resolve {}: {}; check its spelling and the poller's DNS, or give the "
+                        "host's IP address in its place",
+                        host_, resolve_error_));
       }
     }
     if (usm_) co_return co_await ask_v3(request, tries);
@@ -64,11 +66,12 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
   }
 
   bool is_v1() const override { return credentials_.version == Version::v1; }
+  bool is_v3() const override { return usm_.has_value(); }
+  const SettingNames& setting_names() const override { return *credentials_.origin.names; }
+  void set_origin(Origin origin) override { credentials_.origin = origin; }
 
-  usage::Moment now() const override {
-    static const std::uint64_t boot = stable_hash(read_file("/proc/sys/kernel/random/boot_id", 64).bytes);
-    return {boot, clock_ms(CLOCK_BOOTTIME), clock_ms(CLOCK_REALTIME)};
-  }
+  usage::Moment now() const override { return own_clocks(); }
+  std::chrono::milliseconds time_away() const override { return network_.pauses.total(); }
 
   Task<> pause(std::chrono::milliseconds length) override { return wait_until(Clock::now() + length); }
 
@@ -116,18 +119,33 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
 
   Task<Answer> exchange(const Request& request, int tries) {
     Answer answer;
-    const Transport::Ticket ticket(*transport_, [this, &answer](Bytes bytes) {
+    std::string_view flaw;  // of the last packet that had our ID and was refused
+    const Transport::Ticket ticket(*transport_, [this, &answer, &flaw](Bytes bytes) {
       if (answer.reply) return;
       answer.reply = usm_ ? usm_->decode(bytes) : decode(bytes, credentials_);
-      if (answer.reply) timer_.cancel();
+      if (answer.reply) {
+        timer_.cancel();
+      } else {
+        flaw = usm_ ? "is malformed, out of time, or not signed and encrypted as the request was"
+                    : flaw_of(bytes, credentials_);
+      }
     });
     const Packet packet =
         usm_ ? usm_->encode(request, ticket.id()) : encode(request, ticket.id(), credentials_);
-    if (packet.empty()) co_return failed(Failure::Kind::agent_error, "the request cannot be encoded");
+    if (packet.empty()) {
+      co_return failed(
+          Failure::Kind::agent_error,
+          usm_ ? fmt::format("the request cannot be encoded; check that this machine's OpenSSL allows "
+                             "the algorithms of {} and {}",
+                             setting_names().auth_protocol, setting_names().priv_protocol)
+               : "the request cannot be encoded, as the agent gave an invalid OID; update the agent");
+    }
 
     // A stall in mid-walk skews the later rows against the uptime. So a host that is known to be quick gets
     // the request again well before the first timeout, at doubling intervals.
-    const auto start = Clock::now();
+    auto start = Clock::now();
+    auto away_before = time_away();
+    int fresh_starts = 0;
     Clock::duration early = tries > 1 && slowest_reply_
                                 ? std::max<Clock::duration>(kEarliestResend, 3 * *slowest_reply_)
                                 : timeout_;
@@ -135,19 +153,33 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
       if (const auto error = transport_->send(packet, Endpoint(addresses_.front(), port_))) {
         co_return failed(
             Failure::Kind::unreachable,
-            fmt::format("cannot send to {}: {}", addresses_.front().to_string(), error.message()));
+            fmt::format(
+                "cannot send to {}: {}; check the host's address, and the poller's routes and firewall",
+                addresses_.front().to_string(), error.message()));
       }
       waited = waited + early < timeout_ ? waited + early : (waited / timeout_ + 1) * timeout_;
       early = std::min<Clock::duration>(2 * early, timeout_);
       co_await wait_until(start + waited);
+      const bool was_away = time_away() != away_before;
       if (answer.reply) {
-        slowest_reply_ = std::max(Clock::now() - start, slowest_reply_.value_or(0s) * 3 / 4);
+        if (!was_away && fresh_starts == 0)
+          slowest_reply_ = std::max(Clock::now() - start, slowest_reply_.value_or(0s) * 3 / 4);
         co_return answer;
+      }
+      // The time ran out while the poller was not listening. The reply may still be in the socket, or have
+      // been dropped from it, so the host gets its whole time again.
+      if (was_away && ++fresh_starts <= kMostFreshStarts) {
+        start = Clock::now();
+        away_before = time_away();
+        waited = {};
       }
     }
     ++network_.timeouts;
+    const std::string limit = format_duration(tries * timeout_);
     co_return failed(Failure::Kind::timeout,
-                     fmt::format("no answer in {}", format_duration(tries * timeout_)));
+                     flaw.empty()
+                         ? fmt::format("no answer in {}", limit)
+                         : fmt::format("no usable answer in {}: the reply that came {}", limit, flaw));
   }
 
   /// Discovers the agent's engine where need be, and follows its restarts.
@@ -155,22 +187,31 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
     constexpr int kMostRounds = 4;  // anyone can forge a report
     Usm::Meaning meaning;
     bool just_discovered = false;
+    bool tried_unsigned_clock = false;
     for (int round = 0; round < kMostRounds; ++round) {
       if (!usm_->knows_engine()) {
         Answer discovery = co_await exchange(request, tries);
         if (!discovery.reply) co_return discovery;
         if (!usm_->knows_engine())
-          co_return failed(Failure::Kind::denied, "the agent announces no usable SNMPv3 engine ID");
+          co_return failed(
+              Failure::Kind::denied,
+              "the agent announces no usable SNMPv3 engine ID; give it an engineID of 5 to 32 bytes");
         just_discovered = true;
       }
       Answer answer = co_await exchange(request, tries);
       if (!answer.reply && just_discovered) co_return co_await explain_silence(request, std::move(answer));
       if (!answer.reply || !answer.reply->is_report) co_return answer;
 
-      meaning = Usm::meaning_of(*answer.reply);
-      if (meaning.refusal == Usm::Refusal::out_of_time && usm_->report_set_clock()) continue;
+      meaning = usm_->meaning_of(*answer.reply);
+      if (meaning.refusal == Usm::Refusal::out_of_time) {
+        if (usm_->report_set_clock()) continue;
+        if (!tried_unsigned_clock && usm_->try_unsigned_clock()) {
+          tried_unsigned_clock = true;
+          continue;
+        }
+      }
       usm_->forget_engine();
-      if (meaning.refusal == Usm::Refusal::other && just_discovered) break;
+      if (just_discovered && (meaning.refusal == Usm::Refusal::other || tried_unsigned_clock)) break;
     }
     co_return failed(Failure::Kind::denied, fmt::format("SNMPv3 refused: {}", meaning.cause));
   }
@@ -184,11 +225,15 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
     usm_->forget_engine();
     if (!discovery.reply) co_return silence;
     std::vector<std::string> causes;
-    if (encrypted) causes.emplace_back("a wrong privacy password or algorithm (-X, -x)");
-    if (!credentials_.context.empty()) causes.emplace_back("an unknown context (-n)");
+    const SettingNames& names = setting_names();
+    if (encrypted) {
+      causes.push_back(fmt::format("a wrong privacy password or algorithm; check {} and {}",
+                                   names.priv_password, names.priv_protocol));
+    }
+    if (!credentials_.context.empty()) causes.push_back("an unknown context; check " + names.context);
     co_return failed(
         Failure::Kind::denied,
-        "SNMPv3 refused: the agent is up but ignores requests, likely for " + join(causes, " or "));
+        "SNMPv3 refused: the agent is up but ignores requests, likely for " + join(causes, "; or for "));
   }
 
   Network& network_;
@@ -213,7 +258,8 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
 Network::Network(asio::io_context& context, Resolver::LookUp look_up)
     : io(context),
       transport(std::make_shared<Transport>(context.get_executor())),
-      resolver(std::move(look_up)) {}
+      resolver(std::move(look_up)),
+      pauses(context.get_executor()) {}
 
 std::shared_ptr<Session> open_session(Network& network, std::string host, std::uint16_t port,
                                       Credentials credentials, std::chrono::milliseconds timeout) {

@@ -5,6 +5,7 @@
 
 #include "poller/snmp/channel.hpp"
 #include "poller/snmp/credentials.hpp"
+#include "poller/snmp/pause_watch.hpp"
 #include "poller/snmp/resolver.hpp"
 
 namespace hostwalk::snmp {
@@ -18,6 +19,7 @@ struct Network {
   boost::asio::io_context& io;
   std::shared_ptr<Transport> transport;
   Resolver resolver;
+  PauseWatch pauses;
   std::atomic<std::int64_t> timeouts = 0;  ///< requests that were never answered
 };
 
@@ -26,6 +28,8 @@ class Session : public Channel {
  public:
   /// After a poll that went unanswered: the name may have a new address, or the address a new machine.
   virtual void start_afresh() = 0;
+  /// After a reload, in which the same credentials may have moved to other settings.
+  virtual void set_origin(Origin origin) = 0;
 };
 
 std::shared_ptr<Session> open_session(Network& network, std::string host, std::uint16_t port,

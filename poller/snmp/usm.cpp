@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "common/error.hpp"
 #include "poller/snmp/pdu.hpp"
 
 namespace hostwalk::snmp {
@@ -63,6 +64,33 @@ void replace_oid(oid*& name, std::size_t& length, OidView value) {
   std::free(name);
   name = snmp_duplicate_objid(value.data(), value.size());
   length = value.size();
+}
+
+/// The boots and the time in a message's security parameters (RFC 3414, section 2.4). The library does not
+/// hand out those of an unsigned message once it has a clock for the engine.
+std::optional<std::pair<unsigned, unsigned>> claimed_clock(Bytes packet) {
+  u_char* at = packet.data();
+  std::size_t left = packet.size();
+  u_char type = 0;
+  const auto enter = [&] { at = at != nullptr ? asn_parse_header(at, &left, &type) : nullptr; };
+  const auto skip = [&] {
+    std::size_t length = left;
+    u_char* const content = at != nullptr ? asn_parse_header(at, &length, &type) : nullptr;
+    if (content != nullptr) left -= content + length - at;
+    at = content != nullptr ? content + length : nullptr;
+  };
+  enter();  // the message
+  skip();   // its version
+  skip();   // its header
+  enter();  // the string that holds the security parameters
+  enter();  // their sequence
+  skip();   // the engine ID
+  std::array<long, 2> clock{};
+  for (long& part : clock) {
+    if (at != nullptr) at = asn_parse_int(at, &left, &type, &part, sizeof part);
+    if (at == nullptr || part < 0 || part >= INT32_MAX) return std::nullopt;
+  }
+  return std::pair(static_cast<unsigned>(clock[0]), static_cast<unsigned>(clock[1]));
 }
 
 }  // namespace
@@ -143,6 +171,7 @@ std::optional<Reply> Usm::decode(Bytes packet) {
 
   if (is_report) {
     report_set_clock_ = authentic;
+    unsigned_clock_ = from_our_engine && !authentic ? claimed_clock(packet) : std::nullopt;
     return reply_from(std::move(pdu));
   }
   if (!sound || !from_our_engine || pdu->command != SNMP_MSG_RESPONSE || pdu->reqid != pdu->msgid)
@@ -152,7 +181,15 @@ std::optional<Reply> Usm::decode(Bytes packet) {
   return reply_from(std::move(pdu));
 }
 
+bool Usm::try_unsigned_clock() {
+  if (clock_is_signed_ || !unsigned_clock_) return false;
+  std::tie(boots_, time_) = *unsigned_clock_;
+  time_read_at_ = std::chrono::steady_clock::now();
+  return true;
+}
+
 void Usm::read_clock(Bytes engine_id, bool authenticated) {
+  clock_is_signed_ = authenticated;
   boots_ = time_ = 0;
   get_enginetime(engine_id.data(), static_cast<u_int>(engine_id.size()), &boots_, &time_,
                  authenticated ? TRUE : FALSE);
@@ -182,26 +219,39 @@ void Usm::adopt_engine(Bytes engine_id) {
   user_ = std::move(user);
 }
 
-Usm::Meaning Usm::meaning_of(const Reply& report) {
-  // The counters of RFC 3414 and RFC 3413 that a report names.
-  static const std::array<std::pair<Oid, Meaning>, 7> meanings{{
-      {{1, 3, 6, 1, 6, 3, 15, 1, 1, 1},
-       {Refusal::other, "the user does not have this security level; check -l"}},
-      {{1, 3, 6, 1, 6, 3, 15, 1, 1, 2},
-       {Refusal::out_of_time, "the agent's SNMPv3 clock cannot be followed; check its engineBoots"}},
-      {{1, 3, 6, 1, 6, 3, 15, 1, 1, 3}, {Refusal::other, "unknown user name; check -u"}},
-      {{1, 3, 6, 1, 6, 3, 15, 1, 1, 4},
-       {Refusal::unknown_engine, "the agent does not accept the engine ID that it announces"}},
-      {{1, 3, 6, 1, 6, 3, 15, 1, 1, 5},
-       {Refusal::other, "wrong authentication password or algorithm; check -A and -a"}},
-      {{1, 3, 6, 1, 6, 3, 15, 1, 1, 6},
-       {Refusal::other, "wrong privacy password or algorithm; check -X and -x"}},
-      {{1, 3, 6, 1, 6, 3, 12, 1}, {Refusal::other, "unknown context; check -n"}},
-  }};
-  for (const auto& [counter, meaning] : meanings) {
-    if (!report.values.empty() && starts_with(report.values.front().name, counter)) return meaning;
+Usm::Meaning Usm::meaning_of(const Reply& report) const {
+  const SettingNames& names = *credentials_.origin.names;
+  // A report names one of the counters of RFC 3414 and RFC 3413.
+  const auto is_under = [&](const Oid& counter) {
+    return !report.values.empty() && starts_with(report.values.front().name, counter);
+  };
+  const auto is_usm_counter = [&](SubId id) { return is_under({1, 3, 6, 1, 6, 3, 15, 1, 1, id}); };
+  if (is_usm_counter(1))
+    return {Refusal::other, fmt::format("the user does not have this security level; check {}", names.level)};
+  if (is_usm_counter(2)) {
+    return {Refusal::out_of_time,
+            "the agent's SNMPv3 clock cannot be followed; restart the agent, and check its engineBoots"};
   }
-  return {Refusal::other, "the agent sent a report of an unknown kind; check the SNMPv3 settings"};
+  if (is_usm_counter(3)) return {Refusal::other, fmt::format("unknown user name; check {}", names.user)};
+  if (is_usm_counter(4)) {
+    return {
+        Refusal::unknown_engine,
+        "the agent does not accept the engine ID that it announces; check its engineID, and that only one "
+        "agent answers at this address"};
+  }
+  if (is_usm_counter(5)) {
+    return {Refusal::other, fmt::format("wrong authentication password or algorithm; check {} and {}",
+                                        names.auth_password, names.auth_protocol)};
+  }
+  if (is_usm_counter(6)) {
+    return {Refusal::other, fmt::format("wrong privacy password or algorithm; check {} and {}",
+                                        names.priv_password, names.priv_protocol)};
+  }
+  if (is_under({1, 3, 6, 1, 6, 3, 12, 1}))
+    return {Refusal::other, fmt::format("unknown context; check {}", names.context)};
+  return {Refusal::other,
+          fmt::format("the agent sent a report of an unknown kind; check {} and {}, and the agent's log",
+                      names.user, names.level)};
 }
 
 }  // namespace hostwalk::snmp

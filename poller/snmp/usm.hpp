@@ -29,12 +29,17 @@ class Usm {
   enum class Refusal { out_of_time, unknown_engine, other };
   struct Meaning {
     Refusal refusal = Refusal::other;
-    std::string_view cause;
+    std::string cause;  ///< with the settings to check
   };
-  static Meaning meaning_of(const Reply& report);
+  Meaning meaning_of(const Reply& report) const;
 
   /// Whether the last report was authentic and set the clock.
   bool report_set_clock() const { return report_set_clock_; }
+
+  /// Some agents announce the clock 0/0 at discovery, and give the real one only in an unsigned report. This
+  /// takes the last report's clock for the next request, and says whether it did. Anyone can forge such a
+  /// report, so it never replaces a clock that came signed.
+  bool try_unsigned_clock();
 
  private:
   class Loan;
@@ -47,6 +52,8 @@ class Usm {
   unsigned time_ = 0;
   std::chrono::steady_clock::time_point time_read_at_;
   bool report_set_clock_ = false;
+  bool clock_is_signed_ = false;
+  std::optional<std::pair<unsigned, unsigned>> unsigned_clock_;  ///< the last report's boots and time
 };
 
 }  // namespace hostwalk::snmp

@@ -19,6 +19,24 @@ Figure growth(Ticks before, Ticks now) {
 
 std::int64_t tolerance(std::int64_t own_cs) { return std::max<std::int64_t>(100, own_cs / 10); }
 
+bool is_within(Figure value, std::int64_t expected, std::int64_t percent) {
+  return value && std::abs(*value - expected) * 100 <= expected * percent;
+}
+
+/// Whether hrSystemUptime counts milliseconds, or nothing if this interval cannot tell. Over a short time a
+/// delayed reply can make our own clock support either unit, so then sysUpTime must confirm it.
+std::optional<bool> counts_milliseconds(Figure host_growth, Figure agent_growth, std::int64_t own_cs) {
+  constexpr std::int64_t kShortestWithWitnessCs = 80;
+  constexpr std::int64_t kShortestAloneCs = 1000;
+  for (const std::int64_t ticks_per_cs : {1, 10}) {
+    const bool witnessed = agent_growth >= kShortestWithWitnessCs && is_within(agent_growth, own_cs, 20) &&
+                           is_within(host_growth, *agent_growth * ticks_per_cs, 10);
+    if (witnessed || (own_cs >= kShortestAloneCs && is_within(host_growth, own_cs * ticks_per_cs, 2)))
+      return ticks_per_cs == 10;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::int64_t own_elapsed_cs(const Moment& before, const Moment& now) {
@@ -39,19 +57,30 @@ Passage time_passed(const Clocks& before, const Clocks& now, bool uptime_in_ms) 
            (later < then || *later / ticks_per_cs < own_cs - tolerance(own_cs));
   };
 
-  Passage passage{.uptime_in_ms = uptime_in_ms};
   const Figure host_growth = growth(host_uptime(before), host_uptime(now));
-  // The known unit goes first: over a fraction of a second, both would agree.
-  for (const bool in_ms : {uptime_in_ms, !uptime_in_ms}) {
-    const Figure cs = host_growth && in_ms ? (*host_growth + 5) / 10 : host_growth;
-    if (passage.elapsed_cs || !agrees(cs)) continue;
-    passage = {
-        .elapsed_cs = cs, .uptime_in_ms = in_ms, .uptime_wrapped = now.host_uptime < before.host_uptime};
-  }
-  passage.rebooted =
-      !passage.elapsed_cs && started_anew(host_uptime(before), host_uptime(now), uptime_in_ms ? 10 : 1);
-
   const Figure agent_growth = growth(before.agent_uptime, now.agent_uptime);
+  Passage passage{.uptime_in_ms =
+                      counts_milliseconds(host_growth, agent_growth, own_cs).value_or(uptime_in_ms)};
+  const Figure host_cs = host_growth && passage.uptime_in_ms ? (*host_growth + 5) / 10 : host_growth;
+
+  // Over a second or less, a count in the wrong unit is within the tolerance too. It is far from every other
+  // clock, though.
+  const auto is_near = [&](Figure other_cs) {
+    return other_cs && *host_cs <= 3 * *other_cs && *other_cs <= 3 * *host_cs;
+  };
+  const bool host_agrees = agrees(host_cs) && (is_near(own_cs) || is_near(wall_cs) || is_near(agent_growth));
+  // Both of the host's clocks have run on by the same time, and further than ours. So ours stood still, as
+  // they can in a paused virtual machine.
+  const bool we_stood_still =
+      host_cs > own_cs && now.host_uptime > before.host_uptime && agent_growth &&
+      std::abs(*host_cs - *agent_growth) <= std::min<std::int64_t>(100, *host_cs / 10);
+  if (host_agrees || we_stood_still) {
+    passage.elapsed_cs = host_cs;
+    passage.uptime_wrapped = now.host_uptime < before.host_uptime;
+  }
+  passage.rebooted = !passage.elapsed_cs &&
+                     started_anew(host_uptime(before), host_uptime(now), passage.uptime_in_ms ? 10 : 1);
+
   passage.agent_restarted = !agrees(agent_growth) && started_anew(before.agent_uptime, now.agent_uptime, 1);
   passage.may_have_rebooted = passage.agent_restarted && !host_growth;
 

@@ -49,6 +49,8 @@ class DamagingChannel : public snmp::Channel {
  public:
   explicit DamagingChannel(FuzzInput& input) : input_(input), mib_(small_host(input.flag())) {
     if (input.flag()) credentials_.version = snmp::Version::v1;
+    if (input.flag()) quirks_.general_error_above = input.below(30);
+    quirks_.ends_with_no_such_name = input.flag();
   }
 
   snmp::Task<snmp::Answer> ask(const snmp::Request& request, int /*tries*/) override {
@@ -63,7 +65,7 @@ class DamagingChannel : public snmp::Channel {
  private:
   snmp::Answer answer(const snmp::Request& request) {
     clock_ms += 10;
-    SimResponse response = respond(mib_, request, is_v1(), {.most_values = 30}).value_or(SimResponse{});
+    SimResponse response = respond(mib_, request, is_v1(), quirks_).value_or(SimResponse{});
     if (!response.cells.empty() && input_.flag()) {
       SimValue& value = response.cells[input_.below(response.cells.size())].value;
       value =
@@ -80,6 +82,7 @@ class DamagingChannel : public snmp::Channel {
 
   FuzzInput& input_;
   TableMib mib_;
+  Quirks quirks_{.most_values = 30};
   snmp::Credentials credentials_;
 };
 
@@ -113,6 +116,7 @@ void feed_usm(FuzzInput& input) {
     if (!snmp::reply_id(packet)) continue;
     // Without the keys, nothing can pass for a response.
     if (const auto reply = usm.decode(packet); reply && !reply->is_report) std::abort();
+    usm.try_unsigned_clock();
     usm.encode({}, 1);
   }
   if (!usm.knows_engine()) std::abort();

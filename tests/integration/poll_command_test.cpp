@@ -130,6 +130,21 @@ TEST_F(PollCommand, GarbledForeignAndDuplicateRepliesFromAnotherAddressChangeNot
   EXPECT_NEAR(hostwalk.top(FleetMib::process_name(0)).number("cpu_percent"), 6, 1);
 }
 
+TEST_F(PollCommand, AReplyWithAnEmptyCommunityCountsAndOneWithAnotherIsReported) {
+  SimServer::Options options = fleet_options();
+  options.reply_community = "";
+  server.emplace(options);
+  EXPECT_EQ(hostwalk({"poll", "--hosts", "-", "--once"}, line("odd", "5")).status, 0);
+  EXPECT_EQ(hostwalk.rows({"hosts"}).at(0).number("processes"), FleetMib::kProcesses);
+
+  options.reply_community = "s3cret";
+  server.emplace(options);
+  hostwalk({"poll", "--hosts", "-", "--once", "--timeout", "1s", "--retries", "0"}, line("odd", "5"));
+  const std::string error = hostwalk.rows({"hosts"}).at(0).text("error");
+  EXPECT_CONTAINS(error, "the reply that came has another community");
+  EXPECT_LACKS(error, "s3cret");
+}
+
 TEST_F(PollCommand, ALateReplyAnswersItsRetry) {
   SimServer::Options options = fleet_options();
   options.delay = 150ms;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <list>
 
 #include "tests/support/expect.hpp"
 #include "tests/support/snmpd.hpp"
@@ -113,7 +114,55 @@ TEST(SnmpV3, ARefusalIsDeniedAndNamesWhatIsWrong) {
     const Row host = hostwalk.rows({"hosts"}).at(0);
     EXPECT_EQ(host.text("status"), "denied") << option;
     EXPECT_CONTAINS(host.text("error"), cause);
+    EXPECT_CONTAINS(host.text("error"), " " + option);
   }
+}
+
+TEST(SnmpV3, ARefusalNamesTheKeyOrTheVariableThatGaveTheSetting) {
+  const Snmpd snmpd(kUser);
+  const Hostwalk hostwalk;
+  private_file(hostwalk, "password", "wrong-secret\n");
+  const std::string good = "user = 'ops'\nauth_protocol = 'SHA-256'\nauth_password = 'auth-secret'\n";
+  // Each host has the table of its own name.
+  const std::vector<std::tuple<std::string, std::string, std::string>> mistakes{
+      {"a", "user = 'nobody'", "check user in [auth.a]"},
+      {"b", "user = 'ops'\nauth_password_file = 'password'",
+       "check auth_password_file in [auth.b] and auth_protocol in [auth.b] (not set)"},
+      {"c", good + "priv_protocol = 'AES'\npriv_password_env = 'PRIVACY'",
+       "check $PRIVACY (priv_password_env in [auth.c]) and priv_protocol in [auth.c]"},
+      {"d", good + "level = 'authNoPriv'", "level in [auth.d]"}};
+  std::string config = "[auth.default]\nuser = 'ops'\nauth_protocol = 'SHA-256'\n";
+  std::string list = snmpd.address() + " name=default\n";
+  for (const auto& [name, table, mend] : mistakes) {
+    config += fmt::format("[auth.{}]\n{}\n", name, table);
+    list += fmt::format("{0} name={1} auth={1}\n", snmpd.address(), name);
+  }
+  const Outcome outcome =
+      run(hostwalk.command({"poll", "--once", "--timeout", "1s", "--retries", "0", "--hosts", "-", "--config",
+                            private_file(hostwalk, "config", config)}),
+          {"PRIVACY=wrong-secret", "HOSTWALK_AUTH_PASSWORD=wrong-secret"}, list);
+  EXPECT_CONTAINS(outcome.err, "5 polls: 5 denied");
+  EXPECT_LACKS(outcome.err + file_text(hostwalk.db()), "-secret");
+  const Rows hosts = hostwalk.rows({"hosts"});
+  for (const auto& [name, table, mend] : mistakes)
+    EXPECT_CONTAINS(row_with(hosts, "host", name).text("error"), mend);
+  EXPECT_CONTAINS(row_with(hosts, "host", "default").text("error"),
+                  "check $HOSTWALK_AUTH_PASSWORD and auth_protocol in [auth.default]");
+}
+
+TEST(SnmpV3, AnSnmpdThatAnswersLargeRequestsWithGenErrGivesEveryProcess) {
+  const Snmpd snmpd("[snmp] sendMessageMaxSize 1400\n" + kUser);
+  std::list<Child> sleepers;
+  for (int i = 0; i < 60; ++i) sleepers.emplace_back(Words{"sleep", "100"});
+  const Outcome large = run(Words{"snmpbulkget", "-Cr33"} + kGood +
+                            Words{snmpd.address(), kHr + ".4.2.1.2", kHr + ".5.1.1.1", kHr + ".5.1.1.2"});
+  EXPECT_CONTAINS(large.err, "genError");
+
+  const Hostwalk hostwalk;
+  const Outcome outcome = hostwalk(Words{"poll", "--once", snmpd.address()} + kGood);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_GE(hostwalk.top("sleep").number("count"), 60);
+  EXPECT_GT(hostwalk.rows({"mem"}).at(0).number("used_kib"), 0);
 }
 
 TEST(SnmpV3, AContextIsSent) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/error.hpp"
+#include "mibs/hostwalk_oids.hpp"
 #include "mibs/standard_oids.hpp"
 #include "poller/collect/host_poller.hpp"
 
@@ -18,6 +19,7 @@ struct FakeHost::State : snmp::Channel {
     for (const OidView name : request.names) logged.emplace_back(name.begin(), name.end());
     if (host.before_answer) host.before_answer();
     const auto response = host.down ? std::nullopt : respond(host.mib, request, host.v1, host.quirks);
+    if (host.after_answer) host.after_answer();
     if (!response) {
       host.wait(std::chrono::duration<double>(tries * host.settings.timeout).count());
       return {.failure = {snmp::Failure::Kind::timeout, "no answer"}};
@@ -35,6 +37,7 @@ struct FakeHost::State : snmp::Channel {
   }
   bool is_v1() const override { return host.v1; }
   usage::Moment now() const override { return {1, clock_ms, 1'800'000'000'000 + clock_ms}; }
+  std::chrono::milliseconds time_away() const override { return std::chrono::milliseconds(away_ms); }
   snmp::Task<> pause(std::chrono::milliseconds length) override {
     host.wait(std::chrono::duration<double>(length).count());
     co_return;
@@ -42,6 +45,7 @@ struct FakeHost::State : snmp::Channel {
 
   FakeHost& host;
   std::int64_t clock_ms = 1000;
+  std::int64_t away_ms = 0;
   std::string baseline;
   std::optional<collect::HostPoller> poller;
 };
@@ -76,13 +80,18 @@ storage::PollRecord FakeHost::poll() {
 
 void FakeHost::wait(double seconds) {
   wait_without_uptime(seconds);
-  for (const Oid* uptime : {&mib::sysUpTime, &mib::hrSystemUptime}) {
+  for (const Oid* uptime : {&mib::sysUpTime, &mib::hrSystemUptime, &mib::hwSnapshotTime}) {
     if (const auto value = mib.get(child(*uptime, {0})))
       mib.set(*uptime, 0, ticks(value->number + std::llround(seconds * 100)));
   }
 }
 
 void FakeHost::wait_without_uptime(double seconds) { state_->clock_ms += std::llround(seconds * 1000); }
+
+void FakeHost::stop_poller_for(double seconds) {
+  wait(seconds);
+  state_->away_ms += std::llround(seconds * 1000);
+}
 
 std::size_t FakeHost::asked_for(const Oid& root) const {
   std::size_t count = 0;

@@ -19,6 +19,8 @@ class FakeHost {
   void wait(double seconds);
   /// For the poller alone.
   void wait_without_uptime(double seconds);
+  /// Lets time pass while the poller is stopped.
+  void stop_poller_for(double seconds);
 
   /// As `poll --once` does: only the stored baseline is left.
   void restart_poller();
@@ -31,6 +33,8 @@ class FakeHost {
   std::vector<std::vector<Oid>> requests;  ///< of the last poll
   /// Runs before each request is answered.
   std::function<void()> before_answer;
+  /// Runs when the answer is on its way.
+  std::function<void()> after_answer;
 
   /// How many names under `root` the last poll asked for.
   std::size_t asked_for(const Oid& root) const;

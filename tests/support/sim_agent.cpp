@@ -1,5 +1,7 @@
 #include "tests/support/sim_agent.hpp"
 
+#include "mibs/hostwalk_oids.hpp"
+#include "mibs/memory.hpp"
 #include "mibs/standard_oids.hpp"
 
 namespace hostwalk::test {
@@ -44,6 +46,34 @@ void TableMib::set_storage(SubId index, SubId type, const std::string& descripti
   set(mib::hrStorageUsed, index, integer(used));
 }
 
+void TableMib::add_our_agent(bool pss) {
+  set(mib::hwAgentVersion, 0, text("simulated"));
+  set(mib::hwSnapshotTime, 0, ticks(500));
+  set(mib::hwDiscontinuity, 0, integer(1));
+  set(mib::hwHostBusyTime, 0, counter64(0));
+  set(mib::hwCpuCount, 0, integer(4));
+  set(mib::hwVisibility, 0, integer(static_cast<int>(mib::Visibility::complete)));
+  set(mib::hwMemoryMeasure, 0,
+      integer(static_cast<int>(pss ? mib::MemoryMeasure::pss : mib::MemoryMeasure::rss)));
+  cells.try_emplace(child(mib::hwNames, {0}), integer(0));
+  for (const auto& field : kMemoryFields) {
+    if (field.member == &Memory::total_kib) set(child(mib::hwMemory, {field.id}), 0, counter64(1000));
+    if (field.member == &Memory::available_kib || field.member == &Memory::free_kib)
+      set(child(mib::hwMemory, {field.id}), 0, counter64(500));
+  }
+}
+
+void TableMib::set_name(const std::string& name, std::int64_t count, std::int64_t cpu_cs,
+                        std::int64_t rss_kib, std::int64_t pss_kib) {
+  const Oid index = string_index(name);
+  if (cells.insert_or_assign(child(mib::hwNameCount, index), integer(count)).second)
+    ++cells.at(child(mib::hwNames, {0})).number;
+  cells[child(mib::hwNameCpuTime, index)] = counter64(cpu_cs);
+  cells[child(mib::hwNameRss, index)] = counter64(rss_kib);
+  if (cells.at(child(mib::hwMemoryMeasure, {0})).number == static_cast<int>(mib::MemoryMeasure::pss))
+    cells[child(mib::hwNamePss, index)] = counter64(pss_kib);
+}
+
 std::optional<SimResponse> respond(const SimMib& mib, const snmp::Request& request, bool v1,
                                    const Quirks& quirks) {
   const bool is_bulk = request.operation == snmp::Operation::get_bulk;
@@ -53,6 +83,13 @@ std::optional<SimResponse> respond(const SimMib& mib, const snmp::Request& reque
       is_bulk ? std::min(scalars + (asked - scalars) * request.repetitions, quirks.most_values) : asked;
   if (count > quirks.silent_above || (is_bulk && (v1 || quirks.ignores_bulk))) return std::nullopt;
   if (count > quirks.too_big_above) return SimResponse{snmp::ErrorStatus::too_big};
+  // An error names a place in the request, also where a later repetition met it.
+  const auto fail = [&](snmp::ErrorStatus error, std::size_t value) {
+    const std::size_t place = value < asked ? value : scalars + (value - scalars) % (asked - scalars);
+    return SimResponse{error, quirks.names_no_culprit ? 0 : static_cast<long>(place + 1)};
+  };
+  if (count > quirks.general_error_above) return fail(snmp::ErrorStatus::general, asked - 1);
+  if (is_bulk && quirks.bulk_error) return fail(*quirks.bulk_error, 0);
 
   SimResponse response;
   response.cells.reserve(count);
@@ -64,8 +101,10 @@ std::optional<SimResponse> respond(const SimMib& mib, const snmp::Request& reque
     } else if (auto value = mib.get(name)) {
       cell = {{name.begin(), name.end()}, std::move(*value)};
     }
-    if (v1 && (!cell || cell->value.type == SnmpType::counter64))
-      return SimResponse{snmp::ErrorStatus::no_such_name, static_cast<long>(i + 1)};
+    if (cell ? v1 && cell->value.type == SnmpType::counter64 : v1 || quirks.ends_with_no_such_name)
+      return fail(snmp::ErrorStatus::no_such_name, i);
+    if (cell && quirks.broken && starts_with(cell->name, *quirks.broken))
+      return fail(snmp::ErrorStatus::general, i);
     const SnmpType absent =
         request.operation == snmp::Operation::get ? SnmpType::no_such_object : SnmpType::end_of_mib_view;
     response.cells.push_back(cell ? std::move(*cell) : SimCell{{name.begin(), name.end()}, {absent}});

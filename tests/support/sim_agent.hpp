@@ -59,6 +59,12 @@ class TableMib : public SimMib {
   void set_storage(SubId index, SubId type, const std::string& description, std::int64_t units,
                    std::int64_t size, std::int64_t used);
 
+  /// Adds the scalars of HOSTWALK-MIB, for a host with 1000 KiB of which half is available.
+  void add_our_agent(bool pss = false);
+  /// A row of HOSTWALK-MIB's table by name. As in the agent, PSS is served only where it is the measure.
+  void set_name(const std::string& name, std::int64_t count, std::int64_t cpu_cs, std::int64_t rss_kib,
+                std::int64_t pss_kib = 0);
+
   std::map<Oid, SimValue> cells;
   /// If it gives a cell, that is the answer to a GETNEXT.
   std::function<std::optional<SimCell>(OidView)> odd_next;
@@ -75,6 +81,11 @@ struct Quirks {
   std::size_t too_big_above = SIZE_MAX;
   std::size_t silent_above = SIZE_MAX;
   bool ignores_bulk = false;
+  std::size_t general_error_above = SIZE_MAX;   ///< it blames the last name of the request
+  std::optional<snmp::ErrorStatus> bulk_error;  ///< the answer to every GETBULK
+  std::optional<Oid> broken;                    ///< a request that reaches anything under this gets genErr
+  bool ends_with_no_such_name = false;          ///< as SNMPv1 does, but in every version
+  bool names_no_culprit = false;                ///< the index of every error is 0
 };
 
 /// As RFC 3416 says, or RFC 1157 if `v1`. Nothing if the agent stays silent.

@@ -6,6 +6,7 @@
 #include <array>
 #include <deque>
 #include <random>
+#include <utility>
 
 #include "common/error.hpp"
 #include "tests/support/sim_pdu.hpp"
@@ -120,6 +121,10 @@ std::vector<std::string> SimServer::replies_to(std::string packet) {
       mib != nullptr ? respond(*mib, request, pdu->version == SNMP_VERSION_1, options_.quirks) : std::nullopt;
   if (!response) return {};
   turn_into_response(*pdu, *response);
+  if (const auto& other = options_.reply_community) {
+    std::free(std::exchange(pdu->community, reinterpret_cast<u_char*>(strdup(other->c_str()))));
+    pdu->community_len = other->size();
+  }
   std::string reply = packet_of(*pdu);
   if (!options_.noisy) return {std::move(reply)};
 

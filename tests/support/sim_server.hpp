@@ -26,6 +26,7 @@ class SimServer {
     /// 127.0.0.2.
     bool noisy = false;
     bool ipv6 = false;
+    std::optional<std::string> reply_community;  ///< in place of the request's
   };
 
   explicit SimServer(Options options);

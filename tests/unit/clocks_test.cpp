@@ -155,6 +155,43 @@ TEST(OwnClock, AfterThePollersOwnRebootTheWallClockCounts) {
             std::nullopt);
 }
 
+/// Both of the host's uptimes grow by `host_cs` while the poller counts `own_ms`.
+usage::Passage passage_of(std::int64_t own_ms, std::uint32_t host_cs, bool with_agent_uptime) {
+  usage::Clocks before{{1, 0, 0}, 500'000, 400'000};
+  usage::Clocks now{{1, own_ms, own_ms}, 500'000 + host_cs, 400'000 + host_cs};
+  if (!with_agent_uptime) before.agent_uptime = now.agent_uptime = std::nullopt;
+  return usage::time_passed(before, now, false);
+}
+
+TEST(ClockUnit, NoDelayOfAReplyTurnsCentisecondsIntoMilliseconds) {
+  for (const bool with_agent_uptime : {false, true}) {
+    for (std::int64_t own_ms = 50; own_ms < 9000; own_ms += 50) {
+      for (std::uint32_t host_cs = 5; host_cs < 9000; host_cs += 35)
+        ASSERT_FALSE(passage_of(own_ms, host_cs, with_agent_uptime).uptime_in_ms) << own_ms << " " << host_cs;
+    }
+  }
+}
+
+TEST(ClockUnit, MillisecondsAreLearnedWithAWitnessOrOverALongTime) {
+  const usage::Clocks before{{1, 0, 0}, 500'000, 400'000};
+  EXPECT_TRUE(usage::time_passed(before, {{1, 1000, 1000}, 501'000, 400'100}, false).uptime_in_ms);
+  EXPECT_TRUE(passage_of(60'000, 60'000, false).uptime_in_ms);
+  EXPECT_EQ(passage_of(60'000, 60'000, false).elapsed_cs, 6000);
+}
+
+TEST(ClockUnit, AWrongUnitIsUnlearnedAndSpoilsNoIntervalMeanwhile) {
+  const usage::Clocks before{{1, 0, 0}, 500'000, 400'000};
+  const usage::Passage second = usage::time_passed(before, {{1, 1000, 1000}, 500'100, 400'100}, true);
+  EXPECT_FALSE(second.uptime_in_ms);
+  EXPECT_EQ(second.elapsed_cs, 100);
+  EXPECT_EQ(usage::time_passed(before, {{1, 500, 500}, 500'050, 400'050}, true).elapsed_cs, 50);
+}
+
+TEST(OwnClock, WhereItStoodStillTheHostsTwoClocksCount) {
+  EXPECT_EQ(passage_of(1000, 1000, true).elapsed_cs, 1000);
+  EXPECT_EQ(passage_of(60'000, 6800, true).elapsed_cs, 6800);
+}
+
 /// A process at a steady 50%, behind a table that is loaded when it is asked for and is over 30 s old.
 class CachedTable : public testing::Test {
  protected:
