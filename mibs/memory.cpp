@@ -38,7 +38,7 @@ Memory settle(Memory raw, const MemoryContext& context) {
   if (!memory.total_kib) return memory;
   if (memory.available_kib) {
     memory.rule = MemoryRule::available;
-    memory.used_kib = less(memory.total_kib, *memory.available_kib + memory.arc_reclaimable_kib.value_or(0));
+    memory.used_kib = less(memory.total_kib, memory.available_kib);
   } else if (const Figure used = without_cache(memory); used && !cache_is_in_free(memory)) {
     memory.rule = MemoryRule::classic;
     const std::int64_t shared = context.shared_hides_in_cached ? memory.shared_kib.value_or(0) : 0;
@@ -47,6 +47,8 @@ Memory settle(Memory raw, const MemoryContext& context) {
     memory.rule = MemoryRule::ram_row;
     memory.used_kib = ram_row_used_kib ? ram_row_used_kib : less(memory.total_kib, memory.free_kib);
   }
+  // Every rule counts the ZFS ARC as used, since no kernel reports it as cache.
+  memory.used_kib = less(memory.used_kib, memory.arc_reclaimable_kib.value_or(0));
   return memory;
 }
 

@@ -2,8 +2,8 @@
 
 #include "mibs/oid.hpp"
 
-/// The objects that we use from SNMPv2-MIB, HOST-RESOURCES-MIB (RFC 2790) and UCD-SNMP-MIB, under their own
-/// names, without an instance.
+/// The objects that we use from SNMPv2-MIB, HOST-RESOURCES-MIB (RFC 2790), UCD-SNMP-MIB and
+/// NET-SNMP-EXTEND-MIB, under their own names, without an instance.
 namespace hostwalk::mib {
 
 inline const Oid system{1, 3, 6, 1, 2, 1, 1};
@@ -34,6 +34,8 @@ inline const Oid hrSWRunTable = child(host, {4, 2});
 inline const Oid hrSWRunName = child(hrSWRunTable, {1, 2});
 inline const Oid hrSWRunPath = child(hrSWRunTable, {1, 4});
 inline const Oid hrSWRunParameters = child(hrSWRunTable, {1, 5});
+inline const Oid hrSWRunType = child(hrSWRunTable, {1, 6});
+enum class RunType { operating_system = 2, application = 4 };
 inline const Oid hrSWRunStatus = child(hrSWRunTable, {1, 7});
 enum class RunStatus { running = 1, runnable = 2, not_runnable = 3, invalid = 4 };
 /// The size of hrSWRunPath and hrSWRunParameters.
@@ -62,6 +64,12 @@ inline const Oid memSysAvail = child(ucdMemory, {27});
 inline const Oid systemStats{1, 3, 6, 1, 4, 1, 2021, 11};
 inline constexpr SubId ssCpuRawUser = 50, ssCpuRawNice = 51, ssCpuRawSystem = 52, ssCpuRawIdle = 53,
                        ssCpuRawWait = 54, ssCpuRawInterrupt = 56, ssCpuRawSoftIRQ = 61, ssCpuRawSteal = 64;
+
+inline const Oid versionTag{1, 3, 6, 1, 4, 1, 2021, 100, 2};
+
+inline const Oid nsExtendObjects{1, 3, 6, 1, 4, 1, 8072, 1, 3, 2};
+inline const Oid nsExtendOutNumLines = child(nsExtendObjects, {3, 1, 3});
+inline const Oid nsExtendOutLine = child(nsExtendObjects, {4, 1, 2});
 
 /// What an agent serves for an Integer32 figure that does not fit.
 inline constexpr std::int64_t kSaturated = 2'147'483'647;

@@ -71,6 +71,7 @@ struct HostLabel {
   std::string address;
   std::vector<std::string> tags;
   std::int64_t interval_ms = 60'000;
+  std::string encoding;  ///< the code page of the host's strings; empty for UTF-8
 
   bool operator==(const HostLabel&) const = default;
 };
@@ -84,7 +85,7 @@ struct PollRecord {
   // Empty or unknown where the host did not answer.
   std::string system;
   std::string source;
-  std::string mem_measure;  ///< "rss" or "pss"
+  std::string mem_measure;  ///< "rss", "pss" or "vsz"
   Figure uptime_seconds;
   Figure cpus;
 

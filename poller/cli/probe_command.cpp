@@ -6,6 +6,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "mibs/hostwalk_oids.hpp"
+#include "mibs/standard_oids.hpp"
 #include "poller/cli/plan.hpp"
 #include "poller/collect/host_poller.hpp"
 #include "poller/snmp/session.hpp"
@@ -15,24 +16,20 @@ namespace {
 
 using storage::PollRecord;
 
-std::string view_line(std::string_view subtree) {
-  return fmt::format("in snmpd.conf: view systemonly included .{}", subtree);
-}
-
 /// The rows of one host.
 class Findings {
  public:
   Findings(Report& report, const std::string& host) : report_(report), host_(host) {}
 
-  void has(std::string_view item, const std::string& detail, const std::string& mend = {}) {
+  void has(std::string_view item, const std::string& detail, std::string_view mend = {}) {
     add(item, "ok", detail, mend);
   }
-  void add(std::string_view item, std::string_view status, const std::string& detail,
-           const std::string& mend) {
-    report_.rows.push_back({host_, item, status, text_or_unknown(detail), text_or_unknown(mend)});
+  void add(std::string_view item, std::string_view status, const std::string& detail, std::string_view mend) {
+    report_.rows.push_back(
+        {host_, item, status, text_or_unknown(detail), text_or_unknown(std::string(mend))});
     if (!mend.empty()) report_.footer.push_back(fmt::format("{}: {}", item, mend));
   }
-  void lacks(std::string_view item, const std::string& detail, const std::string& mend) {
+  void lacks(std::string_view item, const std::string& detail, std::string_view mend) {
     add(item, "missing", detail, mend);
   }
 
@@ -41,9 +38,9 @@ class Findings {
   const std::string& host_;
 };
 
-void describe_processes(Findings& found, const PollRecord& poll) {
+void describe_processes(Findings& found, const PollRecord& poll, const usage::Platform& platform) {
   if (poll.status == storage::Status::no_processes) {
-    found.lacks("processes", "no hrSWRunTable", view_line("1.3.6.1.2.1.25"));
+    found.lacks("processes", "no hrSWRunTable", platform.mend_for_processes);
     return;
   }
   std::size_t processes = 0;
@@ -54,16 +51,36 @@ void describe_processes(Findings& found, const PollRecord& poll) {
             poll.error);
 }
 
-void describe_memory(Findings& found, const Memory& memory, bool may_be_snmpd) {
+void describe_memory(Findings& found, const Memory& memory, const collect::Facts& facts) {
+  const std::string_view mend = facts.shows_ucd_memory ? "" : facts.platform->mend_for_memory;
   if (!memory.rule) {
-    found.lacks("memory", "no usable figures", view_line("1.3.6.1.4.1.2021"));
+    found.lacks("memory",
+                memory.total_kib ? format_kib(*memory.total_kib) + " in all; its use is unknown"
+                                 : "no usable figures",
+                mend);
     return;
   }
-  const bool could_be_better = may_be_snmpd && memory.rule == MemoryRule::ram_row && !memory.cached_kib;
+  const bool could_be_better = !mend.empty() && memory.rule == MemoryRule::ram_row && !memory.cached_kib;
   found.has("memory",
             fmt::format("{:.1f}% of {} used, by the rule '{}'", *used_percent(memory),
                         format_kib(*memory.total_kib), to_text(*memory.rule)),
-            could_be_better ? "cache counts as used; " + view_line("1.3.6.1.4.1.2021") : "");
+            could_be_better ? fmt::format("cache counts as used; {}", mend) : "");
+}
+
+void describe_arc(Findings& found, const Memory& memory, const collect::Facts& facts) {
+  const std::string_view command = facts.platform->arc_command;
+  const std::string line = fmt::format("extend {} {}", collect::kArcExtension, command);
+  if (memory.arc_reclaimable_kib) {
+    found.has("zfs-arc", format_kib(*memory.arc_reclaimable_kib) + " counts as cache");
+  } else if (facts.has_arc_extension) {
+    found.lacks(
+        "zfs-arc", "its extend line prints no size and c_min of this host's ARC",
+        command.empty() ? "" : "check that ZFS is loaded, and that snmpd's user may run this line: " + line);
+  } else if (!command.empty()) {
+    found.lacks("zfs-arc", "optional: on a host with ZFS, its cache counts as used",
+                fmt::format("with ZFS, in snmpd.conf: `{}`, and view systemonly included .{}", line,
+                            dotted(mib::nsExtendObjects)));
+  }
 }
 
 void describe(Findings& found, const PollRecord& poll, const collect::HostPoller& poller) {
@@ -71,27 +88,28 @@ void describe(Findings& found, const PollRecord& poll, const collect::HostPoller
     found.add("snmp", to_text(poll.status), "", poll.error);
     return;
   }
-  const collect::System system = poller.facts()->system;
-  const bool may_be_snmpd = system != collect::System::windows && system != collect::System::aix;
+  const collect::Facts& facts = *poller.facts();
+  const usage::Platform& platform = *facts.platform;
   found.has("snmp", poll.system);
   if (poll.uptime_seconds) {
     found.has("uptime", format_duration(std::chrono::seconds(*poll.uptime_seconds)));
   } else {
-    found.lacks("uptime", "reboots go unnoticed", view_line("1.3.6.1.2.1.25"));
+    found.lacks("uptime", "reboots go unnoticed", platform.mend_for_processes);
   }
   if (poll.cpus) {
     found.has("cpus", std::to_string(*poll.cpus));
   } else {
-    found.lacks("cpus", "no hrProcessorTable, so no HOST%", view_line("1.3.6.1.2.1.25"));
+    found.lacks("cpus", "no hrProcessorTable, so no HOST%", platform.mend_for_processes);
   }
-  describe_processes(found, poll);
-  describe_memory(found, poll.memory, may_be_snmpd);
+  describe_processes(found, poll, platform);
+  describe_memory(found, poll.memory, facts);
+  if (poll.source != "hostwalk") describe_arc(found, poll.memory, facts);
 
   if (const auto& version = poller.agent_version()) {
     found.has(
         "hostwalk-agent", *version,
         poll.source == "hostwalk" ? "" : "SNMPv1 cannot carry its 64-bit counters; poll with -v 2c or 3");
-  } else if (system == collect::System::gnu_linux) {
+  } else if (&platform == &usage::linux_platform()) {
     found.lacks("hostwalk-agent", "optional: fresh readings, and short-lived processes",
                 fmt::format("install it; in snmpd.conf: master agentx, and view systemonly included .{}",
                             dotted(mib::hostwalkMIB)));

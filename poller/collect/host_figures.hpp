@@ -5,6 +5,9 @@
 
 namespace hostwalk::collect {
 
+/// The name of the `extend` line through which a stock snmpd gives the ZFS ARC.
+inline constexpr std::string_view kArcExtension = "hostwalk-arc";
+
 /// The figures of the host as a whole.
 struct HostFigures {
   Memory memory;
@@ -12,8 +15,9 @@ struct HostFigures {
   std::optional<usage::HostTicks> host_ticks;
 };
 
-/// From UCD-SNMP-MIB and hrStorage, whichever the agent has.
-snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, const Facts& facts);
+/// From UCD-SNMP-MIB and hrStorage, whichever the agent has. It brings `facts` up to date if the memory rows
+/// have moved.
+snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, Facts& facts);
 
 /// From HOSTWALK-MIB.
 snmp::Task<HostFigures> read_hostwalk_figures(snmp::Client& client);

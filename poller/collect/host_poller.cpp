@@ -34,10 +34,25 @@ const std::vector<Oid>& greeting() {
   return names;
 }
 
-/// The lines that let a stock snmpd show what hostwalk reads.
-constexpr std::string_view kViewAdvice =
-    "add `view systemonly included .1.3.6.1.2.1.25` and `view systemonly included .1.3.6.1.4.1.2021` to "
-    "snmpd.conf";
+/// To follow a reason. A view that hides the processes usually hides the memory too.
+std::string advice_for_processes(const Facts& facts) {
+  const usage::Platform& platform = *facts.platform;
+  if (platform.mend_for_processes.empty()) return "; this kind of agent has none";
+  const bool lacks_memory = !facts.shows_ucd_memory && !platform.mend_for_memory.empty();
+  return fmt::format("; {}{}{}", platform.mend_for_processes, lacks_memory ? "; and for its memory, " : "",
+                     lacks_memory ? platform.mend_for_memory : "");
+}
+
+/// Makes the counters centiseconds, and the figures that say nothing unknown.
+void apply_platform(usage::ProcessTable& table, const usage::Platform& platform) {
+  table.platform = &platform;
+  for (usage::Process& row : table.rows) {
+    // An agent stops at the largest Integer32, and the process may have used any amount since.
+    if (row.cpu_cs == mib::kSaturated || !platform.cpu_is_unusable.empty()) row.cpu_cs.reset();
+    if (row.mem_kib == mib::kSaturated) row.mem_kib.reset();
+    if (row.cpu_cs) *row.cpu_cs *= platform.cpu_unit_cs;
+  }
+}
 
 }  // namespace
 
@@ -71,11 +86,11 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   if (passage.rebooted || passage.agent_restarted || had_our_agent != agent_version_.has_value())
     facts_due_ms_ = 0;
   if (!facts_ || clocks_.own.steady_ms >= facts_due_ms_) co_await refresh_facts(by_name);
-  if (first_sight) tracker_.baseline().uptime_in_ms = facts_->uptime_in_ms;
-  record_.system = facts_->description;
+  if (first_sight) tracker_.baseline().uptime_in_ms = facts_->platform->uptime_in_ms;
+  record_.system = to_utf8(in_utf8(facts_->description, label_.encoding));
   record_.limits = facts_->limits;
   record_.source = by_name ? "hostwalk" : "host-resources";
-  record_.mem_measure = by_name && pss_ ? "pss" : "rss";
+  record_.mem_measure = by_name && pss_ ? "pss" : facts_->platform->process_memory;
   record_.cpus = facts_->cpus;
 
   HostFigures figures;
@@ -163,7 +178,7 @@ snmp::Task<> HostPoller::refresh_facts(bool by_name) {
   // A table that is broken or endless will be so next time too; what came before it is all there is.
   const bool try_again = failure && failure->kind == snmp::Failure::Kind::timeout;
   if (failure) log::debug("{}: cannot read all of its description: {}", label_.name, failure->cause);
-  if (facts_ && facts.system == System::unknown) facts.system = facts_->system;
+  if (facts_ && facts.platform == &usage::unknown_platform()) facts.platform = facts_->platform;
   if (!try_again || !facts_) facts_ = std::move(facts);
   facts_due_ms_ = try_again ? 0 : clocks_.own.steady_ms + kFactsLastMs;
 }
@@ -191,15 +206,19 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
   if (table.rows.empty()) {
     if (table.complete) {
       record_.status = Status::no_processes;
-      record_.error =
-          fmt::format("it answers, but shows no process table; if it runs snmpd, {}", kViewAdvice);
+      record_.error = "it answers, but shows no process table" + advice_for_processes(*facts_);
       // Once the view is wider, there will be more to know.
       if (!facts_->cpus) facts_due_ms_ = 0;
     }
     co_return usage::Credit{};
   }
-  if (facts_->system == System::unknown && shows_linux(table)) facts_->system = System::gnu_linux;
-  co_await names_.resolve(client_, table, facts_->system, settings.groups);
+  if (facts_->platform == &usage::unknown_platform() && shows_linux(table))
+    facts_->platform = &usage::linux_platform();
+  apply_platform(table, *facts_->platform);
+  table.host_ticks = host_ticks;
+  table.from_net_snmp = facts_->is_net_snmp;
+  table.snapshot_time = snapshot_time;
+  co_await names_.resolve(client_, table, label_.encoding, settings.groups);
   keep_failure();
   if (tracker_.is_restricted(table)) {
     table.complete = false;
@@ -214,10 +233,6 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
                     names_.cut_short()));
   }
 
-  table.host_ticks = host_ticks;
-  table.from_net_snmp = facts_->is_net_snmp;
-  table.from_aix = facts_->system == System::aix;
-  table.snapshot_time = snapshot_time;
   usage::Credit credit = tracker_.read(table, facts_->cpus);
   if (credit.listed == Listed::as_before && may_be_cached) {
     say_once("cache",

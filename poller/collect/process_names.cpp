@@ -2,6 +2,7 @@
 
 #include <boost/asio/use_awaitable.hpp>
 
+#include "common/encoding.hpp"
 #include "common/text.hpp"
 #include "mibs/process_name.hpp"
 #include "mibs/standard_oids.hpp"
@@ -30,12 +31,6 @@ bool has_kthreadd(const usage::ProcessTable& table) {
   return table.rows.size() > 1 && table.rows[1].name == "kthreadd";
 }
 
-bool is_idle_loop(std::string_view name, System system) {
-  if (system == System::freebsd) return name == "idle" || name.starts_with("idle: cpu");
-  if (system == System::aix) return name == "wait";
-  return system != System::gnu_linux && name == "System Idle Process";
-}
-
 /// snmpd gives an idle kernel thread the same status, type and empty path as a zombie, so only its name
 /// tells. One that is not known here is left out of the counts, which matters less than a dead service that
 /// counts as running.
@@ -54,24 +49,31 @@ bool is_kernel_thread(std::string_view name) {
 
 }  // namespace
 
+std::string in_utf8(std::string_view sent, const std::string& encoding) {
+  const auto converted = encoding.empty() ? std::nullopt : convert_to_utf8(sent, encoding);
+  return converted ? *converted : std::string(sent);
+}
+
 bool shows_linux(const usage::ProcessTable& table) {
   return has_kthreadd(table) || std::ranges::any_of(table.rows, [](const Process& row) {
            return row.name.starts_with("ksoftirqd/");
          });
 }
 
-std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable& table, System system,
+std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable& table,
                                                        std::span<const GroupRule> groups) {
   const bool agent_reports_memory = !std::ranges::all_of(table.rows, has_no_memory);
-  const bool cuts_names = system == System::gnu_linux || system == System::unknown;
+  const usage::Platform& platform = *table.platform;
   const std::uint32_t first_daemon = has_kthreadd(table) ? first_with_memory(table) : 0;
   std::vector<Question> questions;
   std::unordered_map<std::uint32_t, Known> still_here;
   for (const Process& row : table.rows) {
     const bool kernel_thread = has_no_memory(row) && (row.index < first_daemon || is_kernel_thread(row.name));
     const bool needs_name =
-        !kernel_thread && (trim(row.name).empty() || (cuts_names && row.name.size() == kKernelNameLength) ||
-                           (!groups.empty() && needs_command_line(groups, std::string(trim(row.name)))));
+        platform.name_is_in_path ||
+        (!kernel_thread &&
+         (trim(row.name).empty() || (platform.cuts_names && row.name.size() == kKernelNameLength) ||
+          (!groups.empty() && needs_command_line(groups, std::string(trim(row.name))))));
     const bool needs_status = agent_reports_memory && has_no_memory(row) && !kernel_thread;
     if (!needs_name && !needs_status) continue;
 
@@ -81,26 +83,37 @@ std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable
         before != known_.end() && before->second.sent_name == row.name && before->second.cpu_cs <= row.cpu_cs;
     known = same_process ? std::move(before->second) : Known{row.name};
     // A zombie's counter stands still.
-    if (known.zombie && known.cpu_cs < row.cpu_cs)
+    if (known.is_invalid && known.cpu_cs < row.cpu_cs)
       known = {.sent_name = row.name,
                .name = known.name,
                .status_reads = kStatusReads,
                .is_group = known.is_group};
     known.cpu_cs = row.cpu_cs;
-    known.zombie &= needs_status;
+    known.is_invalid &= needs_status;
     if (needs_name && !known.name) questions.push_back({row.index, false});
 
-    if (needs_status && !known.zombie && known.status_reads < kStatusReads)
+    if (needs_status && !known.is_invalid && known.status_reads < kStatusReads)
       questions.push_back({row.index, true});
   }
   known_ = std::move(still_here);
   return questions;
 }
 
+/// Net-SNMP on Linux gives the type operatingSystem to every process without a command line, zombies too. So
+/// there the type tells them apart only once some zombie has been seen with another.
+bool ProcessNames::type_tells_zombies(const usage::ProcessTable& table) const {
+  return !table.from_net_snmp || table.snapshot_time || std::ranges::any_of(known_, [](const auto& entry) {
+    return entry.second.is_invalid && entry.second.type == static_cast<int>(mib::RunType::application);
+  });
+}
+
 void ProcessNames::learn_name(Known& known, const std::string& path, const std::string& arguments,
+                              const usage::Platform& platform, const std::string& encoding,
                               std::span<const GroupRule> groups) {
-  const ProcessTraits traits{std::string(whole_name(known.sent_name, path, arguments)),
-                             std::string(trim(path)), arguments};
+  ProcessTraits traits{.path = in_utf8(trim(path), encoding), .arguments = in_utf8(arguments, encoding)};
+  const bool use_path = platform.name_is_in_path && !traits.path.empty();
+  traits.process =
+      whole_name(use_path ? "" : in_utf8(known.sent_name, encoding), traits.path, traits.arguments);
   const GroupRule* const group = find_group(groups, traits);
   known.is_group = group != nullptr;
   known.name = group != nullptr ? group->name : traits.process.substr(0, mib::kLongestRunText);
@@ -109,9 +122,9 @@ void ProcessNames::learn_name(Known& known, const std::string& path, const std::
     cut_short_ = traits.process;
 }
 
-snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& table, System system,
-                                   std::span<const GroupRule> groups) {
-  const std::vector<Question> questions = plan(table, system, groups);
+snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& table,
+                                   const std::string& encoding, std::span<const GroupRule> groups) {
+  const std::vector<Question> questions = plan(table, groups);
   // A few at a time: paths and arguments make long replies.
   constexpr std::size_t kBatch = 16;
   for (std::size_t first = 0; first < questions.size() && !client.failed(); first += kBatch) {
@@ -119,7 +132,7 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
     std::vector<Oid> names;
     for (const Question& question : batch) {
       names.push_back(cell(question.for_status ? mib::hrSWRunStatus : mib::hrSWRunPath, question.index));
-      if (!question.for_status) names.push_back(cell(mib::hrSWRunParameters, question.index));
+      names.push_back(cell(question.for_status ? mib::hrSWRunType : mib::hrSWRunParameters, question.index));
     }
     const std::vector<snmp::Value> values = co_await client.get(names);
     if (client.failed()) break;
@@ -127,26 +140,34 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
     for (const Question& question : batch) {
       Known& known = known_[question.index];
       if (question.for_status) {
-        known.zombie = value->number == static_cast<int>(mib::RunStatus::invalid);
+        known.is_invalid = value[0].number == static_cast<int>(mib::RunStatus::invalid);
+        known.type = value[1].number;
         ++known.status_reads;
       } else {
-        learn_name(known, value[0].text.value_or(""), value[1].text.value_or(""), groups);
+        learn_name(known, value[0].text.value_or(""), value[1].text.value_or(""), *table.platform, encoding,
+                   groups);
       }
-      value += question.for_status ? 1 : 2;
+      value += 2;
     }
   }
 
+  const bool believe_type = type_tells_zombies(table);
+  const auto is_zombie = [&](const Known& known) {
+    return known.is_invalid &&
+           !(believe_type && known.type == static_cast<int>(mib::RunType::operating_system));
+  };
   for (Process& row : table.rows) {
+    if (!encoding.empty()) row.name = in_utf8(row.name, encoding);
     const auto found = known_.empty() ? known_.end() : known_.find(row.index);
     const Known* const known = found != known_.end() ? &found->second : nullptr;
     const bool is_resolved = known != nullptr && known->name;
     const std::string_view name = tidy_name(is_resolved ? *known->name : row.name);
-    if (is_idle_loop(name, system)) row.kind = Process::Kind::idle;
-    if (known != nullptr && known->zombie && row.kind != Process::Kind::idle)
+    if (table.platform->is_idle_loop(name)) row.kind = Process::Kind::idle;
+    if (known != nullptr && is_zombie(*known) && row.kind != Process::Kind::idle)
       row.kind = Process::Kind::zombie;
     row.name = is_resolved && known->is_group
                    ? *known->name
-                   : own_name(name, has_no_memory(row) && system != System::windows);
+                   : own_name(name, has_no_memory(row) && table.platform->has_kernel_threads);
     if (!is_resolved && !groups.empty()) {
       if (const GroupRule* const group = find_group(groups, {.process = row.name})) row.name = group->name;
     }

@@ -12,7 +12,8 @@ namespace hostwalk::collect {
 /// process.
 class ProcessNames {
  public:
-  snmp::Task<> resolve(snmp::Client& client, usage::ProcessTable& table, System system,
+  /// `encoding` is the host's code page; empty for UTF-8.
+  snmp::Task<> resolve(snmp::Client& client, usage::ProcessTable& table, const std::string& encoding,
                        std::span<const GroupRule> groups);
 
   void forget() { known_.clear(); }
@@ -27,22 +28,28 @@ class ProcessNames {
     usage::Ticks cpu_cs;
     std::optional<std::string> name;
     int status_reads = 0;
-    bool zombie = false;
-    bool is_group = false;  ///< `name` is a rule's, to be kept as it is
+    bool is_invalid = false;  ///< by its status: a zombie, or an idle kernel thread
+    Figure type;              ///< hrSWRunType, read with the status
+    bool is_group = false;    ///< `name` is a rule's, to be kept as it is
   };
   struct Question {
     std::uint32_t index = 0;
-    bool for_status = false;  ///< or else for path and arguments
+    bool for_status = false;  ///< and type; or else for path and arguments
   };
 
-  std::vector<Question> plan(const usage::ProcessTable& table, System system,
-                             std::span<const GroupRule> groups);
+  std::vector<Question> plan(const usage::ProcessTable& table, std::span<const GroupRule> groups);
   void learn_name(Known& known, const std::string& path, const std::string& arguments,
+                  const usage::Platform& platform, const std::string& encoding,
                   std::span<const GroupRule> groups);
+
+  bool type_tells_zombies(const usage::ProcessTable& table) const;
 
   std::unordered_map<std::uint32_t, Known> known_;
   std::string cut_short_;
 };
+
+/// Text from a host as UTF-8, if it is valid in the host's code page; else as it came.
+std::string in_utf8(std::string_view sent, const std::string& encoding);
 
 /// Whether the table has Linux's kernel threads, as appliances do that do not say what they run.
 bool shows_linux(const usage::ProcessTable& table);

@@ -5,6 +5,7 @@
 #include "common/duration.hpp"
 #include "common/text.hpp"
 #include "common/time_text.hpp"
+#include "mibs/process_name.hpp"
 #include "poller/alerts/condition.hpp"
 
 namespace hostwalk::query {
@@ -38,11 +39,20 @@ std::optional<double> measure(Fleet& fleet, const Slice& slice, Metric metric, c
   if (pattern.empty()) return value_of(slice.usage_of(storage::kHostTotal));
   std::optional<double> total;
   bool found = false;
+  bool overflows = false;
+  bool is_one_name = false;
   for (const storage::Usage& usage : slice.names) {
-    if (usage.name == storage::kHostTotal || !matches(pattern, fleet.name(usage.name))) continue;
+    if (usage.name == storage::kHostTotal) continue;
+    const std::string& name = fleet.name(usage.name);
+    overflows |= name == kOverflowName;
+    if (!matches(pattern, name)) continue;
+    is_one_name |= name == pattern;
     found = true;
     add_known(total, value_of(usage));
   }
+  if (overflows && !is_one_name)
+    throw Error("'{}' is unknown: the host has too many names, and it may be among those in {}", pattern,
+                kOverflowName);
   return found ? total : value_of(slice.usage_of(-1));
 }
 

@@ -30,6 +30,9 @@ inline Cell share_of_host(std::optional<double> cpu_percent, Figure cpus) {
   return cpu_percent && cpus > 0 ? Cell(*cpu_percent / static_cast<double>(*cpus)) : Cell();
 }
 
+/// The heading for the memory of these hosts' processes: "RSS", "PSS", "VSZ", or several, as in "RSS/PSS".
+std::string_view memory_title(std::span<const FleetHost* const> hosts);
+
 /// Notes on hosts whose latest poll failed or is old, at most a few.
 void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject);
 

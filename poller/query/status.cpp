@@ -124,6 +124,16 @@ Report events(Fleet& fleet, const Query& query) {
   return report;
 }
 
+std::string_view memory_title(std::span<const FleetHost* const> hosts) {
+  constexpr std::array kTitles{"RSS", "RSS", "PSS", "RSS/PSS", "VSZ", "RSS/VSZ", "PSS/VSZ", "RSS/PSS/VSZ"};
+  unsigned kinds = 0;  // a bit for each measure, which together number the titles
+  for (const FleetHost* host : hosts) {
+    const std::string& measure = host->state().mem_measure;
+    kinds |= measure == "rss" ? 1 : measure == "pss" ? 2 : measure == "vsz" ? 4 : 0;
+  }
+  return kTitles.at(kinds);
+}
+
 void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject) {
   constexpr std::size_t kMostNotes = 5;
 

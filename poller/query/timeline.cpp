@@ -2,6 +2,7 @@
 
 #include "common/text.hpp"
 #include "mibs/memory_report.hpp"
+#include "mibs/process_name.hpp"
 #include "poller/query/commands.hpp"
 #include "poller/query/steps.hpp"
 
@@ -53,12 +54,22 @@ void add_spans(Report& report, const Query& query, const std::vector<Span>& span
     report.rows[i].insert(report.rows[i].end(), {spans[i].since, spans[i].until});
 }
 
-/// The names that ran in any of the rows, in the order of the alphabet.
-std::vector<NameId> names_in(Fleet& fleet, const std::vector<Slice>& rows) {
+/// Where the host had too many names, one that is missing may be in the overflow, so it is unknown.
+void doubt_missing_names(Fleet& fleet, Slice& row) {
+  if (std::ranges::none_of(
+          row.names, [&](const storage::Usage& usage) { return fleet.name(usage.name) == kOverflowName; }))
+    return;
+  row.listed = false;
+  for (storage::Usage& usage : row.names) usage.unknown_cs -= row.measured_cs - row.partial_cs;
+  row.partial_cs = row.measured_cs;
+}
+
+/// The wanted names that ran in any of the rows, in the order of the alphabet.
+std::vector<NameId> names_in(Fleet& fleet, const Query& query, const std::vector<Slice>& rows) {
   std::set<NameId> found;
   for (const Slice& row : rows) {
     for (const storage::Usage& usage : row.names) {
-      if (usage.ran()) found.insert(usage.name);
+      if (usage.ran() && query.wants_name(fleet.name(usage.name))) found.insert(usage.name);
     }
   }
   std::vector<NameId> names(found.begin(), found.end());
@@ -80,22 +91,25 @@ Report history(Fleet& fleet, const Query& query) {
   std::unordered_map<NameId, bool> verdicts{{storage::kHostTotal, total}};
   const auto is_wanted = [&](NameId id) {
     const auto [verdict, is_new] = verdicts.try_emplace(id);
-    if (is_new) verdict->second = !total && query.wants_name(fleet.name(id));
+    if (is_new)
+      verdict->second = !total && (query.wants_name(fleet.name(id)) || fleet.name(id) == kOverflowName);
     return verdict->second;
   };
 
   const auto chosen = fleet.select(query, report);
+  report.set_title("mem_kib", memory_title(chosen));
   auto widened = storage::Resolution::poll;
   bool polled = false;
   std::vector<Span> spans;
   for (const FleetHost* host : chosen) {
-    const auto rows = read_timeline(fleet, *host, window_of(fleet, *host, query, Subject::busy_processes),
-                                    query.step_seconds, Subject::processes, is_wanted, widened);
+    auto rows = read_timeline(fleet, *host, window_of(fleet, *host, query, Subject::busy_processes),
+                              query.step_seconds, Subject::processes, is_wanted, widened);
     if (rows.empty()) continue;
     polled = true;
-    if (host->state().mem_measure == "pss")
-      report.set_title("mem_kib", chosen.size() == 1 ? "PSS" : "RSS/PSS");
-    const std::vector<NameId> names = total ? std::vector{storage::kHostTotal} : names_in(fleet, rows);
+    if (!total) {
+      for (Slice& row : rows) doubt_missing_names(fleet, row);
+    }
+    const std::vector<NameId> names = total ? std::vector{storage::kHostTotal} : names_in(fleet, query, rows);
     fleet.allow_points(report.rows.size() + rows.size() * names.size());
     if (query.spans) {
       for (const Span& span : spans_of(host->state(), rows)) spans.insert(spans.end(), names.size(), span);

@@ -73,13 +73,6 @@ class Ranking {
   std::unordered_map<storage::NameId, std::size_t> places_;
 };
 
-/// RSS counts a shared page for each process that has it, so people must know which they are reading.
-std::string_view memory_title(std::span<const Row> rows) {
-  const auto in_pss = std::ranges::count(
-      rows, "pss", [](const Row& row) -> const std::string& { return row.host->state().mem_measure; });
-  return in_pss == 0 ? "RSS" : in_pss == std::ssize(rows) ? "PSS" : "RSS/PSS";
-}
-
 Report empty_report(const Query& query, bool over_window) {
   Report report{{{"host", Unit::text, query.fleet ? "" : "HOST"},
                  {"name", Unit::text, "NAME"},
@@ -152,9 +145,12 @@ Report top(Fleet& fleet, const Query& query) {
     }
   }
   const std::vector<Row>& rows = ranking.cut();
-  for (const Row& row : rows) report.rows.push_back(cells_of(row, query));
-
-  report.set_title("mem_kib", memory_title(rows));
+  std::vector<const FleetHost*> shown;
+  for (const Row& row : rows) {
+    report.rows.push_back(cells_of(row, query));
+    shown.push_back(row.host);
+  }
+  report.set_title("mem_kib", memory_title(query.fleet ? chosen : shown));
 
   if (chosen.empty()) return report;
   note_widening(report, widened);

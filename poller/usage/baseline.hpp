@@ -22,7 +22,11 @@ struct LastReading {
   bool by_name = false;
   bool complete = true;
   std::vector<Counter> counters;  ///< in the order of their keys
-  std::int64_t mem_kib = 0;       ///< the table's sum, which helps to tell whether it has changed
+  /// Only where a parent's counter includes its children: how much each busy process had used, in
+  /// centiseconds for each kPaceCs.
+  std::vector<Counter> paces;
+  static constexpr std::int64_t kPaceCs = 10'000;
+  std::int64_t mem_kib = 0;  ///< the table's sum, which helps to tell whether it has changed
   std::optional<HostTicks> host_ticks;
   Ticks snapshot_time;
   std::uint32_t discontinuity = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "mibs/process_name.hpp"
+#include "poller/usage/ended_children.hpp"
 
 namespace hostwalk::usage {
 namespace {
@@ -23,17 +24,14 @@ class Sums {
 
   void add(std::string_view name, Figure cpu_cs, Figure mem_kib, std::int64_t count) {
     if (count == 0 && cpu_cs <= 0) return;
-    if (names_.size() >= kMostNames && !places_.contains(name)) name = kOverflowName;
     const auto [place, is_new] = places_.try_emplace(name, names_.size());
     if (is_new) names_.push_back({std::string(name)});
-    NameSample& sample = names_[place->second];
-    add_known(sample.cpu_cs, cpu_cs);
-    add_known(sample.mem_kib, mem_kib);
-    sample.count += count;
+    add_to(names_[place->second], cpu_cs, mem_kib, count);
   }
 
   /// Caps each name, and adds what the host counted as busy beyond them.
   std::vector<NameSample> finish(const Span& span, Figure host_busy_cs) {
+    if (names_.size() > kMostNames) fold_least_busy();
     std::int64_t unexplained = std::min(host_busy_cs.value_or(0), span.capacity_cs());
     for (NameSample& sample : names_) {
       if (sample.cpu_cs > span.capacity_cs()) sample.cpu_cs = span.capacity_cs();
@@ -44,6 +42,28 @@ class Sums {
   }
 
  private:
+  static void add_to(NameSample& sample, Figure cpu_cs, Figure mem_kib, std::int64_t count) {
+    add_known(sample.cpu_cs, cpu_cs);
+    add_known(sample.mem_kib, mem_kib);
+    sample.count += count;
+  }
+
+  void fold_least_busy() {
+    // Our agent may have an overflow of its own, which goes last so as to join this one. Among equals the
+    // name decides, so that the same names stay from poll to poll.
+    const auto merit = [](const NameSample& sample) {
+      return std::tuple(sample.name != kOverflowName, sample.cpu_cs, sample.mem_kib,
+                        std::string_view(sample.name));
+    };
+    const auto kept_end = names_.begin() + kMostNames;
+    std::ranges::nth_element(names_, kept_end, std::greater(), merit);
+    NameSample overflow{std::string(kOverflowName)};
+    for (const NameSample& sample : std::span(kept_end, names_.end()))
+      add_to(overflow, sample.cpu_cs, sample.mem_kib, sample.count);
+    names_.resize(kMostNames);
+    names_.push_back(std::move(overflow));
+  }
+
   boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> places_;
   std::vector<NameSample> names_;
 };
@@ -54,30 +74,77 @@ struct Differences {
   std::int64_t grown_cs = 0;  ///< by the processes that were there before
   std::size_t grown = 0;
   std::size_t too_fast = 0;
+  bool idle_is_too_fast = false;  ///< which no reuse of a PID can explain
 
   /// Counters in another unit, such as microseconds, also make the small differences wrong.
   bool are_not_centiseconds(const Span& span) const {
-    return too_fast > 0 && (grown_cs > span.limit_cs() || (too_fast >= 3 && too_fast > grown));
+    return too_fast > 0 &&
+           (idle_is_too_fast || grown_cs > span.limit_cs() || (too_fast >= 3 && too_fast > grown));
   }
 };
 
+/// How far each row's counter moved, modulo 2^32. Unknown for a new process, and for an unknown counter.
+std::vector<Figure> counter_growth(const ProcessTable& table, const LastReading& before) {
+  std::vector<Figure> growth(table.rows.size());
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    const Process& process = table.rows[i];
+    const Counter* const earlier = find_counter(before.counters, process.index);
+    if (process.cpu_cs && earlier != nullptr && earlier->cpu_cs != Counter::kUnknown)
+      growth[i] = static_cast<std::uint32_t>(*process.cpu_cs - earlier->cpu_cs);
+  }
+  return growth;
+}
+
+/// For a platform that counts children: takes the time of the processes that ended off their parents' growth.
+void leave_out_children(std::vector<Figure>& growth, const ProcessTable& table, const LastReading& before,
+                        const Span& span) {
+  std::vector<std::int64_t> ended_cs;
+  std::vector<Growth> grown;
+  std::vector<std::size_t> grown_rows;
+  for (const Counter& earlier : before.counters) {
+    const auto row = std::ranges::lower_bound(table.rows, earlier.key, {}, &Process::index);
+    const auto i = static_cast<std::size_t>(row - table.rows.begin());
+    // A counter that fell belongs to a new process with the same PID.
+    if (row == table.rows.end() || row->index != earlier.key || growth[i] > INT32_MAX) {
+      if (earlier.cpu_cs > 0) ended_cs.push_back(earlier.cpu_cs);
+    } else if (growth[i] > 0 && row->kind != Process::Kind::idle) {
+      const Counter* const pace = find_counter(before.paces, earlier.key);
+      grown.push_back(
+          {*growth[i], pace != nullptr ? pace->cpu_cs * span.elapsed_cs / LastReading::kPaceCs : 0});
+      grown_rows.push_back(i);
+    }
+  }
+  take_off_ended_children(grown, std::move(ended_cs));
+  for (std::size_t i = 0; i < grown.size(); ++i) growth[grown_rows[i]] = grown[i].cpu_cs;
+}
+
+std::vector<Counter> paces_of(const ProcessTable& table, const Differences& used, const Span& span) {
+  std::vector<Counter> paces;
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    if (used.cpu_cs[i] > 0)
+      paces.push_back({table.rows[i].index, *used.cpu_cs[i] * LastReading::kPaceCs / span.elapsed_cs});
+  }
+  return paces;
+}
+
 Differences differences(const ProcessTable& table, const LastReading& before, const Span& span) {
   const std::int64_t limit = span.limit_cs();
-  Differences result;
-  result.cpu_cs.reserve(table.rows.size());
-  for (const Process& process : table.rows) {
-    Figure& credit = result.cpu_cs.emplace_back();
-    const Counter* const earlier = find_counter(before, process.index);
+  Differences result{.cpu_cs = counter_growth(table, before)};
+  if (table.platform->counts_children) leave_out_children(result.cpu_cs, table, before, span);
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    const Process& process = table.rows[i];
+    Figure& credit = result.cpu_cs[i];
+    if (credit && *credit <= limit) {
+      result.grown_cs += *credit;
+      result.grown += credit > 0 ? 1 : 0;
+      continue;
+    }
+    credit.reset();
+    const Counter* const earlier = find_counter(before.counters, process.index);
     if (!process.cpu_cs || (earlier != nullptr && earlier->cpu_cs == Counter::kUnknown)) continue;
-    if (earlier != nullptr) {
-      const std::int64_t growth = static_cast<std::uint32_t>(*process.cpu_cs - earlier->cpu_cs);
-      if (growth <= limit) {
-        credit = growth;
-        result.grown_cs += growth;
-        result.grown += growth > 0 ? 1 : 0;
-        continue;
-      }
-      result.too_fast += std::cmp_greater(*process.cpu_cs, earlier->cpu_cs) ? 1 : 0;
+    if (earlier != nullptr && std::cmp_greater(*process.cpu_cs, earlier->cpu_cs)) {
+      ++result.too_fast;
+      result.idle_is_too_fast |= process.kind == Process::Kind::idle;
     }
     // A new process, or a new one under a reused PID.
     if (before.complete && std::cmp_less_equal(*process.cpu_cs, limit)) credit = *process.cpu_cs;
@@ -112,9 +179,9 @@ std::int64_t Span::limit_cs() const {
 
 std::int64_t Span::capacity_cs() const { return cpus.value_or(kCpusIfUnknown) * elapsed_cs; }
 
-const Counter* find_counter(const LastReading& before, std::uint64_t key) {
-  const auto found = std::ranges::lower_bound(before.counters, key, {}, &Counter::key);
-  return found != before.counters.end() && found->key == key ? &*found : nullptr;
+const Counter* find_counter(std::span<const Counter> counters, std::uint64_t key) {
+  const auto found = std::ranges::lower_bound(counters, key, {}, &Counter::key);
+  return found != counters.end() && found->key == key ? &*found : nullptr;
 }
 
 Credit credit_processes(const ProcessTable& table, const LastReading* before, const Span& span) {
@@ -122,23 +189,31 @@ Credit credit_processes(const ProcessTable& table, const LastReading* before, co
   // Some agents fill a column that they do not support with zeros.
   const bool has_cpu = std::ranges::any_of(table.rows, [](const Process& row) { return row.cpu_cs > 0U; });
   const bool has_memory = std::ranges::any_of(table.rows, [](const Process& row) { return row.mem_kib > 0; });
-  if (!has_cpu && table.complete) credit.doubt = "the agent reports no CPU time for any process";
+  const Platform& platform = *table.platform;
+  if (!has_cpu && table.complete)
+    credit.doubt = platform.cpu_is_unusable.empty() ? "the agent reports no CPU time for any process"
+                                                    : platform.cpu_is_unusable;
+  // Part of a table does not tell which children have ended, so any growth may be theirs.
+  if (platform.counts_children && before != nullptr && !(table.complete && before->complete))
+    before = nullptr;
 
   Differences used;
   if (before != nullptr && has_cpu) {
     used = differences(table, *before, span);
     if (used.too_fast > 0) credit.doubt = kTooFast;
-    credit.foreign_unit = used.are_not_centiseconds(span) || (table.from_aix && used.too_fast > 0);
+    credit.foreign_unit =
+        used.are_not_centiseconds(span) || (platform.cpu_unit_is_doubtful && used.too_fast > 0);
     if (!credit.foreign_unit) credit.elapsed_cs = span.elapsed_cs;
+    if (platform.counts_children) credit.paces = paces_of(table, used, span);
   }
 
   Sums sums(table.rows.size());
-  Figure idle_cs;
+  Figure idle_cs = platform.idle_is_complete ? Figure(0) : std::nullopt;
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Process& row = table.rows[i];
     const Figure cpu_cs = credit.elapsed_cs ? used.cpu_cs[i] : std::nullopt;
     if (row.kind == Process::Kind::idle) {
-      add_known(idle_cs, cpu_cs);
+      idle_cs = sum(idle_cs, cpu_cs);
     } else {
       sums.add(row.name, cpu_cs, has_memory ? row.mem_kib : std::nullopt,
                row.kind == Process::Kind::running ? 1 : 0);
@@ -160,7 +235,7 @@ Credit credit_names(const NameTable& table, const LastReading* before, const Spa
   for (const NameRow& row : table.rows) {
     Figure cpu_cs;
     if (before != nullptr && row.cpu_cs) {
-      const Counter* const earlier = find_counter(*before, row.key);
+      const Counter* const earlier = find_counter(before->counters, row.key);
       if (earlier == nullptr ? before->complete : earlier->cpu_cs > *row.cpu_cs) {
         cpu_cs = row.cpu_cs;  // a new name, or one that expired and came back
       } else if (earlier != nullptr && earlier->cpu_cs != Counter::kUnknown) {

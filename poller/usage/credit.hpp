@@ -6,7 +6,7 @@
 /// CPU between two readings: the difference for each counter first, and then the sum by name.
 namespace hostwalk::usage {
 
-/// Further names of one poll are added up as kOverflowName.
+/// Where a poll has more names, the least busy ones are added up as kOverflowName.
 inline constexpr std::size_t kMostNames = 5000;
 
 /// The time between two readings of one boot.
@@ -25,7 +25,8 @@ struct Credit {
   Figure elapsed_cs;
   std::vector<storage::NameSample> names;
   bool foreign_unit = false;
-  std::string doubt;  ///< why CPU that should be known is not
+  std::vector<Counter> paces;  ///< for the next LastReading
+  std::string doubt;           ///< why CPU that should be known is not
 };
 
 extern const std::string_view kTooFast;
@@ -34,7 +35,7 @@ extern const std::string_view kTooFast;
 Credit credit_processes(const ProcessTable& table, const LastReading* before, const Span& span);
 Credit credit_names(const NameTable& table, const LastReading* before, const Span& span);
 
-/// The counter that `before` has for `key`, if it has the key at all.
-const Counter* find_counter(const LastReading& before, std::uint64_t key);
+/// Null if there is none with that key. `counters` are in the order of their keys.
+const Counter* find_counter(std::span<const Counter> counters, std::uint64_t key);
 
 }  // namespace hostwalk::usage

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/figure.hpp"
+#include "poller/usage/platform.hpp"
 
 /// What one poll read from a host, before any arithmetic.
 namespace hostwalk::usage {
@@ -54,7 +55,7 @@ struct ProcessTable {
   bool complete = true;
   std::optional<HostTicks> host_ticks;
   bool from_net_snmp = false;
-  bool from_aix = false;  ///< whose agent has been seen to count microseconds
+  const Platform* platform = &unknown_platform();
   /// Only from our agent, which has no cache: when it read these rows.
   Ticks snapshot_time;
 };

@@ -27,7 +27,7 @@ bool has_counters(const LastReading& reading) {
 
 bool nothing_moved(const LastReading& before, const LastReading& now) {
   return std::ranges::all_of(now.counters, [&](const Counter& counter) {
-    const Counter* const earlier = find_counter(before, counter.key);
+    const Counter* const earlier = find_counter(before.counters, counter.key);
     return earlier == nullptr || *earlier == counter;
   });
 }
@@ -37,7 +37,7 @@ bool counters_survived(const LastReading& before, const LastReading& now) {
   std::int64_t balance = 0;
   for (const Counter& counter : before.counters) {
     if (counter.cpu_cs <= 0) continue;
-    const Counter* const later = find_counter(now, counter.key);
+    const Counter* const later = find_counter(now.counters, counter.key);
     balance += later != nullptr && later->cpu_cs >= counter.cpu_cs ? 1 : -1;
   }
   return balance > 0;
@@ -154,9 +154,10 @@ Credit Tracker::read(const ProcessTable& table, Figure cpus) {
   const auto [before, span] = measure_from(now, cpus);
   Credit credit =
       credit_processes(table, age == Age::fresh && !baseline_.foreign_unit ? before : nullptr, span);
-  // In a quiet interval such counters would look believable. Elsewhere, one glitch must not blind us for
-  // good.
-  baseline_.foreign_unit |= credit.foreign_unit && table.from_aix;
+  // Counters in another unit look believable in a quiet interval, so where that is a known habit of the
+  // platform, the verdict stays. Elsewhere it was more likely a glitch, and the next interval is judged anew.
+  baseline_.foreign_unit |= credit.foreign_unit && table.platform->cpu_unit_is_doubtful;
+  now.paces = std::move(credit.paces);
   if (baseline_.foreign_unit) credit.doubt = kTooFast;
   if (table.complete) baseline_.usual_rows = std::ssize(table.rows);
   baseline_.reading = std::move(now);

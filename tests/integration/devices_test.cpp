@@ -41,6 +41,10 @@ TEST(RecordedDevices, GiveTheirExpectedValues) {
 
   const Rows hosts = hostwalk.rows({"hosts"});
   const Rows memory = hostwalk.rows({"mem"});
+  // AIX's agent calls eight programs after the package that they came in.
+  const Rows inetd = hostwalk.rows({"top", "--host", "aix-*", "--name", "inetd", "--name", "bos.net*"});
+  ASSERT_EQ(inetd.size(), 1U);
+  EXPECT_EQ(inetd[0].number("mem_kib"), 796);
   for (const std::string_view line : std::span(lines).subspan(1)) {
     const auto pieces = split(line, "\t");
     const Words cells(pieces.begin(), pieces.end());

@@ -257,12 +257,45 @@ TEST_F(ProcessRows, OtherIsWhatTheHostCountsAsBusyAndNoProcessExplains) {
   EXPECT_EQ(names_of(poll_later()), Words{"db"});
 }
 
-TEST_F(ProcessRows, NamesBeyondTheLimitAreAddedUpAsOne) {
-  for (SubId index = 1; index <= usage::kMostNames + 50; ++index)
+TEST_F(ProcessRows, TheLeastBusyNamesBeyondTheLimitAreAddedUpAsOne) {
+  constexpr SubId kLast = 2 * usage::kMostNames;
+  for (SubId index = 1; index <= kLast; ++index)
     host.mib.set_process(index, "n" + std::to_string(index), 1, 10);
-  const PollRecord poll = host.poll();
+  host.poll();
+  host.mib.set_process(kLast, "busy", 3001, 1);
+  host.mib.set_process(kLast - 1, "large", 1, 9000);
+  const PollRecord poll = poll_later();
   EXPECT_EQ(poll.names.size(), usage::kMostNames + 1);
-  EXPECT_EQ(sample_of(poll, "(overflow)").count, 50);
+  EXPECT_EQ(cpu_percent(poll, "busy"), 50);
+  EXPECT_EQ(sample_of(poll, "large").mem_kib, 9000);
+  EXPECT_EQ(sample_of(poll, "(overflow)"), (storage::NameSample{"(overflow)", 0, 50'000, 5000}));
+}
+
+TEST_F(ProcessRows, ACounterAtItsLargestValueIsUnknown) {
+  host.mib.set_process(1, "old", mib::kSaturated, mib::kSaturated);
+  host.mib.set_process(2, "young", 100, 10);
+  host.poll();
+  host.mib.set_process(2, "young", 700, 10);
+  const PollRecord poll = poll_later();
+  EXPECT_EQ(sample_of(poll, "old"), (storage::NameSample{"old", std::nullopt, std::nullopt, 1}));
+  EXPECT_EQ(cpu_percent(poll, "young"), 10);
+}
+
+TEST_F(ProcessRows, TheTypeTellsAKernelThreadFromAZombieOnlyWhereTheAgentGivesThemDifferentTypes) {
+  const auto set_invalid = [&](SubId index, const std::string& name, mib::RunType type) {
+    host.mib.set_process(index, name, 0, 0);
+    host.mib.set(mib::hrSWRunStatus, index, integer(4));
+    host.mib.set(mib::hrSWRunType, index, integer(static_cast<int>(type)));
+  };
+  host.mib.set_process(1, "init", 5, 100);
+  set_invalid(700, "vendor_thread", mib::RunType::operating_system);
+  EXPECT_EQ(names_of(host.poll()), (Words{"init", "vendor_thread"}));
+
+  host.mib.set(mib::sysORID, 1, object_id({1, 3, 6, 1, 6, 3, 10}));  // Net-SNMP
+  host.restart_poller();
+  EXPECT_EQ(names_of(poll_later()), Words{"init"});
+  set_invalid(800, "dead", mib::RunType::application);
+  EXPECT_EQ(names_of(poll_later()), (Words{"init", "vendor_thread"}));
 }
 
 }  // namespace

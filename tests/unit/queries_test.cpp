@@ -1,4 +1,5 @@
 #include "common/time_text.hpp"
+#include "poller/query/check.hpp"
 #include "poller/query/commands.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/store.hpp"
@@ -46,6 +47,31 @@ class Queries : public testing::Test {
   static constexpr std::nullopt_t null = std::nullopt;
   Store store;
 };
+
+TEST_F(Queries, ANameThatMayBeInTheOverflowIsUnknown) {
+  store.write({poll_of("many", minute(4), 6000, {{"cron", 60, 10, 1}, {"nginx", 600, 10, 1}}),
+               poll_of("many", minute(5), 6000, {{"nginx", 600, 10, 1}, {"(overflow)", 0, 500, 50}})});
+  const Rows rows = store.ask("history", {{"host", "many"}, {"name", "cron"}, {"name", "nginx"}});
+  EXPECT_EQ(names(rows), (Words{"cron", "nginx", "cron", "nginx"}));
+  EXPECT_EQ(column(rows, "count"), (Values{1, 1, null, 1}));
+  EXPECT_EQ(column(rows, "cpu_percent"), (Values{1, 10, null, 10}));
+
+  const auto check = [&](const std::string& name) {
+    return query::check(Words{store.db()},
+                        {.host = "many", .name = name, .metric = "count", .critical = "1:"}, store.now);
+  };
+  EXPECT_EQ(check("nginx").status, 0);
+  EXPECT_THROW(check("cron"), Error);
+  EXPECT_THROW(check("ng*"), Error);
+}
+
+TEST_F(Queries, VirtualSizeIsLabelledSo) {
+  storage::PollRecord firewall = poll_of("fw", minute(5), 6000, {{"php", 600, 90'000, 1}});
+  firewall.mem_measure = "vsz";
+  store.write({firewall});
+  EXPECT_CONTAINS(render(store.report("top", {{"host", "fw"}}), Format::table), " VSZ");
+  EXPECT_CONTAINS(render(store.report("top"), Format::table), "RSS/VSZ");
+}
 
 TEST_F(Queries, OverviewGivesEachHostsBusiestNameAndNoFiguresOfAStaleHost) {
   const Row spike = store.ask("overview", {{"host", "web1"}, {"at", at(minute(2))}}).at(0);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <variant>
+
+#include "poller/snmp/client.hpp"
+
+namespace hostwalk::collect {
+
+/// Gathers objects for one GET, each with the variable that gets its value. The agent may lack any of them.
+class BatchedGet {
+ public:
+  template <typename FigureOrValue>
+  void add(Oid name, FigureOrValue& place) {
+    names_.push_back(std::move(name));
+    places_.emplace_back(&place);
+  }
+
+  snmp::Task<> read(snmp::Client& client) {
+    std::vector<snmp::Value> values = co_await client.get_optional(names_);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (Figure* const* const figure = std::get_if<Figure*>(&places_[i])) {
+        **figure = values[i].number;
+      } else {
+        *std::get<snmp::Value*>(places_[i]) = std::move(values[i]);
+      }
+    }
+  }
+
+ private:
+  std::vector<Oid> names_;
+  std::vector<std::variant<Figure*, snmp::Value*>> places_;
+};
+
+}  // namespace hostwalk::collect

@@ -1,0 +1,220 @@
+// The host's memory and CPU counters from UCD-SNMP-MIB and hrStorage, whichever a stock agent has.
+#include <boost/asio/use_awaitable.hpp>
+
+#include "mibs/standard_oids.hpp"
+#include "mibs/zfs_arc.hpp"
+#include "poller/collect/batched_get.hpp"
+#include "poller/collect/host_figures.hpp"
+
+namespace hostwalk::collect {
+namespace {
+
+using usage::Platform;
+
+Figure unless_saturated(Figure figure) { return figure == mib::kSaturated ? std::nullopt : figure; }
+Figure first_known(Figure preferred, Figure otherwise) { return preferred ? preferred : otherwise; }
+
+/// A UCD memory figure, which newer agents serve in 32 and in 64 bits.
+struct UcdValue {
+  Figure narrow, wide;
+
+  void ask(BatchedGet& get, mib::UcdFigure object) {
+    get.add(child(mib::ucdMemory, {object.narrow, 0}), narrow);
+    get.add(child(mib::ucdMemory, {object.wide, 0}), wide);
+  }
+  Figure kib() const { return wide ? wide : unless_saturated(narrow); }
+};
+
+/// What is now at the index of a remembered row of hrStorageTable.
+struct RowValue {
+  const StorageRow* remembered = nullptr;
+  snmp::Value type, description;
+  Figure unit_bytes, size, used;
+
+  void ask(BatchedGet& get, const StorageRow& row) {
+    remembered = &row;
+    get.add(child(mib::hrStorageType, {row.index}), type);
+    get.add(child(mib::hrStorageDescr, {row.index}), description);
+    get.add(child(mib::hrStorageAllocationUnits, {row.index}), unit_bytes);
+    get.add(child(mib::hrStorageSize, {row.index}), size);
+    get.add(child(mib::hrStorageUsed, {row.index}), used);
+  }
+  bool has_its_type() const { return remembered == nullptr || type.oid == remembered->type; }
+  bool has_moved() const {
+    return remembered != nullptr &&
+           (!has_its_type() || storage_description(description.text.value_or("")) != remembered->description);
+  }
+  Figure size_kib() const { return has_its_type() ? storage_kib(size, unit_bytes) : std::nullopt; }
+  Figure used_kib() const { return has_its_type() ? storage_kib(used, unit_bytes) : std::nullopt; }
+};
+
+struct StandardValues {
+  UcdValue total, free, buffers, cached, shared, swap_total, swap_free;
+  Figure sys_avail, memory_size;
+  std::vector<RowValue> ram_rows, swap_rows;
+  RowValue buffers_row, cached_row, shared_row, available_row;
+  Figure user, nice, system, idle, wait, interrupt, soft_irq, steal;
+  Figure arc_lines;  ///< how many lines the command of `extend hostwalk-arc` printed
+
+  bool rows_have_moved() const {
+    return std::ranges::any_of(ram_rows, &RowValue::has_moved) ||
+           std::ranges::any_of(swap_rows, &RowValue::has_moved) || buffers_row.has_moved() ||
+           cached_row.has_moved() || shared_row.has_moved() || available_row.has_moved();
+  }
+};
+
+const Oid& arc_index() {
+  static const Oid index = string_index(kArcExtension);
+  return index;
+}
+
+void ask_for_rows(BatchedGet& get, std::span<const StorageRow> rows, std::vector<RowValue>& values) {
+  values.resize(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) values[i].ask(get, rows[i]);
+}
+
+snmp::Task<StandardValues> read_values(snmp::Client& client, const MemoryRows& rows) {
+  StandardValues values;
+  BatchedGet get;
+  values.total.ask(get, mib::memTotalReal);
+  values.free.ask(get, mib::memAvailReal);
+  values.buffers.ask(get, mib::memBuffer);
+  values.cached.ask(get, mib::memCached);
+  values.shared.ask(get, mib::memShared);
+  values.swap_total.ask(get, mib::memTotalSwap);
+  values.swap_free.ask(get, mib::memAvailSwap);
+  get.add(child(mib::memSysAvail, {0}), values.sys_avail);
+  get.add(child(mib::hrMemorySize, {0}), values.memory_size);
+  ask_for_rows(get, rows.ram, values.ram_rows);
+  if (rows.buffers) values.buffers_row.ask(get, *rows.buffers);
+  if (rows.cached) values.cached_row.ask(get, *rows.cached);
+  if (rows.shared) values.shared_row.ask(get, *rows.shared);
+  if (rows.available) values.available_row.ask(get, *rows.available);
+  ask_for_rows(get, rows.swap, values.swap_rows);
+  for (const auto& [id, figure] : {std::pair(mib::ssCpuRawUser, &values.user),
+                                   {mib::ssCpuRawNice, &values.nice},
+                                   {mib::ssCpuRawSystem, &values.system},
+                                   {mib::ssCpuRawIdle, &values.idle},
+                                   {mib::ssCpuRawWait, &values.wait},
+                                   {mib::ssCpuRawInterrupt, &values.interrupt},
+                                   {mib::ssCpuRawSoftIRQ, &values.soft_irq},
+                                   {mib::ssCpuRawSteal, &values.steal}}) {
+    get.add(child(mib::systemStats, {id, 0}), *figure);
+  }
+  get.add(child(mib::nsExtendOutNumLines, arc_index()), values.arc_lines);
+  co_await get.read(client);
+  co_return values;
+}
+
+/// Asks for each line by its number. A walk would go on into the next `extend` line, and run that command.
+snmp::Task<ArcStats> read_arcstats(snmp::Client& client, std::int64_t lines) {
+  constexpr std::int64_t kMostLines = 500;  // all of Linux's file is about 150
+  std::vector<Oid> names;
+  for (SubId line = 1; std::cmp_less_equal(line, std::min(lines, kMostLines)); ++line)
+    names.push_back(child(child(mib::nsExtendOutLine, arc_index()), {line}));
+  const std::vector<snmp::Value> values = co_await client.get(names);
+  std::string text;
+  for (const snmp::Value& value : values) text += value.text.value_or("") + "\n";
+  co_return parse_arcstats(text);
+}
+
+/// Where the RAM row's stated unit is wrong, so is that of the memory rows that state the same.
+void correct_units(StandardValues& values) {
+  if (values.ram_rows.size() != 1) return;
+  RowValue& ram = values.ram_rows.front();
+  const Figure stated = ram.unit_bytes;
+  const Figure total_kib = values.total.kib() > 0 ? values.total.kib() : unless_saturated(values.memory_size);
+  const Figure corrected = unit_of_ram_row(ram.size, stated, total_kib);
+  for (RowValue* row :
+       {&ram, &values.buffers_row, &values.cached_row, &values.shared_row, &values.available_row}) {
+    if (row->unit_bytes == stated) row->unit_bytes = corrected;
+  }
+}
+
+/// Unknown if there is no row, or if one of them lacks the amount.
+Figure sum_of_rows(std::span<const RowValue> rows, Figure (RowValue::*amount_kib)() const) {
+  Figure total_kib = rows.empty() ? Figure() : 0;
+  for (const RowValue& row : rows) total_kib = sum(total_kib, (row.*amount_kib)());
+  return total_kib;
+}
+
+Figure available_kib(const StandardValues& values, const Memory& memory, const Facts& facts) {
+  const Platform::Entry11 entry = facts.platform->entry_11;
+  // On a host that does not say what it runs, a single swap device gives itself away by its size.
+  const bool is_swap = entry == Platform::Entry11::swap_device ||
+                       (entry == Platform::Entry11::either &&
+                        (facts.memory_rows.row_11_is_swap || values.sys_avail == memory.swap_total_kib));
+  const Figure kib = first_known(is_swap ? std::nullopt : values.sys_avail, values.available_row.size_kib());
+  // snmpd says 0 on a kernel without MemAvailable.
+  return kib == 0 && memory.free_kib > memory.total_kib.value_or(0) / 10 ? std::nullopt : kib;
+}
+
+Memory memory_from(const StandardValues& values, const ArcStats& arc, const Facts& facts) {
+  const Platform& platform = *facts.platform;
+  const Figure row_total = sum_of_rows(values.ram_rows, &RowValue::size_kib);
+  Figure row_used = sum_of_rows(values.ram_rows, &RowValue::used_kib);
+  if (row_used > row_total) row_used.reset();
+  // A 32-bit total that is far below the RAM row has wrapped, and the other 32-bit figures may have too.
+  const Figure ucd_total = values.total.kib();
+  const bool use_ucd =
+      ucd_total > 0 && (values.total.wide || !row_total || *row_total - *ucd_total <= INT32_MAX);
+  const auto ucd = [&](const UcdValue& value) { return use_ucd ? value.kib() : std::nullopt; };
+
+  Memory memory{.total_kib = first_known(ucd(values.total),
+                                         first_known(row_total, unless_saturated(values.memory_size))),
+                .free_kib = first_known(ucd(values.free), less(row_total, row_used)),
+                .buffers_kib = first_known(ucd(values.buffers), values.buffers_row.used_kib()),
+                .cached_kib = first_known(ucd(values.cached), values.cached_row.used_kib()),
+                .shared_kib = first_known(ucd(values.shared), values.shared_row.used_kib()),
+                .swap_total_kib = values.swap_total.kib()};
+  if (!platform.buffers_are_usable) memory.buffers_kib.reset();
+  if (!memory.swap_total_kib) {
+    memory.swap_total_kib = sum_of_rows(values.swap_rows, &RowValue::size_kib);
+    memory.swap_used_kib = sum_of_rows(values.swap_rows, &RowValue::used_kib);
+  } else if (values.swap_free.kib() <= memory.swap_total_kib) {
+    memory.swap_used_kib = less(memory.swap_total_kib, values.swap_free.kib());
+  }
+  memory.available_kib = available_kib(values, memory, facts);
+  memory.arc_reclaimable_kib = arc_reclaimable_kib(arc, memory.total_kib);
+  return settle(memory,
+                {.shared_hides_in_cached = platform.shared_hides_in_cached, .ram_row_used_kib = row_used});
+}
+
+std::optional<usage::HostTicks> host_ticks_from(const StandardValues& values, const Facts& facts) {
+  const Platform& platform = *facts.platform;
+  if (!values.user || !values.system || !values.idle) return std::nullopt;
+  std::int64_t busy = *values.user + *values.system + values.nice.value_or(0);
+  if (platform.system_time_has_wait) busy -= values.wait.value_or(0);
+  if (!platform.system_time_has_interrupts)
+    busy += values.interrupt.value_or(0) + values.soft_irq.value_or(0);
+  const std::int64_t total = busy + *values.idle + values.wait.value_or(0) + values.steal.value_or(0);
+  // snmpd serves zeros for its first seconds.
+  if (total == 0) return std::nullopt;
+  const std::int64_t factor = platform.ticks_are_averaged ? facts.cpus.value_or(1) : 1;
+  return usage::HostTicks{static_cast<std::uint32_t>(busy * factor),
+                          static_cast<std::uint32_t>(total * factor)};
+}
+
+}  // namespace
+
+snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, Facts& facts) {
+  StandardValues values = co_await read_values(client, facts.memory_rows);
+  if (!client.failed() && values.rows_have_moved()) {
+    client.relearn();
+    MemoryRows rows = co_await find_memory_rows(client, values.memory_size, *facts.platform);
+    if (client.failed()) co_return HostFigures{};
+    facts.memory_rows = std::move(rows);
+    values = co_await read_values(client, facts.memory_rows);
+  }
+  ArcStats arc;
+  if (values.arc_lines > 0) arc = co_await read_arcstats(client, *values.arc_lines);
+  // Half of an answer would pick a worse rule, and show as a jump.
+  if (client.failed()) co_return HostFigures{};
+  correct_units(values);
+  facts.shows_ucd_memory = values.total.kib().has_value();
+  facts.has_arc_extension = values.arc_lines.has_value();
+  co_return HostFigures{.memory = memory_from(values, arc, facts),
+                        .host_ticks = host_ticks_from(values, facts)};
+}
+
+}  // namespace hostwalk::collect
