@@ -1,7 +1,9 @@
 add_library(hostwalk_common STATIC
-  config_table.cpp duration.cpp encoding.cpp file.cpp log.cpp report.cpp report_table.cpp text.cpp time_text.cpp)
+  config_table.cpp duration.cpp encoding.cpp file.cpp json_text.cpp log.cpp report.cpp report_table.cpp text.cpp
+  time_text.cpp toml_limits.cpp written_time.cpp)
+# hostwalk-agent links this, so it takes only headers of Boost, and only those that 1.74 has.
 target_link_libraries(hostwalk_common PUBLIC fmt::fmt Threads::Threads
-  PRIVATE spdlog::spdlog Boost::json tomlplusplus::tomlplusplus)
+  PRIVATE spdlog::spdlog Boost::headers nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 target_compile_definitions(hostwalk_common PUBLIC HOSTWALK_VERSION="${PROJECT_VERSION}")
 
 # Net-SNMP's process-wide set-up, which both programs need.

@@ -10,6 +10,7 @@
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/text.hpp"
+#include "common/toml_limits.hpp"
 
 namespace hostwalk {
 
@@ -25,6 +26,7 @@ struct ConfigTable::Node {
 
 ConfigTable ConfigTable::load(const std::string& path) {
   const std::string text = decode_text_file(read_user_file(path, "configuration", 4), path);
+  check_toml_limits(text, path);
   try {
     const auto root = std::make_shared<const toml::table>(toml::parse(text));
     return ConfigTable(std::make_shared<const Node>(Node{path, root, root.get()}));

@@ -28,42 +28,10 @@ iconv_t converter_from(const std::string& encoding) {
   return converter.get();
 }
 
-std::string convert(std::string_view bytes, const char* encoding, std::string_view path) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1)
-    throw UsageError("{}: this system cannot read {}", path, encoding);
-  std::string text(bytes.size() * 3, '\0');
-  char* in = const_cast<char*>(bytes.data());  // iconv() does not write to it
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  text.resize(text.size() - out_left);
-  if (in_left > 0) {
-    throw UsageError("{}:{}: not UTF-8, UTF-16 or Windows-1252 text", path,
-                     std::ranges::count(text, '\n') + 1);
-  }
-  return text;
-}
-
-std::string as_utf8(std::string_view bytes, std::string_view path) {
-  const bool second_is_nul = bytes.size() >= 2 && bytes[0] != '\0' && bytes[1] == '\0';
-  const bool first_is_nul = bytes.size() >= 2 && bytes[0] == '\0' && bytes[1] != '\0';
-  if (bytes.starts_with("\xFF\xFE") || second_is_nul) return convert(bytes, "UTF-16LE", path);
-  if (bytes.starts_with("\xFE\xFF") || first_is_nul) return convert(bytes, "UTF-16BE", path);
-  return is_utf8(bytes) ? std::string(bytes) : convert(bytes, "WINDOWS-1252", path);
-}
-
-}  // namespace
-
-bool is_known_encoding(const std::string& encoding) { return converter_from(encoding) != nullptr; }
-
-std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding) {
-  iconv_t converter = converter_from(encoding);
-  if (converter == nullptr) return std::nullopt;
+/// Appends `bytes` to `text` as UTF-8. Returns false, having appended what it could, if they are not valid.
+bool append_as_utf8(std::string& text, std::string_view bytes, iconv_t converter) {
+  if (converter == nullptr) return false;
   iconv(converter, nullptr, nullptr, nullptr, nullptr);
-  std::string text;
   std::array<char, 4096> buffer;
   char* in = const_cast<char*>(bytes.data());  // iconv() does not write to it
   std::size_t in_left = bytes.size();
@@ -72,10 +40,70 @@ std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::st
     last = in_left == 0;
     char* out = buffer.data();
     std::size_t out_left = buffer.size();
-    if (iconv(converter, last ? nullptr : &in, &in_left, &out, &out_left) == SIZE_MAX && errno != E2BIG)
-      return std::nullopt;
+    // iconv() converts far ahead before it finds that the output is full, so it gets little at a time.
+    std::size_t portion = std::min(in_left, buffer.size() / 4);
+    const std::size_t after = in_left - portion;
+    const bool stopped = iconv(converter, last ? nullptr : &in, &portion, &out, &out_left) == SIZE_MAX;
+    const bool invalid = stopped && errno != E2BIG && (errno != EINVAL || after == 0);
+    in_left = portion + after;
     text.append(buffer.data(), out);
+    if (invalid) return false;
   }
+  return true;
+}
+
+/// As append_as_utf8(), for a file in one of the encodings that decode_text_file() takes.
+bool append_file_as_utf8(std::string& text, std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.substr(0, 2).find('\0') == 1)
+    return append_as_utf8(text, bytes, converter_from("UTF-16LE"));
+  if (bytes.starts_with("\xFE\xFF") || (bytes.size() >= 2 && bytes[0] == '\0' && bytes[1] != '\0'))
+    return append_as_utf8(text, bytes, converter_from("UTF-16BE"));
+  // One stray byte must not change how the rest of a UTF-8 file is read, so each line and each comment is
+  // UTF-8 or Windows-1252 by itself.
+  iconv_t windows = converter_from("WINDOWS-1252");
+  for (const bool all_utf8 = is_utf8(bytes); !bytes.empty();) {
+    const auto* const end = all_utf8 ? bytes.end() : std::find_if(bytes.begin() + 1, bytes.end(), [](char c) {
+      return c == '\n' || c == '\r' || c == '#';
+    });
+    const std::string_view piece(bytes.begin(), end);
+    bytes.remove_prefix(piece.size());
+    if (all_utf8 || is_utf8(piece)) {
+      text += piece;
+    } else if (!append_as_utf8(text, piece, windows)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Makes every line end a "\n", and removes byte order marks and the Ctrl-Z with which DOS ends a file.
+void tidy_lines(std::string& text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.ends_with('\x1A')) text.pop_back();
+  char* out = text.data();
+  for (std::string_view rest = text; !rest.empty();) {
+    // Files that were joined with cat have a mark at the start of each.
+    if ((out == text.data() || out[-1] == '\n') && rest.starts_with(kByteOrderMark)) {
+      rest.remove_prefix(kByteOrderMark.size());
+    } else if (rest.front() == '\r') {
+      const std::size_t returns = std::min(rest.find_first_not_of('\r'), rest.size());
+      rest.remove_prefix(returns);
+      if (!rest.starts_with('\n')) out = std::fill_n(out, returns, '\n');
+    } else {
+      *out++ = rest.front();
+      rest.remove_prefix(1);
+    }
+  }
+  text.resize(out - text.data());
+}
+
+}  // namespace
+
+bool is_known_encoding(const std::string& encoding) { return converter_from(encoding) != nullptr; }
+
+std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding) {
+  std::string text;
+  if (!append_as_utf8(text, bytes, converter_from(encoding))) return std::nullopt;
   return text;
 }
 
@@ -83,27 +111,15 @@ std::string decode_text_file(std::string_view bytes, std::string_view path) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     throw UsageError("{}: this is a workbook or an archive; save it as CSV or plain text", path);
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string decoded = as_utf8(bytes, path);
   std::string text;
-  text.reserve(decoded.size());
-  for (std::string_view rest = decoded; !rest.empty();) {
-    // Files that were joined with cat have a mark at the start of each.
-    if (rest.starts_with(kByteOrderMark) && (text.empty() || text.back() == '\n')) {
-      rest.remove_prefix(kByteOrderMark.size());
-    } else if (rest.front() == '\r') {
-      const std::size_t returns = std::min(rest.find_first_not_of('\r'), rest.size());
-      rest.remove_prefix(returns);
-      if (!rest.starts_with('\n')) text.append(returns, '\n');
-    } else if (rest.front() == '\0') {
-      throw UsageError("{}:{}: not a text file (it has a NUL byte)", path,
-                       std::ranges::count(text, '\n') + 1);
-    } else {
-      if (rest != "\x1A") text += rest.front();  // DOS ends a file with Ctrl-Z
-      rest.remove_prefix(1);
-    }
-  }
-  return text;
+  text.reserve(bytes.size() * 3);  // the most that it can take; what is never written takes no memory
+  const bool is_valid = append_file_as_utf8(text, bytes);
+  tidy_lines(text);
+  const std::string_view good = std::string_view(text).substr(0, text.find('\0'));
+  if (is_valid && good.size() == text.size()) return text;
+  throw UsageError("{}:{}: {}", path, std::ranges::count(good, '\n') + 1,
+                   good.size() < text.size() ? "not a text file (it has a NUL byte)"
+                                             : "not UTF-8, UTF-16 or Windows-1252 text");
 }
 
 }  // namespace hostwalk

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <boost/json/serialize.hpp>
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
@@ -63,11 +62,6 @@ std::string render_json(const Report& report) {
 }
 
 }  // namespace
-
-std::string json_text(std::string_view raw) {
-  const std::string text = to_utf8(raw);
-  return boost::json::serialize(boost::json::string_view(text));
-}
 
 Format parse_format(std::string_view text) {
   if (text == "table") return Format::table;

@@ -7,8 +7,6 @@
 #include <boost/locale/utf.hpp>
 #include <clocale>
 #include <cwchar>
-#include <numeric>
-#include <utility>
 
 namespace hostwalk {
 namespace {
@@ -42,18 +40,19 @@ std::string escape_if(std::string_view bytes, Predicate needs_escape) {
   return text;
 }
 
+/// The slips between two words: a letter added, dropped or changed, or two neighbours swapped.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t best =
-          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[j], best);
+  std::vector<std::vector<std::size_t>> slips(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      slips[i][j] = i == 0 || j == 0 ? i + j
+                                     : std::min({slips[i - 1][j] + 1, slips[i][j - 1] + 1,
+                                                 slips[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        slips[i][j] = std::min(slips[i][j], slips[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return slips.back().back();
 }
 
 }  // namespace
@@ -63,9 +62,11 @@ std::string to_utf8(std::string_view bytes) {
 }
 
 bool is_utf8(std::string_view bytes) {
-  bool valid = true;
-  for_each_character(bytes, [&](std::string_view, utf::code_point code) { valid &= code != utf::illegal; });
-  return valid;
+  for (const auto* at = bytes.begin(); at != bytes.end();) {
+    const auto code = utf::utf_traits<char>::decode(at, bytes.end());
+    if (code == utf::illegal || code == utf::incomplete) return false;
+  }
+  return true;
 }
 
 std::string printable(std::string_view bytes) {
@@ -134,17 +135,30 @@ bool matches(const std::string& pattern, const std::string& text) {
 }
 
 bool any_matches(const std::vector<std::string>& patterns, std::span<const std::string> texts) {
-  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return std::ranges::any_of(texts, [&](const std::string& text) { return matches(pattern, text); });
-         });
+  bool has_positive = false;
+  bool is_chosen = false;
+  for (const std::string& pattern : patterns) {
+    const bool leaves_out = pattern.starts_with('!');
+    const std::string glob = pattern.substr(leaves_out ? 1 : 0);
+    const bool found =
+        std::ranges::any_of(texts, [&](const std::string& text) { return matches(glob, text); });
+    if (leaves_out && found) return false;
+    has_positive |= !leaves_out;
+    is_chosen |= found;
+  }
+  return is_chosen || !has_positive;
 }
 
 std::string suggest(std::string_view word, std::span<const std::string_view> known) {
   if (known.empty()) return "none is defined";
-  const std::string typed = lower(word.substr(0, 64));
-  const auto distance = [&](std::string_view candidate) { return edit_distance(typed, lower(candidate)); };
+  // The dashes of two options do not make them alike.
+  const auto letters = [](std::string_view text) {
+    return lower(text.substr(std::min(text.find_first_not_of('-'), text.size()), 64));
+  };
+  const std::string typed = letters(word);
+  const auto distance = [&](std::string_view candidate) { return edit_distance(typed, letters(candidate)); };
   const std::string_view nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) <= std::max<std::size_t>(2, typed.size() / 3)) {
+  if (distance(nearest) <= typed.size() / 3) {
     return fmt::format("did you mean '{}'?", nearest);
   }
   return "expected one of " + join(std::vector<std::string>(known.begin(), known.end()), ", ");

@@ -38,7 +38,7 @@ std::vector<char*> pointers(std::span<const std::string> words);
 /// Whether `text` is `pattern` itself, or matches it as a shell glob.
 bool matches(const std::string& pattern, const std::string& text);
 
-/// Whether some pattern matches some text, or there is no pattern.
+/// Whether some pattern matches some text, or there is none. A match of a `!pattern` always makes it false.
 bool any_matches(const std::vector<std::string>& patterns, std::span<const std::string> texts);
 
 /// For an unknown `word`: "did you mean 'x'?" if one of `known` is near, or else a list of them.

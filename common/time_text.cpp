@@ -5,76 +5,15 @@
 #include <ctime>
 #include <set>
 
-#include "common/duration.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "common/written_time.hpp"
 
 namespace hostwalk {
 namespace {
 
 constexpr std::int64_t kDay = 86'400;
 constexpr UnixTime kEndOfYear9999 = 253'402'300'799;
-
-/// Takes pieces off the front of a lower-case time.
-class Scanner {
- public:
-  explicit Scanner(std::string_view text) : rest_(text) {}
-
-  bool done() const { return rest_.empty(); }
-
-  bool take(std::string_view word) {
-    if (!rest_.starts_with(word)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
-  }
-
-  void skip(std::string_view any_of) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(any_of), rest_.size()));
-  }
-
-  std::size_t digits_ahead() const { return std::min(rest_.find_first_not_of("0123456789"), rest_.size()); }
-
-  std::optional<int> number(std::size_t digits, int most) {
-    if (digits_ahead() < digits) return std::nullopt;
-    const auto value = parse_number<int>(rest_.substr(0, digits));
-    rest_.remove_prefix(digits);
-    return value <= most ? value : std::nullopt;
-  }
-
- private:
-  std::string_view rest_;
-};
-
-/// The date's midnight, as if it were UTC.
-Figure scan_date(Scanner& in) {
-  const auto year = in.number(4, 9999);
-  in.take("-");
-  const auto month = in.number(2, 12);
-  in.take("-");
-  const auto day = in.number(2, 31);
-  if (!year || !month || !day) return std::nullopt;
-  const auto date = std::chrono::year(*year) / *month / *day;
-  if (!date.ok()) return std::nullopt;
-  return std::chrono::sys_days(date).time_since_epoch().count() * kDay;
-}
-
-/// Seconds since midnight.
-Figure scan_clock(Scanner& in) {
-  const auto hour = in.number(in.digits_ahead() == 1 ? 1 : 2, 23);
-  const auto next_part = [&] { return in.take(":") || in.digits_ahead() > 0 ? in.number(2, 59) : 0; };
-  const auto minute = next_part();
-  const auto second = next_part();
-  if (in.take(".") || in.take(",")) in.skip("0123456789");
-  if (!hour || !minute || !second) return std::nullopt;
-  return *hour * 3600 + *minute * 60 + *second;
-}
-
-Figure scan_offset(Scanner& in) {
-  if (in.take("z") || in.take("utc")) return 0;
-  const int sign = in.take("+") ? 1 : in.take("-") ? -1 : 0;
-  const auto size = sign != 0 ? scan_clock(in) : std::nullopt;
-  return size ? Figure(sign * *size) : std::nullopt;
-}
 
 /// The instants at which clocks read `wall`: none in a skipped hour, two in a repeated one.
 std::set<UnixTime> instants(std::int64_t wall, Figure offset) {
@@ -98,6 +37,13 @@ UnixTime latest_past(std::int64_t clock, Figure offset, UnixTime now) {
   }
 }
 
+UnixTime first_after(std::int64_t clock, Figure offset, UnixTime start) {
+  for (std::int64_t day = midnight(start, offset);; day += kDay) {
+    const auto found = instants(day + clock, offset);
+    if (const auto after = found.upper_bound(start); after != found.end()) return *after;
+  }
+}
+
 std::string strftime_text(const char* format, const std::tm& parts) {
   std::array<char, 64> buffer{};
   return {buffer.data(), std::strftime(buffer.data(), buffer.size(), format, &parts)};
@@ -110,46 +56,97 @@ std::tm local_parts(UnixTime time) {
   return parts;
 }
 
+std::chrono::sys_days calendar_day(std::int64_t wall) {
+  return std::chrono::floor<std::chrono::days>(std::chrono::sys_seconds(std::chrono::seconds(wall)));
+}
+
+/// Looks for the written day from the midnight `start`, in steps of a day forwards or backwards, and returns
+/// its midnight as if it were UTC.
+std::int64_t find_day(const WrittenTime& time, std::int64_t start, std::int64_t step) {
+  for (std::int64_t day = start;; day += step) {
+    const std::chrono::year_month_day date(calendar_day(day));
+    if (time.month_day ? date.month() / date.day() == time.month_day
+                       : std::chrono::weekday(calendar_day(day)) == time.weekday)
+      return day;
+  }
+}
+
+/// The midnight of the day that `time` names, as if it were UTC. A day that comes again, such as "friday" or
+/// "dec 24", is the latest one; if that is before `start`, it is the first one from then on.
+std::int64_t day_of(const WrittenTime& time, UnixTime now, Figure start) {
+  const std::int64_t today = midnight(now, time.offset);
+  if (time.days_back) return today - *time.days_back * kDay;
+  if (time.year && time.month_day)
+    return std::chrono::sys_days(*time.year / *time.month_day).time_since_epoch().count() * kDay;
+  const auto is_ahead = [&](std::int64_t day, UnixTime of) {
+    return day + time.clock.value_or(0) > of + time.offset.value_or(utc_offset(of));
+  };
+  const bool not_today = !time.month_day && (time.before_today || is_ahead(today, now));
+  const std::int64_t latest = find_day(time, not_today ? today - kDay : today, -kDay);
+  if (!start || time.before_today || is_ahead(latest, *start - 1)) return latest;
+  const std::int64_t first = midnight(*start, time.offset);
+  return find_day(time, time.month_day || is_ahead(first, *start) ? first : first + kDay, kDay);
+}
+
+/// The offset that the local zone has under a name such as "cest". Other zones' names are not unique.
+Figure local_offset_named(std::string_view name, UnixTime around) {
+  for (const std::int64_t days : {0, -91, -182, -273}) {
+    const std::tm parts = local_parts(around + days * kDay);
+    if (lower(parts.tm_zone) == name) return parts.tm_gmtoff;
+  }
+  return std::nullopt;
+}
+
+/// "@1798000000", or without the "@" ten digits of seconds or thirteen of milliseconds.
+Figure read_unix_time(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const bool has_mark = text.starts_with('@');
+  if (!has_mark && digits != 10 && digits != 13) return std::nullopt;
+  const double seconds =
+      parse_number<double>(text.substr(has_mark ? 1 : 0)).value_or(-1) / (digits == 13 ? 1000 : 1);
+  return seconds >= 0 && seconds <= kEndOfYear9999 ? Figure(static_cast<UnixTime>(seconds)) : std::nullopt;
+}
+
 }  // namespace
 
-UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what) {
+UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what, Figure start) {
   const auto not_a_time = [&] {
     return UsageError(
-        "{}: '{}' is not a time such as 03:00, 'yesterday 03:00', '2026-12-24 03:00', @EPOCH or 2h", what,
+        "{}: '{}' is not a time such as 03:00, 'yesterday 3pm', '2026-12-24 03:00', @EPOCH or 2h", what,
         text);
   };
-  const std::string lowered = lower(trim(text));
-  std::string_view spelling = lowered;
+  const std::string spelling = lower(trim(text));
   if (spelling == "now") return now;
-  if (spelling.starts_with('@')) {
-    const auto epoch = parse_number<double>(spelling.substr(1));
-    if (epoch >= 0 && epoch <= kEndOfYear9999) return static_cast<UnixTime>(*epoch);
-    throw not_a_time();
+  const bool only_digits = spelling.find_first_not_of("0123456789") == std::string::npos;
+  if (only_digits && spelling.size() > 1 && spelling.starts_with('0')) {
+    throw UsageError("{}: '{}' is ambiguous; write a time of day as 03:00, and a duration ago as 300s", what,
+                     text);
   }
-  if (spelling.ends_with("ago")) spelling = trim(spelling.substr(0, spelling.size() - 3));
-  const bool is_basic_date =
-      spelling.size() == 8 && spelling.starts_with("20") && parse_number<int>(spelling);
-  if (const auto ago = try_parse_duration(spelling); ago && !is_basic_date) return now - ago->count() / 1000;
+  if (const Figure unix_time = read_unix_time(spelling)) return *unix_time;
+  const bool is_basic_date = only_digits && spelling.size() == 8 && spelling.starts_with("20");
+  if (const auto ago = read_time_ago(spelling); ago && !is_basic_date) return now - ago->count() / 1000;
 
-  Scanner in(spelling);
-  const Figure days_back = in.take("yesterday") ? Figure(1) : in.take("today") ? Figure(0) : std::nullopt;
-  const bool has_date = !days_back && in.digits_ahead() >= 4;
-  const Figure date = has_date ? scan_date(in) : std::nullopt;
-  if (has_date && !date) throw not_a_time();
-  const bool has_day = days_back || date;
-  if (has_day) in.skip(" t");
-  if (!has_day && !contains(spelling, ":")) throw not_a_time();
-  const Figure clock = in.done() ? 0 : scan_clock(in);
-  in.skip(" ");
-  const bool has_offset = !in.done();
-  const Figure offset = has_offset ? scan_offset(in) : std::nullopt;
-  if ((has_offset && !offset) || !clock || !in.done()) throw not_a_time();
-  if (!has_day) return latest_past(*clock, offset, now);
+  auto time = read_written_time(spelling);
+  if (!time) throw not_a_time();
+  if (!time->zone.empty()) {
+    time->offset = local_offset_named(time->zone, now);
+    if (!time->offset)
+      throw UsageError("{}: '{}' is not a time in this machine's zone; give an offset such as +01:00", what,
+                       text);
+  }
+  const std::int64_t clock = time->clock.value_or(0);
+  if (!time->has_day()) {
+    const UnixTime latest = latest_past(clock, time->offset, now);
+    return start && latest < *start ? first_after(clock, time->offset, *start) : latest;
+  }
 
-  const std::int64_t wall = (date ? *date : midnight(now, offset) - *days_back * kDay) + *clock;
-  const auto found = instants(wall, offset);
+  const std::int64_t day = day_of(*time, now, start);
+  if (time->weekday && time->weekday != std::chrono::weekday(calendar_day(day)))
+    throw UsageError("{}: in '{}', the date falls on another day of the week", what, text);
+  const std::int64_t wall = day + clock;
+  const auto found = instants(wall, time->offset);
   // A bare day means its first moment, even where the clocks change at midnight.
-  if (!contains(spelling, ":") && *clock == 0)
+  if (!contains(spelling, ":") && clock == 0)
     return found.empty() ? wall - utc_offset(wall - kDay) : *found.begin();
   if (found.empty()) throw UsageError("{}: '{}' does not exist here: the clocks skipped it", what, text);
   if (found.size() > 1) {

@@ -6,7 +6,8 @@ target_link_libraries(hostwalk_usage PUBLIC hostwalk_mibs PRIVATE Boost::headers
 
 file(GLOB sources CONFIGURE_DEPENDS alerts/*.cpp collect/*.cpp config/*.cpp query/*.cpp snmp/*.cpp)
 add_library(hostwalk_poller STATIC ${sources})
-target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers CURL::libcurl)
+target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers CURL::libcurl
+  PRIVATE Boost::json EXPAT::EXPAT PkgConfig::YAML)
 target_compile_definitions(hostwalk_poller PUBLIC BOOST_ASIO_NO_DEPRECATED)
 
 file(GLOB page CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js web/page/*.svg)
@@ -18,7 +19,7 @@ add_custom_command(OUTPUT assets.cpp DEPENDS ${page} ${PROJECT_SOURCE_DIR}/cmake
 file(GLOB sources CONFIGURE_DEPENDS export/*.cpp web/*.cpp)
 add_library(hostwalk_outputs STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 target_include_directories(hostwalk_outputs SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(hostwalk_outputs PUBLIC hostwalk_poller PRIVATE PkgConfig::SNAPPY)
+target_link_libraries(hostwalk_outputs PUBLIC hostwalk_poller PRIVATE Boost::json Boost::url OpenSSL::Crypto PkgConfig::SNAPPY)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hostwalk ${sources})

@@ -1,7 +1,10 @@
 #include "poller/export/alert_delivery.hpp"
 
+#include <boost/json/object.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
 #include "common/log.hpp"
-#include "common/report.hpp"
 #include "common/text.hpp"
 #include "common/time_text.hpp"
 #include "poller/export/http_client.hpp"
@@ -15,11 +18,13 @@ std::string json_of(const Feed::Alert& alert) {
   // `text` stands by itself, as chat services show only that.
   const std::string text =
       fmt::format("{}: {} {}: {}", alert.host, alert.event.alert, state_of(alert), alert.event.text);
-  const std::string array = render(
-      {{{"id", Unit::number}, {"time", Unit::time}, {"host"}, {"alert"}, {"state"}, {"detail"}, {"text"}},
-       {{alert.id, alert.time, alert.host, alert.event.alert, state_of(alert), alert.event.text, text}}},
-      Format::json);
-  return array.substr(array.find('{'), array.rfind('}') - array.find('{') + 1);
+  return boost::json::serialize(boost::json::object{{"id", alert.id},
+                                                    {"time", format_rfc3339(alert.time)},
+                                                    {"host", to_utf8(alert.host)},
+                                                    {"alert", to_utf8(alert.event.alert)},
+                                                    {"state", to_utf8(state_of(alert))},
+                                                    {"detail", to_utf8(alert.event.text)},
+                                                    {"text", to_utf8(text)}});
 }
 
 void post(HttpClient& client, const Feed::Alert& alert, const std::atomic<bool>& cancelled) {

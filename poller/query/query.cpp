@@ -8,11 +8,11 @@ namespace hostwalk::query {
 namespace {
 
 constexpr auto kOptions = std::to_array<Option>({
-    {"host", "HOST", "Only this host: a name or a glob; may repeat", true},
+    {"host", "HOST", "Only this host: a name or a glob, or !GLOB to leave out; may repeat", true},
     {"tag", "TAG", "Only hosts with this tag; may repeat", true},
     {"name", "NAME", "Only this process name: exact or a glob; may repeat", true},
     {"at", "TIME",
-     "The poll whose interval contains this time: 03:00, 'yesterday 03:00', 2h, ISO 8601 or @EPOCH"},
+     "The poll whose interval contains this time: 03:00, 'yesterday 3pm', 2h, ISO 8601 or @EPOCH"},
     {"since", "TIME", "From this time on: 2h, 03:00, 'yesterday 03:00', ISO 8601 or @EPOCH"},
     {"until", "TIME", "Up to this time"},
     {"step", "DURATION", "One row for each step of this length, in place of each poll"},
@@ -52,7 +52,6 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
     if (key == "name") names.push_back(to_utf8(value));
     if (key == "at") at = parse_time(value, now, "--at");
     if (key == "since") since = parse_time(value, now, "--since");
-    if (key == "until") until = parse_time(value, now, "--until");
     if (key == "step") step_seconds = parse_duration(value, "--step", std::chrono::seconds(1)).count() / 1000;
     if (key == "by") by = parse_order(value);
     if (key == "fleet") fleet = parse_flag(key, value);
@@ -67,6 +66,8 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
       limit = *number;
     }
   }
+  if (const auto end = parameters.find("until"); end != parameters.end())
+    until = parse_time(end->second, now, "--until", since);
   if (at && has_window()) throw UsageError("--at cannot go with --since or --until");
   if (at && by == Order::growth)
     throw UsageError("--by growth needs a window: give --since in place of --at");
@@ -83,6 +84,10 @@ storage::Window Query::window(std::int64_t default_length) const {
   return window;
 }
 
-bool Query::wants_name(const std::string& name) const { return any_matches(names, {&name, 1}); }
+bool Query::wants_name(const std::string& name) const {
+  // A process may have any name, so here a leading '!' is only a character.
+  return names.empty() ||
+         std::ranges::any_of(names, [&](const std::string& pattern) { return matches(pattern, name); });
+}
 
 }  // namespace hostwalk::query

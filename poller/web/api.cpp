@@ -1,6 +1,8 @@
 #include "poller/web/api.hpp"
 
-#include <curl/curl.h>
+#include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "common/text.hpp"
 #include "common/time_text.hpp"
@@ -10,7 +12,6 @@ namespace hostwalk::web {
 namespace {
 
 using namespace std::chrono_literals;
-using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
 constexpr std::size_t kMostPoints = 200'000;
 constexpr auto kLongestQuery = 30s;
@@ -22,13 +23,13 @@ constexpr std::size_t kMostNoteBytes = 1000;
 std::string decoded(std::string_view written) {
   std::string text(written);
   std::ranges::replace(text, '+', ' ');
-  int length = 0;
-  const CurlText bytes(curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &length),
-                       curl_free);
-  if (!bytes) throw std::bad_alloc();
-  return {bytes.get(), static_cast<std::size_t>(length)};
+  // People type a bare '%', as in name=100%. Such text was not encoded, and stands for itself.
+  const auto encoded = boost::urls::make_pct_string_view(text);
+  return encoded ? encoded->decode() : text;
 }
 
+/// Boost.URL's parser of whole queries is not used, as it refuses characters that browsers and curl send as
+/// they are, such as the brackets of a glob.
 query::Parameters parameters_of(std::string_view query) {
   query::Parameters parameters;
   for (const std::string_view pair : split(query, "&")) {
@@ -45,8 +46,7 @@ std::string notes_header(const Report& report) {
     if (const std::string line = printable(note) + "\n"; lines.size() + line.size() <= kMostNoteBytes)
       lines += line;
   }
-  const CurlText encoded(curl_easy_escape(nullptr, lines.c_str(), 0), curl_free);
-  return encoded ? encoded.get() : "";
+  return boost::urls::encode(lines, boost::urls::unreserved_chars);
 }
 
 /// The page chooses its window by this, and not by the browser's clock.

@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include <fmt/chrono.h>
+#include <openssl/evp.h>
 #include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <boost/beast/core/detail/base64.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
@@ -46,14 +46,23 @@ struct Workers {
   }
 };
 
+/// Empty if the text is not base64. Its padding may be missing.
+std::string from_base64(std::string_view text) {
+  std::vector<unsigned char> digits(text.begin(), std::ranges::find(text, '='));
+  const std::size_t length = digits.size() * 3 / 4;
+  digits.resize((digits.size() + 3) / 4 * 4, '=');
+  std::vector<unsigned char> bytes(digits.size());
+  if (EVP_DecodeBlock(bytes.data(), digits.data(), static_cast<int>(digits.size())) < 0) return {};
+  bytes.resize(length);
+  return {bytes.begin(), bytes.end()};
+}
+
 std::string secret_of(std::string_view authorization) {
-  namespace base64 = boost::beast::detail::base64;
   const std::string scheme = lower(authorization.substr(0, authorization.find(' ')));
   const std::string_view rest = trim(authorization.substr(scheme.size()));
   if (scheme == "bearer") return std::string(rest);
   if (scheme != "basic") return {};
-  std::string pair(rest.size(), '\0');
-  pair.resize(base64::decode(pair.data(), rest.data(), rest.size()).first);
+  const std::string pair = from_base64(rest);
   const std::size_t colon = pair.find(':');
   return colon == std::string::npos ? "" : pair.substr(colon + 1);
 }

@@ -6,7 +6,8 @@
 build_packages=(
   'g++=c++' cmake=cmake ninja-build=ninja pkgconf=pkg-config ccache=
   libsnmp-dev=net-snmp/net-snmp-config.h libsqlite3-dev=sqlite3.h libmnl-dev=libmnl/libmnl.h
-  libboost1.81-dev=boost/asio.hpp libboost-json1.81-dev=boost/json.hpp
+  libboost1.81-dev=boost/asio.hpp libboost-json1.81-dev=boost/json.hpp libboost-url1.81-dev=boost/url.hpp
+  nlohmann-json3-dev=nlohmann/json.hpp libyaml-dev=yaml.h libexpat1-dev=expat.h libssl-dev=openssl/evp.h
   libcli11-dev=CLI/CLI.hpp libtomlplusplus-dev=toml++/toml.h libfmt-dev=fmt/core.h
   libspdlog-dev=spdlog/spdlog.h libprotozero-dev=protozero/pbf_writer.hpp
   libcurl4-openssl-dev=curl/curl.h libsnappy-dev=snappy.h libjs-dygraphs=

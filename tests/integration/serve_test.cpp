@@ -67,6 +67,12 @@ TEST_F(Serve, AnswersOnlyItsOwnNamesAndThoseWithTheToken) {
     for (const char* right : {"me:pass:word", ":t0ken"})
       EXPECT_TRUE(get(path, {"-u", right}).ends_with("200"));
   }
+  // "m:t0ken" in base64, with and without its padding; and what is not base64.
+  for (const std::string encoded : {"bTp0MGtlbg==", "bTp0MGtlbg", "", "=", "b", "bTp0*Gtlbg=="}) {
+    EXPECT_EQ(get("/", {"-H", "Authorization: Basic " + encoded}).ends_with("200"),
+              encoded.starts_with("bTp0M"))
+        << encoded;
+  }
   for (const char* host : {"Host: 192.0.2.1", "Host: 127.example.net", "Host:"})
     EXPECT_TRUE(get("/healthz", {"-H", host}).ends_with("403")) << host;
   EXPECT_TRUE(get("/healthz", {"-X", "POST"}).ends_with("405"));

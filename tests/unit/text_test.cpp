@@ -4,6 +4,7 @@
 #include "common/duration.hpp"
 #include "common/report.hpp"
 #include "common/time_text.hpp"
+#include "poller/query/query.hpp"
 #include "tests/support/expect.hpp"
 
 namespace hostwalk::test {
@@ -57,6 +58,76 @@ TEST_F(InBerlin, TimesAreReadInEverySpelling) {
   EXPECT_EQ(utc("90"), "2026-12-25T08:58:30Z");
 }
 
+TEST_F(InBerlin, TimesAreReadAsPeopleTypeAndPasteThem) {
+  // It is 10:00 on Friday, 25 December.
+  for (const char* text : {"yesterday 3am",
+                           "3 a.m. yesterday",
+                           "yesterday at 3:00 AM",
+                           "yesterday 0300",
+                           "yesterday 3.00",
+                           "thursday 3am",
+                           "last Thu 03:00",
+                           "Dec 24 03:00:00",
+                           "24 December 3am",
+                           "December 24th, 2026 at 3am",
+                           "24. Dec 2026 03:00",
+                           "Thu Dec 24 03:00:00 CET 2026",
+                           "Thu, 24 Dec 2026 02:00:00 GMT",
+                           "Thu 2026-12-24 03:00:00 CET",
+                           "2026/12/24 03:00",
+                           "24/Dec/2026:03:00:00 +0100",
+                           "1798077600",
+                           "1798077600000",
+                           "31 hours ago",
+                           "-31h",
+                           "now-31h",
+                           "1 day and 7 hrs ago",
+                           "a day 420 min ago"}) {
+    EXPECT_EQ(utc(text), "2026-12-24T02:00:00Z") << text;
+  }
+  const std::map<std::string, std::string> times{{"3am", "2026-12-25T02:00:00Z"},
+                                                 {"3pm", "2026-12-24T14:00:00Z"},
+                                                 {"12am", "2026-12-24T23:00:00Z"},
+                                                 {"12:30pm", "2026-12-24T11:30:00Z"},
+                                                 {"noon", "2026-12-24T11:00:00Z"},
+                                                 {"midnight", "2026-12-24T23:00:00Z"},
+                                                 {"yesterday 3.30", "2026-12-24T02:30:00Z"},
+                                                 {"friday 3am", "2026-12-25T02:00:00Z"},
+                                                 {"friday 3pm", "2026-12-18T14:00:00Z"},
+                                                 {"last friday 3am", "2026-12-18T02:00:00Z"},
+                                                 {"monday", "2026-12-20T23:00:00Z"},
+                                                 {"dec 26 3am", "2025-12-26T02:00:00Z"},
+                                                 {"feb 29", "2024-02-28T23:00:00Z"},
+                                                 {"jul 1 3am", "2026-07-01T01:00:00Z"},
+                                                 {"half an hour ago", "2026-12-25T08:30:00Z"},
+                                                 {"1800", "2026-12-25T08:30:00Z"},
+                                                 {"0", "2026-12-25T09:00:00Z"},
+                                                 {"05m", "2026-12-25T08:55:00Z"}};
+  for (const auto& [text, expected] : times) EXPECT_EQ(utc(text.c_str()), expected) << text;
+}
+
+TEST_F(InBerlin, AnAmbiguousTimeIsRefused) {
+  for (const char* text : {"0300", "030000", "03"})
+    EXPECT_CONTAINS(message_of([&] { utc(text); }), "is ambiguous");
+  EXPECT_CONTAINS(message_of([] { utc("mon dec 24 03:00"); }), "another day of the week");
+  EXPECT_CONTAINS(message_of([] { utc("03:00 IST"); }), "give an offset");
+  EXPECT_CONTAINS(message_of([] { utc("oct 25 2:30am"); }), "happened twice");
+}
+
+TEST_F(InBerlin, AWindowEndsAfterItsStart) {
+  const auto end_of = [](const char* since, const char* until) {
+    const UnixTime now = parse_time("2026-12-25 02:51", 0, "");
+    return format_local(query::Query({{"since", since}, {"until", until}}, now).until.value());
+  };
+  EXPECT_EQ(end_of("02:00", "04:00"), "2026-12-25 04:00:00");
+  EXPECT_EQ(end_of("11pm", "4am"), "2026-12-25 04:00:00");
+  EXPECT_EQ(end_of("03:00", "04:00"), "2026-12-24 04:00:00");
+  EXPECT_EQ(end_of("3d", "04:00"), "2026-12-24 04:00:00");
+  EXPECT_EQ(end_of("thursday 3am", "friday 4am"), "2026-12-25 04:00:00");
+  EXPECT_EQ(end_of("dec 24", "dec 26"), "2026-12-26 00:00:00");
+  EXPECT_CONTAINS(message_of([&] { end_of("02:00", "yesterday 04:00"); }), "is after --until");
+}
+
 TEST_F(InBerlin, ATimeOfDayIsTheLatestPastOne) {
   EXPECT_EQ(utc("03:00"), "2026-12-25T02:00:00Z");
   EXPECT_EQ(utc("10:00"), "2026-12-25T09:00:00Z");
@@ -79,8 +150,33 @@ TEST_F(InBerlin, ASkippedOrRepeatedTimeIsNotGuessed) {
 }
 
 TEST_F(InBerlin, NonsenseIsRefused) {
-  for (const char* text : {"", "3am", "25:00", "03:60", "2026-02-30", "2026-12-24 03:00 x", "@", "@-1",
-                           "@1e99", "@nan", "tomorrow", "24/12/2026", "03:"}) {
+  for (const char* text : {"",
+                           "13pm",
+                           "0pm",
+                           "dec 32",
+                           "feb 30",
+                           "dec 24 0300",
+                           "24 dec 15",
+                           "friday 3",
+                           "3am 4am",
+                           "yesterday friday",
+                           "3 months ago",
+                           "now 2h",
+                           "1,5h",
+                           "today 3.5",
+                           "2026-12-24-03:00",
+                           "today midnight",
+                           "25:00",
+                           "03:60",
+                           "2026-02-30",
+                           "2026-12-24 03:00 x",
+                           "@",
+                           "@-1",
+                           "@1e99",
+                           "@nan",
+                           "tomorrow",
+                           "24/12/2026",
+                           "03:"}) {
     EXPECT_CONTAINS(message_of([&] { utc(text); }), "is not a time") << text;
   }
 }
@@ -96,6 +192,15 @@ TEST(Text, ANameMatchesItselfEvenIfItLooksLikeAGlob) {
   EXPECT_TRUE(matches("[2001:db8::7]:161", "[2001:db8::7]:161"));
   EXPECT_TRUE(matches("web*", "web1"));
   EXPECT_FALSE(matches("web", "web1"));
+}
+
+TEST(Text, OnlyANearWordIsSuggested) {
+  const std::vector<std::string_view> known{"--host", "--at", "--tag", "--since", "--interval"};
+  for (const char* far : {"--sort", "--port", "--top", "--out", "--to", "-x", "--size"})
+    EXPECT_LACKS(suggest(far, known), "did you mean");
+  for (const char* near : {"--hots", "--hosts", "--HOST", "--hst"})
+    EXPECT_EQ(suggest(near, known), "did you mean '--host'?");
+  EXPECT_EQ(suggest("--intrevall", known), "did you mean '--interval'?");
 }
 
 Report sample_report() {
