@@ -10,6 +10,8 @@ std::string_view trim_blanks(std::string_view text) {
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     text = trim(text);
+    // All of the other blanks are outside ASCII.
+    if (text.empty() || ((text.front() | text.back()) & 0x80) == 0) break;
     for (const std::string_view blank : {"\u00A0", "\u200B", "\u202F", "\u3000", "\uFEFF"}) {
       if (text.starts_with(blank)) text.remove_prefix(blank.size());
       if (text.ends_with(blank)) text.remove_suffix(blank.size());
@@ -22,12 +24,17 @@ CsvRow take_csv_row(std::string_view& text, char separator) {
   CsvRow row;
   std::string cell;
   bool blank_so_far = true;
+  bool separator_follows = false;
+  const std::size_t size_before = text.size();
   const auto end_cell = [&] {
     row.cells.emplace_back(trim_blanks(cell));
     cell.clear();
     blank_so_far = true;
+    separator_follows = false;
   };
   while (!text.empty()) {
+    row.too_long = size_before - text.size() > kLongestRow || row.cells.size() >= kMostCells;
+    if (row.too_long) break;
     const char c = text.front();
     text.remove_prefix(1);
     if (row.open_quote && c == '"' && text.starts_with('"')) {
@@ -39,8 +46,16 @@ CsvRow take_csv_row(std::string_view& text, char separator) {
     } else if (!row.open_quote && c == '\n') {
       break;
     } else if (!row.open_quote && c == '#' && text.starts_with(' ') && cell.ends_with(' ') &&
-               !contains(text.substr(0, text.find('\n')), {&separator, 1})) {
-      text.remove_prefix(std::min(text.find('\n'), text.size()));  // a comment after the last cell
+               !separator_follows) {
+      // After the last cell this starts a comment, and in any other it is text.
+      const auto* const end =
+          std::ranges::find_if(text, [&](char next) { return next == separator || next == '\n'; });
+      separator_follows = end != text.end() && *end == separator;
+      if (separator_follows) {
+        cell += c;
+      } else {
+        text = {end, text.end()};
+      }
     } else if (!row.open_quote && c == separator) {
       end_cell();
     } else {

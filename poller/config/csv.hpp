@@ -6,9 +6,15 @@
 
 namespace hostwalk::config {
 
+/// As many as a spreadsheet has columns.
+inline constexpr std::size_t kMostCells = 16'384;
+/// The bytes of a row, or of a line of a plain list.
+inline constexpr std::size_t kLongestRow = 1 << 20;
+
 struct CsvRow {
   std::vector<std::string> cells;  ///< without the blanks around them
   bool open_quote = false;         ///< the text ended inside quotes
+  bool too_long = false;           ///< reading stopped at one of the limits above
 };
 
 /// Takes one row off the front of `text`. A cell in quotes may hold separators, line ends and doubled quotes.

@@ -11,8 +11,6 @@
 namespace hostwalk::config {
 namespace {
 
-constexpr std::size_t kLongestLabel = 255;
-
 Auth::Text key_of(const HostEntry& entry, std::string_view key) {
   const auto found = entry.keys.find(key);
   return found == entry.keys.end() ? std::nullopt : Auth::Text(found->second);
@@ -23,8 +21,8 @@ void add_tags(std::vector<std::string>& tags, const HostEntry& entry) {
   for (const std::string_view piece : split(written, ",;|\n")) {
     const std::string tag(trim_blanks(piece));
     if (!tag.empty() && std::ranges::find(tags, tag) == tags.end()) tags.push_back(tag);
-    if (tag.size() > kLongestLabel || tags.size() > 100)
-      throw UsageError("{}: a host has at most 100 tags of {} bytes", entry.where, kLongestLabel);
+    if (tag.size() > kLongestLabel || tags.size() > kMostTags)
+      throw UsageError("{}: a host has at most {} tags of {} bytes", entry.where, kMostTags, kLongestLabel);
   }
 }
 
@@ -37,6 +35,12 @@ Auth auth_for(const HostEntry& entry, const Settings& settings, const Auth& defa
       entry.keys.contains("auth") && auth.user && !entry.keys.contains("version");
   auth.overlay({.version = key_of(entry, "version"),
                 .community = community_is_unused ? std::nullopt : key_of(entry, "community"),
+                .user = key_of(entry, "user"),
+                .level = key_of(entry, "level"),
+                .auth_protocol = key_of(entry, "auth_protocol"),
+                .auth_password = key_of(entry, "auth_password"),
+                .priv_protocol = key_of(entry, "priv_protocol"),
+                .priv_password = key_of(entry, "priv_password"),
                 .context = key_of(entry, "context")});
   return auth;
 }

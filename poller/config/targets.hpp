@@ -6,7 +6,6 @@
 
 namespace hostwalk::config {
 
-inline constexpr std::size_t kMostHosts = 100'000;
 inline constexpr std::size_t kLargestHostListMib = 64;
 
 /// A host to poll, checked and complete.

@@ -89,7 +89,7 @@ TEST(HostList, WhatIsWrongOrAmbiguousIsNamedWithItsLine) {
       {"a community=s3cret\n\na", "list:3: 'a' is also at list:1"},
       {"host,tags\na,eu,db", "list:2: the row has more cells than the header"},
       {"host,name\n\"x\ny\",\"a\nb\"", "list:2: "},
-      {"host,note\na,\"two\nlines\"\n,orphan", "list:4: the host's address is missing"},
+      {"host,note\na,\"two\nlines\"\n:161,orphan", "list:4: the host's address is missing"},
       {"host,note\na,\"open\nb,", "list:2: a quote is never closed"},
       {"host,port,Port\n", "the column 'port' is there twice"},
       {"192.0.2.1\nhost\n192.0.2.2", "list:1: this looks like a host, but a header follows on line 2"},
@@ -158,6 +158,27 @@ TEST_F(Configuration, RetentionsDefaultsGiveWayToWhatIsWritten) {
   EXPECT_EQ(read("[retention]\npolls = '200d'").retention.hours, std::chrono::days(200));
   EXPECT_EQ(read("[retention]\ndays = '7d'").retention.polls, std::chrono::days(7));
   EXPECT_EQ(read("[retention]\nmax_size = '1.5 GiB'").retention.max_bytes, 3LL << 29);
+}
+
+TEST_F(Configuration, WhatWouldExhaustTheParserIsRefused) {
+  const auto repeated = [](std::string_view part, int times) {
+    std::string text;
+    while (times-- > 0) text += part;
+    return text;
+  };
+  const std::string deep_key = repeated("a.", 40'000) + "a";
+  for (const std::string& toml :
+       {deep_key + "=1", "[" + deep_key + "]", "x = {" + deep_key + " = 1}",
+        repeated("'a' . ", 40'000) + "a=1", R"(x = ["""a"""", '\', "\"", {)" + deep_key + "=1}]"}) {
+    EXPECT_CONTAINS(message_of([&] { read("\n" + toml); }), ":2: a configuration has at most 16 parts");
+  }
+  EXPECT_CONTAINS(message_of([&] { read("x = " + repeated("[", 40'000)); }), "nested");
+  EXPECT_CONTAINS(message_of([&] { read("x = [" + repeated("{},", 60'000)); }), "at most 50000 tables");
+  EXPECT_CONTAINS(message_of([&] { read("x = [" + repeated("1,", 600'000)); }), "at most 500000 values");
+  EXPECT_EQ(read("# " + deep_key + "\n[[watch]]\nprocess = 'x'\nhosts = [" + repeated("'a.b.c',", 1000) + "]")
+                .watches.at(0)
+                .hosts.size(),
+            1000U);
 }
 
 TEST_F(Configuration, AMistakeNamesFileLineAndCauseButNoSecret) {
