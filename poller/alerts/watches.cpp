@@ -24,7 +24,8 @@ constexpr std::string_view kFromSnmpd = "proc ";
 
 Watch read_watch(const ConfigTable& table) {
   table.allow_only({"name", "hosts", "tags", "process", "metric", "range", "for"});
-  Watch watch{.hosts = table.texts("hosts"),
+  Watch watch{.where = table.where(),
+              .hosts = table.texts("hosts"),
               .tags = table.texts("tags"),
               .process = table.text("process").value_or(""),
               .for_seconds = table.duration("for", {}).value_or(std::chrono::milliseconds(0)).count() / 1000};
@@ -43,7 +44,16 @@ Watch read_watch(const ConfigTable& table) {
   if (watch.name.empty() || watch.name == kPartial || watch.name.starts_with(kFromSnmpd))
     throw UsageError("{}: a watch's name cannot be empty or 'partial', or start with 'proc '",
                      table.where("name"));
+  if (watch.metric && watch.name == kReachable) {
+    throw UsageError(
+        "{}: 'reachable' is the name of the alert for a host that is down; give this watch another",
+        table.where("name"));
+  }
   return watch;
+}
+
+bool applies_to(const Watch& watch, const storage::HostLabel& host) {
+  return any_matches(watch.hosts, {&host.name, 1}) && any_matches(watch.tags, host.tags);
 }
 
 /// The watches that apply to the host, with one on reachability, and only one, if there are any.
@@ -51,7 +61,7 @@ std::vector<Watch> watches_for(std::span<const Watch> watches, const PollRecord&
   std::vector<Watch> chosen;
   std::optional<Watch> reachable;
   for (const Watch& watch : watches) {
-    if (!any_matches(watch.hosts, {&poll.host.name, 1}) || !any_matches(watch.tags, poll.host.tags)) continue;
+    if (!applies_to(watch, poll.host)) continue;
     if (watch.metric) chosen.push_back(watch);
     if (!watch.metric && !reachable) reachable = watch;
   }
@@ -135,15 +145,36 @@ std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, bo
 
 std::vector<Watch> read_watches(const ConfigTable& config) {
   std::vector<Watch> watches;
+  std::set<std::string> names;
   for (const ConfigTable& table : config.tables("watch")) {
     Watch watch = read_watch(table);
-    if (std::ranges::find(watches, watch.name, &Watch::name) != watches.end()) {
+    if (!names.insert(watch.name).second) {
       throw UsageError("{}: there is another watch '{}'; give this one a name of its own", table.where(),
                        watch.name);
     }
     watches.push_back(std::move(watch));
   }
   return watches;
+}
+
+std::vector<std::string> selection_warnings(const Watch& watch, std::span<const storage::HostLabel> hosts) {
+  if (std::ranges::none_of(hosts, [&](const auto& host) { return applies_to(watch, host); }))
+    return {
+        fmt::format("{}: the watch '{}' matches no host; check its hosts and tags", watch.where, watch.name)};
+
+  // The watch has hosts, but a slip in one of its patterns may still leave others unwatched.
+  std::vector<std::string> warnings;
+  const auto check = [&](const char* key, const std::string& pattern, const Watch& only_this) {
+    if (std::ranges::any_of(hosts, [&](const auto& host) { return applies_to(only_this, host); })) return;
+    warnings.push_back(fmt::format("{}: '{}' in the {} of the watch '{}' matches no host", watch.where,
+                                   pattern, key, watch.name));
+  };
+  const auto glob_of = [](const std::string& pattern) {
+    return pattern.substr(pattern.starts_with('!') ? 1 : 0);
+  };
+  for (const std::string& pattern : watch.hosts) check("hosts", pattern, {.hosts = {glob_of(pattern)}});
+  for (const std::string& pattern : watch.tags) check("tags", pattern, {.tags = {glob_of(pattern)}});
+  return warnings;
 }
 
 std::vector<storage::Event> judge(std::span<const Watch> watches, const PollRecord& poll,

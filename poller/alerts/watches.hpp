@@ -8,15 +8,19 @@ namespace hostwalk::alerts {
 
 /// A `[[watch]]` table.
 struct Watch {
-  std::string name;  ///< an alert is known by its host and this
-  std::vector<std::string> hosts, tags;
-  std::optional<Metric> metric;  ///< none: whether the host answers
-  std::string process;           ///< a glob
+  std::string name;                      ///< an alert is known by its host and this
+  std::string where;                     ///< "FILE:LINE"
+  std::vector<std::string> hosts, tags;  ///< globs; one that starts with '!' leaves hosts out
+  std::optional<Metric> metric;          ///< none: whether the host answers
+  std::string process;                   ///< a glob
   std::optional<Range> range;
   std::int64_t for_seconds = 0;
 };
 
 std::vector<Watch> read_watches(const ConfigTable& config);
+
+/// What to tell the operator if the watch, or one of its patterns, matches none of `hosts`.
+std::vector<std::string> selection_warnings(const Watch& watch, std::span<const storage::HostLabel> hosts);
 
 /// Brings a host's alerts up to date with one poll, and returns the events for those that fire or clear. What
 /// the poll does not tell changes nothing. No I/O and no clock.

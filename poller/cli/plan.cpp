@@ -12,7 +12,20 @@ namespace hostwalk::cli {
 
 using config::PollSettings;
 
+namespace {
+
 constexpr const char* kCommandLine = "the command line";
+
+void warn_of_unmatched_watches(const Plan& plan) {
+  if (plan.settings.watches.empty()) return;
+  std::vector<storage::HostLabel> hosts(plan.targets.size());
+  std::ranges::transform(plan.targets, hosts.begin(), &config::Target::label);
+  for (const alerts::Watch& watch : plan.settings.watches) {
+    for (const std::string& warning : alerts::selection_warnings(watch, hosts)) log::warning("{}", warning);
+  }
+}
+
+}  // namespace
 
 std::int64_t parse_whole_option(const std::string& text, std::string_view option, std::int64_t least,
                                 std::int64_t most) {
@@ -26,14 +39,13 @@ std::vector<config::HostEntry> Planner::read_list(const std::optional<std::strin
   std::vector<config::HostEntry> entries;
   if (path) {
     const bool piped = *path == "-";
-    const std::string bytes = piped && standard_input_
-                                  ? *standard_input_
-                                  : read_user_file(*path, "host list", config::kLargestHostListMib);
-    if (piped) standard_input_ = bytes;
-    entries = config::parse_host_list(bytes, piped ? "stdin" : *path);
+    const auto read = [&] { return read_user_file(*path, "host list", config::kLargestHostListMib); };
+    if (piped && !standard_input_) standard_input_ = read();
+    entries =
+        piped ? config::parse_host_list(*standard_input_, "stdin") : config::parse_host_list(read(), *path);
     if (entries.empty()) throw UsageError("the host list {} has no hosts", piped ? "on stdin" : *path);
     if (!piped && std::ranges::any_of(entries, [](const config::HostEntry& entry) {
-          return entry.keys.contains("community");
+          return entry.keys.contains("community") || entry.keys.contains("auth_password");
         })) {
       warn_if_world_readable(*path);
     }
@@ -83,6 +95,8 @@ Plan Planner::make() {
   for (const std::string& host : options_.hosts) entries.push_back({kCommandLine, host});
   if (entries.empty()) throw UsageError("no hosts to poll: name some, or give --hosts FILE");
   plan.targets = config::make_targets(entries, plan.settings, options_.auth);
+  // This comes before the shard is chosen, as a watch may be meant for the hosts of another.
+  warn_of_unmatched_watches(plan);
   if (options_.shard) {
     const config::Shard shard(*options_.shard);
     std::erase_if(plan.targets, [&](const config::Target& target) { return !shard.has(target.label.name); });

@@ -18,7 +18,10 @@ TEST(CommandLine, AWrongOptionIsOneLineAndStatusTwoAndChangesNothing) {
       {{"top", "--by", "disk"}, "--by: 'disk'"},
       {{"top", "--limit", "-1"}, "--limit"},
       {{"top", "--format", "xml"}, "--format: 'xml'"},
-      {{"top", "--at", "3am"}, "--at: '3am' is not a time"},
+      {{"top", "--sort", "cpu"}, "unknown option '--sort'; expected one of"},
+      {{"top", "--at", "soon"}, "--at: 'soon' is not a time"},
+      {{"top", "--at", "0300"}, "--at: '0300' is ambiguous"},
+      {{"top", "--since", "-1h", "--until", "-2h"}, "is after --until"},
       {{"top", "--at", "1h", "--since", "2h"}, "--at cannot go with"},
       {{"top", "--since", "1h", "--until", "2h"}, "is after --until"},
       {{"history"}, "needs --host"},
@@ -42,6 +45,14 @@ TEST(CommandLine, AWrongOptionIsOneLineAndStatusTwoAndChangesNothing) {
     EXPECT_EQ(outcome.out, "");
   }
   EXPECT_FALSE(std::filesystem::exists(hostwalk.db()));
+}
+
+TEST(CommandLine, PollWarnsOfAWatchThatMatchesNoHost) {
+  const Hostwalk hostwalk;
+  const std::string config = hostwalk.dir.write("config", "[[watch]]\nprocess = 'nginx'\ntags = ['wbe']\n");
+  const Outcome outcome =
+      hostwalk({"poll", "127.0.0.1:1", "--config", config, "--once", "--timeout", "10ms", "--retries", "0"});
+  EXPECT_CONTAINS(outcome.err, config + ":1: the watch 'nginx count' matches no host");
 }
 
 TEST(CommandLine, AQueryWithoutHistorySaysWhatToRunAndCreatesNoFile) {

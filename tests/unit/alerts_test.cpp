@@ -181,12 +181,35 @@ TEST_F(Watches, AnAnswerFromTheAgentsCacheShowsThatTheHostIsReachable) {
   EXPECT_EQ(next(cached), "-reachable");
 }
 
+TEST_F(Watches, AnExclamationMarkLeavesHostsOut) {
+  for (const char* selection : {"hosts = ['web*', '!web1']", "hosts = ['!web1', 'web*']", "tags = '!eu'"}) {
+    watch(std::string("[[watch]]\nprocess = 'nginx'\n") + selection);
+    EXPECT_EQ(next(running({init})), "") << selection;
+  }
+  watch("[[watch]]\nprocess = 'nginx'\nhosts = ['web*', '!web9']\ntags = '!us'");
+  EXPECT_EQ(next(running({init})), "+nginx count");
+}
+
+TEST_F(Watches, ASelectionThatMatchesNoHostGetsAWarning) {
+  const auto warnings = [&](const std::string& selection) {
+    watch("[[watch]]\nprocess = 'nginx'\n" + selection);
+    const std::vector<storage::HostLabel> hosts{{"web1", "", {"web"}}, {"web9"}};
+    return join(alerts::selection_warnings(watches.at(0), hosts), "\n");
+  };
+  EXPECT_EQ(warnings("hosts = ['web*', '!web9']\ntags = 'web'"), "");
+  EXPECT_CONTAINS(warnings("tags = ['wbe']"), ":1: the watch 'nginx count' matches no host");
+  EXPECT_CONTAINS(warnings("hosts = 'web9'\ntags = 'web'"), "matches no host");
+  EXPECT_CONTAINS(warnings("tags = ['web', 'bd']"), "'bd' in the tags");
+  EXPECT_CONTAINS(warnings("hosts = '!wbe9'"), "'!wbe9' in the hosts");
+}
+
 TEST_F(Watches, AMistakeIsNamed) {
   const std::map<std::string, std::string> mistakes{
       {"for = '1m'", "needs a process or a metric"},
       {"metric = 'cpuu'", "did you mean 'cpu'?"},
       {"metric = 'cpu'", "needs a range"},
       {"process = 'x'\nname = 'partial'", "cannot be empty or 'partial'"},
+      {"process = 'x'\nname = 'reachable'", "alert for a host that is down"},
       {"metric = 'swap-used'\nprocess = 'x'", "about a host"},
       {"process = 'x'\n[[watch]]\nprocess = 'x'", "another watch 'x count'"}};
   for (const auto& [toml, cause] : mistakes)
