@@ -3,11 +3,12 @@
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 #include <linux/taskstats.h>
+#include <poll.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <optional>
+#include <thread>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -20,6 +21,21 @@ namespace {
 // From <linux/acct.h>.
 constexpr unsigned kForkedWithoutExec = 0x01;
 constexpr unsigned kLastOfGroup = 0x20;
+
+/// Where the fields of `struct taskstats` are, in bytes. <linux/taskstats.h> is no guide, as it describes the
+/// kernel of the machine that builds the agent, which may lack fields or have them elsewhere.
+namespace offset {
+constexpr std::size_t version = 0, ac_flag = 8, cpu_run_virtual_total = 72, ac_comm = 80, ac_uid = 120,
+                      ac_pid = 128, ac_ppid = 132, ac_utime = 152, ac_stime = 160, ac_tgid = 368,
+                      ac_tgetime = 376, end = 384;
+}  // namespace offset
+
+template <typename T>
+T field_at(std::span<const char> stats, std::size_t place) {
+  T value{};
+  if (place + sizeof value <= stats.size()) std::memcpy(&value, &stats[place], sizeof value);
+  return value;
+}
 
 struct alignas(nlmsghdr) Buffer : std::array<char, 8192> {};
 
@@ -39,27 +55,15 @@ const nlattr* find_attribute(const nlmsghdr& message, std::uint16_t type) {
                         mnl_nlmsg_get_payload_len(&message) - GENL_HDRLEN, type);
 }
 
-std::optional<ExitRecord> parse_record(const nlmsghdr& message) {
+/// The `struct taskstats` of a thread in a message; empty if there is none.
+std::span<const char> stats_in(const nlmsghdr& message) {
   const nlattr* const outer = find_attribute(message, TASKSTATS_TYPE_AGGR_PID);
   const nlattr* const inner = outer == nullptr
                                   ? nullptr
                                   : find_attribute(mnl_attr_get_payload(outer),
                                                    mnl_attr_get_payload_len(outer), TASKSTATS_TYPE_STATS);
-  if (inner == nullptr) return std::nullopt;
-  taskstats stats{};  // newer kernels add to its end
-  std::memcpy(&stats, mnl_attr_get_payload(inner),
-              std::min<std::size_t>(sizeof stats, mnl_attr_get_payload_len(inner)));
-  const auto sampled_ns = static_cast<std::int64_t>(stats.ac_utime + stats.ac_stime) * 1000;
-  return ExitRecord{.pid = static_cast<int>(stats.ac_tgid),
-                    .parent = static_cast<int>(stats.ac_ppid),
-                    .uid = stats.ac_uid,
-                    .name = std::string(stats.ac_comm, strnlen(stats.ac_comm, sizeof stats.ac_comm)),
-                    .is_first_thread = stats.ac_pid == stats.ac_tgid,
-                    .is_last_thread = (stats.ac_flag & kLastOfGroup) != 0,
-                    .never_ran_exec = (stats.ac_flag & kForkedWithoutExec) != 0,
-                    .cpu_ns = stats.cpu_run_virtual_total != 0
-                                  ? static_cast<std::int64_t>(stats.cpu_run_virtual_total)
-                                  : sampled_ns};
+  if (inner == nullptr) return {};
+  return {static_cast<const char*>(mnl_attr_get_payload(inner)), mnl_attr_get_payload_len(inner)};
 }
 
 /// Sends a command with one attribute, and visits what comes before the kernel's acknowledgement.
@@ -88,6 +92,42 @@ void request(mnl_socket* socket, std::uint16_t family, std::uint8_t command, std
 
 }  // namespace
 
+std::optional<ExitRecord> parse_taskstats(std::span<const char> stats) {
+  if (stats.size() < offset::end) return std::nullopt;
+  const auto wide = [&](std::size_t place) { return field_at<std::int64_t>(stats, place); };
+  const auto flags = field_at<std::uint8_t>(stats, offset::ac_flag);
+  const int pid = field_at<std::int32_t>(stats, offset::ac_tgid);
+  const char* const name = &stats[offset::ac_comm];
+  // The scheduler's exact count is there only in kernels that are built with delay accounting.
+  const std::int64_t exact_ns = wide(offset::cpu_run_virtual_total);
+  const std::int64_t sampled_ns = (wide(offset::ac_utime) + wide(offset::ac_stime)) * 1000;
+  return ExitRecord{.pid = pid,
+                    .parent = field_at<std::int32_t>(stats, offset::ac_ppid),
+                    .uid = field_at<std::uint32_t>(stats, offset::ac_uid),
+                    .name = std::string(name, strnlen(name, TS_COMM_LEN)),
+                    .is_first_thread = field_at<std::int32_t>(stats, offset::ac_pid) == pid,
+                    .is_last_thread = (flags & kLastOfGroup) != 0,
+                    .never_ran_exec = (flags & kForkedWithoutExec) != 0,
+                    .cpu_ns = exact_ns != 0 ? exact_ns : sampled_ns,
+                    .process_age_ns = wide(offset::ac_tgetime) * 1000};
+}
+
+void check_taskstats_layout(std::span<const char> stats, int pid) {
+  const int version = field_at<std::uint16_t>(stats, offset::version);
+  if (version < 12)
+    throw Error("this kernel's records do not name a thread's process; that takes Linux 5.19");
+  const auto ids_match = field_at<std::int32_t>(stats, offset::ac_tgid) == pid &&
+                         field_at<std::int32_t>(stats, offset::ac_pid) == pid;
+  if (ids_match && stats.size() >= offset::end) return;
+  if (version == 15) {
+    throw Error(
+        "this kernel has taskstats version 15, of early Linux 6.14, which moved the fields of its "
+        "records; later releases of 6.14 moved them back");
+  }
+  throw Error("this kernel's records (taskstats version {}) have a layout that the agent does not know",
+              version);
+}
+
 ExitRecords::ExitRecords()
     : socket_(mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC | SOCK_NONBLOCK), mnl_socket_close) {
   if (!socket_ || mnl_socket_bind(socket_.get(), 0, MNL_SOCKET_AUTOPID) < 0)
@@ -99,16 +139,10 @@ ExitRecords::ExitRecords()
               family = mnl_attr_get_u16(id);
           });
 
-  // Our own record shows whether records name their process, and where we expect it.
+  // The kernel's record of this very process shows whether the fields are where we expect them.
   const std::uint32_t self = getpid();
-  bool names_process = false;
   request(socket_.get(), family, TASKSTATS_CMD_GET, TASKSTATS_CMD_ATTR_PID, &self, sizeof self,
-          [&](const nlmsghdr& message) {
-            const auto record = parse_record(message);
-            names_process = record && record->pid == getpid();
-          });
-  if (!names_process)
-    throw Error("this kernel's records do not name a thread's process; that takes Linux 5.19");
+          [](const nlmsghdr& message) { check_taskstats_layout(stats_in(message), getpid()); });
 
   // Room for some ten thousand records between two drains. The kernel uses only what it needs.
   const int buffer_bytes = 8 << 20;
@@ -118,13 +152,30 @@ ExitRecords::ExitRecords()
   if (cpus.empty()) cpus = fmt::format("0-{}", sysconf(_SC_NPROCESSORS_CONF) - 1);
   request(socket_.get(), family, TASKSTATS_CMD_GET, TASKSTATS_CMD_ATTR_REGISTER_CPUMASK, cpus.c_str(),
           cpus.size() + 1, [](const nlmsghdr&) {});
+  check_that_records_arrive();
+}
+
+/// The kernel accepts a listener in any network namespace, but sends its records to the first one only. So
+/// this ends a thread, and waits for its record.
+void ExitRecords::check_that_records_arrive() {
+  std::thread([] {}).join();
+  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
+  bool arrived = false;
+  do {
+    pollfd socket{mnl_socket_get_fd(socket_.get()), POLLIN};
+    poll(&socket, 1, 50);
+    drain([&](const ExitRecord& record) { arrived |= record.pid == getpid(); });
+  } while (!arrived && std::chrono::steady_clock::now() < give_up_at);
+  if (!arrived)
+    throw Error("its records do not arrive; the kernel sends them to the host's network namespace only");
 }
 
 void ExitRecords::drain(const std::function<void(const ExitRecord&)>& visit) {
   Buffer buffer;
   while (true) {
     if (mnl_socket_recvfrom(socket_.get(), buffer.data(), buffer.size()) >= 0) {
-      if (const auto record = parse_record(*reinterpret_cast<const nlmsghdr*>(buffer.data()))) visit(*record);
+      if (const auto record = parse_taskstats(stats_in(*reinterpret_cast<const nlmsghdr*>(buffer.data()))))
+        visit(*record);
     } else if (errno == ENOBUFS) {
       log::warn_once(
           "taskstats overflow",

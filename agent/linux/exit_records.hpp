@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 
 struct mnl_socket;
@@ -12,15 +14,23 @@ namespace hostwalk::agent {
 struct ExitRecord {
   int pid = 0;  ///< of its process
   int parent = 0;
-  std::int64_t uid = 0;
-  std::string user;  ///< not from the kernel: for whoever looks it up
+  std::int64_t uid = 0;  ///< the real user
+  std::string user;      ///< empty until the sampler has looked it up
   std::string name;
   bool is_first_thread = true;
   bool is_last_thread = true;
   bool never_ran_exec = false;
   /// Up to the scheduler's last tick, and without the work of exiting: a tenth short, for a life of 20 ms.
   std::int64_t cpu_ns = 0;
+  std::int64_t process_age_ns = 0;
 };
+
+/// Reads the kernel's `struct taskstats`. Nothing if it is too short.
+std::optional<ExitRecord> parse_taskstats(std::span<const char> stats);
+
+/// Takes the kernel's `struct taskstats` for the first thread of process `pid`, and throws an Error that says
+/// why if parse_taskstats() cannot read this kernel's records.
+void check_taskstats_layout(std::span<const char> stats, int pid);
 
 /// Listens to the kernel's taskstats.
 class ExitRecords {
@@ -33,6 +43,8 @@ class ExitRecords {
   void drain(const std::function<void(const ExitRecord&)>& visit);
 
  private:
+  void check_that_records_arrive();
+
   std::unique_ptr<mnl_socket, int (*)(mnl_socket*)> socket_;
 };
 

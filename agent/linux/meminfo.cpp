@@ -4,6 +4,7 @@
 
 #include "common/log.hpp"
 #include "common/text.hpp"
+#include "mibs/zfs_arc.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -22,7 +23,7 @@ Figure unmapped_swap_cache(const KeyedFigures& info) {
   return unmapped ? std::min(unmapped, info["SwapCached"]) : info["SwapCached"];
 }
 
-Pools pools_from(const KeyedFigures& info, const KeyedFigures& arc) {
+Pools pools_from(const KeyedFigures& info, const ArcStats& arc) {
   Pools pools;
   const auto set = [&](Pool pool, Figure kib) { pools.at(static_cast<std::size_t>(pool)) = kib; };
   set(Pool::free, info["MemFree"]);
@@ -44,9 +45,9 @@ Pools pools_from(const KeyedFigures& info, const KeyedFigures& arc) {
       info["Hugetlb"] ? info["Hugetlb"] : times(info["HugePages_Total"], info["Hugepagesize"]));
   set(Pool::zswap, info["Zswap"]);
   Figure arc_in_slab = 0;
-  for (const std::string_view part : {"hdr_size", "dbuf_size", "dnode_size", "bonus_size"})
-    add_known(arc_in_slab, arc[part]);
-  set(Pool::zfs_arc, bytes_to_kib(less(arc["size"], arc_in_slab)));
+  for (const Figure& part : {arc.hdr_size, arc.dbuf_size, arc.dnode_size, arc.bonus_size})
+    add_known(arc_in_slab, part);
+  set(Pool::zfs_arc, bytes_to_kib(less(arc.size, arc_in_slab)));
   return pools;
 }
 
@@ -92,22 +93,27 @@ std::vector<NumaNode> read_nodes(const Root& sys, const Memory& memory) {
 
 HostMemory read_host_memory(const Root& proc, const Root& sys) {
   const KeyedFigures info(proc.read_expected("meminfo", "memory figures").value_or(""));
-  const KeyedFigures arc(proc.read("spl/kstat/zfs/arcstats").bytes);
+  // On a 32-bit kernel, ZFS counts only the low memory as the machine's.
+  const Figure zfs_total_kib = info["LowTotal"] ? info["LowTotal"] : info["MemTotal"];
+  ArcStats arc = parse_arcstats(proc.read("spl/kstat/zfs/arcstats").bytes);
+  if (arc_is_of_another_machine(arc, zfs_total_kib)) arc = {};
+  const std::string zfs_version = arc.size ? sys.read("module/zfs/version", 128).bytes : "";
   if (info["MemTotal"] && !info["MemAvailable"]) {
     log::warn_once("MemAvailable", "meminfo has no MemAvailable; memory in use follows the classic rule");
   }
 
   HostMemory host;
-  host.memory = settle({.total_kib = info["MemTotal"],
-                        .free_kib = info["MemFree"],
-                        .buffers_kib = info["Buffers"],
-                        .cached_kib = info["Cached"],
-                        .shared_kib = info["Shmem"],
-                        .available_kib = info["MemAvailable"],
-                        .swap_total_kib = info["SwapTotal"],
-                        .swap_used_kib = less(info["SwapTotal"], info["SwapFree"]),
-                        .arc_reclaimable_kib = bytes_to_kib(less(arc["size"], arc["c_min"]))},
-                       {.shared_hides_in_cached = true});
+  host.memory = settle(
+      {.total_kib = info["MemTotal"],
+       .free_kib = info["MemFree"],
+       .buffers_kib = info["Buffers"],
+       .cached_kib = info["Cached"],
+       .shared_kib = info["Shmem"],
+       .available_kib = info["MemAvailable"],
+       .swap_total_kib = info["SwapTotal"],
+       .swap_used_kib = less(info["SwapTotal"], info["SwapFree"]),
+       .arc_reclaimable_kib = arc_reclaimable_kib(arc, zfs_total_kib, info["SReclaimable"], zfs_version)},
+      {.shared_hides_in_cached = true});
   host.detail = {pools_from(info, arc), read_activity(proc), read_nodes(sys, host.memory)};
   host.swap_free_kib = info["SwapFree"];
   host.slab_kib = info["Slab"];

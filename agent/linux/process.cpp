@@ -53,11 +53,17 @@ std::optional<NamedStat> parse_stat(std::string_view text) {
   return sound ? std::optional(NamedStat{text.substr(open + 1, close - open - 1), stat}) : std::nullopt;
 }
 
-Figure parse_uid(std::string_view status) {
+UserIds parse_user_ids(std::string_view status) {
   const std::size_t line = status.find("\nUid:");
-  if (line == std::string_view::npos) return std::nullopt;
+  if (line == std::string_view::npos) return {};
   const auto words = split(status.substr(line + 1, 64), " \t\n");
-  return words.size() > 2 ? parse_figure(words[2]) : std::nullopt;
+  return words.size() > 2 ? UserIds{parse_figure(words[1]), parse_figure(words[2])} : UserIds{};
+}
+
+Figure parse_rss_kib(std::string_view statm) {
+  const auto words = split(statm, " \n");
+  const Figure pages = words.size() > 1 ? parse_figure(words[1]) : std::nullopt;
+  return pages && *pages >> 38 == 0 ? Figure(*pages * page_kib()) : std::nullopt;
 }
 
 std::string parse_unit(std::string_view cgroup) {

@@ -31,8 +31,16 @@ struct NamedStat {
 /// The name may hold anything, also ") " and a newline.
 std::optional<NamedStat> parse_stat(std::string_view text);
 
-/// The effective user, from /proc/PID/status.
-Figure parse_uid(std::string_view status);
+struct UserIds {
+  Figure real, effective;
+};
+
+/// From /proc/PID/status.
+UserIds parse_user_ids(std::string_view status);
+
+/// From /proc/PID/statm. Newer kernels count resident pages on each CPU. They add those counts up for statm,
+/// but give only an estimate in stat, which can be a tenth too low for a small process.
+Figure parse_rss_kib(std::string_view statm);
 
 /// The innermost systemd service or scope in /proc/PID/cgroup; empty if there is none.
 std::string parse_unit(std::string_view cgroup);

@@ -21,14 +21,17 @@ std::optional<SlabCache> parse_cache(std::string_view line) {
   const auto [used, objects, object_bytes, pages_per_slab, slabs_used, slabs] = numbers;
   if (pages_per_slab > 4096) return std::nullopt;
   const std::int64_t free = std::max<std::int64_t>(objects - used, 0);
-  return SlabCache{std::string(words[0]),
-                   slabs_used * pages_per_slab,
-                   std::max<std::int64_t>(slabs - slabs_used, 0) * pages_per_slab,
-                   used,
-                   free,
-                   used * object_bytes,
-                   free * object_bytes,
-                   less(slabs * pages_per_slab * page_kib() * 1024, (used + free) * object_bytes)};
+  // SLUB has no tunables and prints zeros for them. The older SLAB always has a limit.
+  const bool counts_empty_slabs = words[8] != "0" || slabs != slabs_used;
+  return SlabCache{
+      std::string(words[0]),
+      slabs_used * pages_per_slab,
+      counts_empty_slabs ? less(slabs * pages_per_slab, slabs_used * pages_per_slab) : std::nullopt,
+      used,
+      free,
+      used * object_bytes,
+      free * object_bytes,
+      less(slabs * pages_per_slab * page_kib() * 1024, (used + free) * object_bytes)};
 }
 
 }  // namespace
@@ -41,10 +44,11 @@ Slabs read_slabs(const Root& proc) {
   for (const std::string_view line : split(*text, "\n")) {
     const auto cache = parse_cache(line);
     if (!cache) continue;
-    for (const auto member : {&SlabCache::pages_used, &SlabCache::pages_free, &SlabCache::objects_used,
-                              &SlabCache::objects_free, &SlabCache::bytes_used, &SlabCache::bytes_free}) {
+    for (const auto member : {&SlabCache::pages_used, &SlabCache::objects_used, &SlabCache::objects_free,
+                              &SlabCache::bytes_used, &SlabCache::bytes_free}) {
       total.*member += *cache.*member;
     }
+    add_known(total.pages_free, cache->pages_free);
     slabs.caches.push_back(*cache);
   }
   if (slabs.caches.empty()) return {};
@@ -52,8 +56,9 @@ Slabs read_slabs(const Root& proc) {
     total.overhead_bytes = less(*slab_kib * 1024, total.bytes_used + total.bytes_free);
   }
   slabs.total = total;
-  std::ranges::stable_sort(slabs.caches, std::greater(),
-                           [](const SlabCache& cache) { return cache.pages_used + cache.pages_free; });
+  std::ranges::stable_sort(slabs.caches, std::greater(), [](const SlabCache& cache) {
+    return cache.pages_used + cache.pages_free.value_or(0);
+  });
   return slabs;
 }
 

@@ -7,7 +7,10 @@ namespace hostwalk::agent {
 /// One cache of the kernel's allocator, or the sum of all.
 struct SlabCache {
   std::string name;
-  std::int64_t pages_used = 0, pages_free = 0;  ///< of slabs with and without an object in use
+  std::int64_t pages_used = 0;
+  /// The pages of empty slabs. SLUB, the allocator of today's kernels, reports every slab as in use, so
+  /// there this is unknown.
+  Figure pages_free;
   std::int64_t objects_used = 0, objects_free = 0;
   std::int64_t bytes_used = 0, bytes_free = 0;
   /// What the cache takes beyond its objects. In the sum, all that meminfo's Slab has beyond them.

@@ -2,39 +2,67 @@
 
 namespace hostwalk::agent {
 
-void Ledger::take_exit(const ExitRecord& record, const Processes& latest) {
-  // A thread's time is in its process's clock, so only the sum at the end matters.
-  const auto [entry, is_new] = threads_.try_emplace(record.pid, Threads{record});
-  if (!is_new) {
-    ExitRecord& sum = entry->second.sum;
-    const std::int64_t cpu_ns = sum.cpu_ns + record.cpu_ns;
-    if (record.is_first_thread) sum = record;
-    sum.cpu_ns = cpu_ns;
+void Ledger::credit(const std::string& name, std::int64_t cpu_ns) {
+  credited_in_interval_ns_ += cpu_ns;
+  add_cpu_(name, cpu_ns);
+}
+
+void Ledger::end_interval(Figure host_busy_cs) {
+  double undated_ns = 0;
+  for (const auto& [name, cpu_ns] : undated_ns_) undated_ns += static_cast<double>(cpu_ns);
+  double share = 1;
+  if (host_busy_cs && undated_ns > 0) {
+    const double unexplained_ns =
+        static_cast<double>(*host_busy_cs) * kNsPerCs - static_cast<double>(credited_in_interval_ns_);
+    share = std::clamp(unexplained_ns / undated_ns, 0.0, 1.0);
   }
+  for (const auto& [name, cpu_ns] : std::exchange(undated_ns_, {}))
+    add_cpu_(name, std::llround(static_cast<double>(cpu_ns) * share));
+  credited_in_interval_ns_ = 0;
+}
+
+void Ledger::take_exit(const ExitRecord& record, const Processes& latest, std::int64_t interval_ns) {
+  // A thread's time is in its process's clock, so only the sum at the end matters.
+  ExitedThreads& threads = exited_threads_[record.pid];
+  const std::int64_t cpu_ns = threads.sum.cpu_ns + record.cpu_ns;
+  // Threads can have names of their own, and the first thread's is the process's.
+  if (record.is_first_thread || !threads.sum.is_first_thread || threads.count == 0) threads.sum = record;
+  threads.sum.cpu_ns = cpu_ns;
+  ++threads.count;
   if (!record.is_last_thread) return;
-  const ExitRecord sum = std::move(threads_.extract(entry).mapped().sum);
+  const ExitedThreads all = std::move(exited_threads_.extract(record.pid).mapped());
+  const ExitRecord& sum = all.sum;
 
   const auto departed = departed_.extract(sum.pid);
   const Process* seen = departed ? &departed.mapped() : find_process(latest, sum.pid);
-  // With an exception, the PID has been used again, or the scans have credited nothing.
-  if (!departed && exceptions_.contains(sum.pid)) seen = nullptr;
+  // The last scan's process with this PID is exiting. Either its record has come, and the PID now belongs to
+  // another process, or the scans have credited it with nothing. In both cases, credit the whole record.
+  const bool is_exiting = !departed && exiting_.contains(sum.pid);
+  if (is_exiting) seen = nullptr;
   const bool same_program = seen != nullptr && (!sum.is_first_thread || seen->stat.is_kernel_thread ||
                                                 seen->identity->kernel_name == sum.name);
   const std::string name =
-      same_program ? seen->identity->name : name_of_exit_(sum, find_process(latest, sum.parent));
+      name_of_exit_(sum, same_program ? seen : nullptr, find_process(latest, sum.parent));
   const ProcessStat so_far = seen != nullptr ? seen->stat : ProcessStat{};
   const std::int64_t total_ns = std::max(sum.cpu_ns, so_far.cpu_ns);
-  credit_(name, total_ns - so_far.cpu_ns);
+  // It was running at the last scan, which did not see it.
+  const bool was_hidden = seen == nullptr && !is_exiting && record.process_age_ns > interval_ns;
+  if (was_hidden) {
+    // No thread can have run for longer than the interval.
+    undated_ns_[name] += total_ns / all.count > interval_ns ? interval_ns * all.count : total_ns;
+  } else {
+    credit(name, total_ns - so_far.cpu_ns);
+  }
   note_end(record, name, total_ns + so_far.children_ns);
-  if (seen != nullptr && !departed) exceptions_[sum.pid] = {total_ns};
+  if (seen != nullptr && !departed) exiting_[sum.pid] = {total_ns};
 }
 
 void Ledger::note_end(const ExitRecord& record, const std::string& name, std::int64_t credited_ns) {
   constexpr std::size_t kMostNames = 100;
-  auto own = ended_.extract(record.pid);
-  Ended subtree = own ? std::move(own.mapped()) : Ended{};
+  auto own = ended_by_parent_.extract(record.pid);
+  EndedChildren subtree = own ? std::move(own.mapped()) : EndedChildren{};
   ++subtree.count_by_name[name];
-  Ended& siblings = ended_[record.parent];
+  EndedChildren& siblings = ended_by_parent_[record.parent];
   siblings.credited_ns += credited_ns + subtree.credited_ns;
   for (const auto& [each, count] : subtree.count_by_name) {
     if (siblings.count_by_name.size() < kMostNames || siblings.count_by_name.contains(each))
@@ -45,8 +73,8 @@ void Ledger::note_end(const ExitRecord& record, const std::string& name, std::in
 void Ledger::credit_last_moments(const Processes& before, const Processes& now) {
   // A tick at the lowest rate. The bound keeps a lost record from being credited to another name.
   constexpr std::int64_t kLongestMomentNs = 10'000'000;
-  for (auto entry = ended_.begin(); entry != ended_.end();) {
-    Ended& ended = entry->second;
+  for (auto entry = ended_by_parent_.begin(); entry != ended_by_parent_.end();) {
+    EndedChildren& ended = entry->second;
     const Process* const parent = find_process(now, entry->first);
     const std::int64_t grown_ns = parent != nullptr ? growth_of_children(*parent, before) : 0;
     ended.credited_ns -= grown_ns;
@@ -54,58 +82,79 @@ void Ledger::credit_last_moments(const Processes& before, const Processes& now) 
       std::int64_t exits = 0;
       for (const auto& [name, count] : ended.count_by_name) exits += count;
       for (const auto& [name, count] : ended.count_by_name)
-        credit_(name,
-                std::min(-ended.credited_ns / std::max<std::int64_t>(exits, 1), kLongestMomentNs) * count);
+        credit(name,
+               std::min(-ended.credited_ns / std::max<std::int64_t>(exits, 1), kLongestMomentNs) * count);
     }
     // What is left will show at the next scan, unless the parent does not wait for its children.
     ended.scans_without_growth = grown_ns > 0 ? 0 : ended.scans_without_growth + 1;
-    entry = ended.credited_ns <= 0 || ended.scans_without_growth > 1 ? ended_.erase(entry) : std::next(entry);
+    entry = ended.credited_ns <= 0 || ended.scans_without_growth > 1 ? ended_by_parent_.erase(entry)
+                                                                     : std::next(entry);
   }
 }
 
-void Ledger::take_scan(const Processes& before, const Processes& now, std::int64_t time_cs) {
+void Ledger::take_scan(const Processes& before, const Processes& now, std::int64_t time_cs,
+                       bool some_are_hidden) {
   if (name_of_exit_) forget_ended(before, now);
-  for (const Process& process : now) credit_running(process, same_in(before, process), time_cs);
-  if (!name_of_exit_ && has_scanned_) {
-    for (const auto& [pid, cpu_ns] : debts_.uncredited(before, now))
-      credit_(find_process(now, pid)->identity->name, cpu_ns);
+  for (const Process& process : now)
+    credit_running(process, same_in(before, process), time_cs, some_are_hidden);
+  if (!name_of_exit_ && last_scan_cs_) {
+    for (const auto& [pid, cpu_ns] : debts_.uncredited(before, now)) {
+      const std::string& name = find_process(now, pid)->identity->name;
+      // The child may have been hidden, such as one that ran under sudo, and older than this interval.
+      if (some_are_hidden) {
+        undated_ns_[name] += cpu_ns;
+      } else {
+        credit(name, cpu_ns);
+      }
+    }
   }
-  has_scanned_ = true;
+  last_scan_cs_ = time_cs;
 }
 
-void Ledger::credit_running(const Process& process, const Process* before, std::int64_t time_cs) {
+void Ledger::credit_running(const Process& process, const Process* before, std::int64_t time_cs,
+                            bool some_are_hidden) {
   std::int64_t credited_ns = before != nullptr ? before->stat.cpu_ns : 0;
-  const bool is_headless_from_the_start = !has_scanned_ && process.stat.threads > 1;
-  if (name_of_exit_ && before == nullptr && process.stat.is_exiting && !is_headless_from_the_start)
-    exceptions_[process.pid] = {0, time_cs};
-  if (const auto found = exceptions_.find(process.pid); found != exceptions_.end()) {
-    const Exception exception = found->second;
-    credited_ns = std::max(credited_ns, exception.credited_ns);
-    if (exception.left_to_its_record_since) {
-      // Still at work long after its first thread ended: it was not exiting after all.
+  // A process whose first thread has ended looks as if it were exiting, although its other threads run on.
+  const bool ran_on_before_the_agent = !last_scan_cs_ && process.stat.threads > 1;
+  if (name_of_exit_ && before == nullptr && process.stat.is_exiting && !ran_on_before_the_agent)
+    exiting_[process.pid] = {0, time_cs};
+  if (const auto found = exiting_.find(process.pid); found != exiting_.end()) {
+    const ExitingProcess exiting = found->second;
+    credited_ns = std::max(credited_ns, exiting.credited_by_record_ns);
+    if (exiting.first_seen_exiting_at_cs) {
+      // If it is still at work long after its first thread ended, it was not exiting after all.
       constexpr std::int64_t kLongestExitCs = 1000;
       const bool lives_on = process.stat.threads > 1 &&
-                            time_cs - *exception.left_to_its_record_since > kLongestExitCs &&
+                            time_cs - *exiting.first_seen_exiting_at_cs > kLongestExitCs &&
                             process.stat.cpu_ns > credited_ns;
       if (!lives_on) return;
-      exceptions_.erase(found);
+      exiting_.erase(found);
       credited_ns = 0;
     }
   }
-  if (process.stat.cpu_ns > credited_ns) credit_(process.identity->name, process.stat.cpu_ns - credited_ns);
+  const std::int64_t new_ns = process.stat.cpu_ns - credited_ns;
+  if (new_ns <= 0) return;
+  const bool was_hidden = some_are_hidden && before == nullptr && process.stat.start_cs < last_scan_cs_;
+  if (was_hidden) {
+    const std::int64_t most_cs = (time_cs - *last_scan_cs_) * process.stat.threads;
+    undated_ns_[process.identity->name] += new_ns / kNsPerCs >= most_cs ? most_cs * kNsPerCs : new_ns;
+  } else {
+    credit(process.identity->name, new_ns);
+  }
 }
 
 void Ledger::forget_ended(const Processes& before, const Processes& now) {
   departed_.clear();
   for (const Process& process : before) {
-    if (same_in(now, process) == nullptr && exceptions_.erase(process.pid) == 0)
+    if (same_in(now, process) == nullptr && exiting_.erase(process.pid) == 0)
       departed_[process.pid] = process;
   }
-  // Where the last thread's record was lost.
-  for (auto entry = threads_.begin(); entry != threads_.end();) {
+  // If a process has been missing for two scans, the record of its last thread was lost.
+  for (auto entry = exited_threads_.begin(); entry != exited_threads_.end();) {
     const bool is_missing = find_process(now, entry->first) == nullptr;
-    entry = std::exchange(entry->second.process_was_missing, is_missing) && is_missing ? threads_.erase(entry)
-                                                                                       : std::next(entry);
+    entry = std::exchange(entry->second.process_was_missing, is_missing) && is_missing
+                ? exited_threads_.erase(entry)
+                : std::next(entry);
   }
 }
 

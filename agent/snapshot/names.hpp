@@ -18,8 +18,10 @@ struct NameTotals {
   Figure pss_kib = 0;  ///< unknown if that of any process is
 };
 
-/// A CPU counter for each name, which never falls while the name is there. The names are bounded in number:
-/// one without processes expires, or makes room, and what still does not fit goes under kOverflowName.
+/// A CPU counter for each name, which never falls while the name has its row.
+///
+/// The rows are limited in number. With too many names, the least busy are added up under kOverflowName.
+/// CPU goes into a counter only when the rows are chosen, so each interval's CPU is in exactly one row.
 class NameAccounts {
  public:
   NameAccounts(std::size_t most_names, std::chrono::milliseconds expiry)
@@ -27,29 +29,36 @@ class NameAccounts {
 
   void credit(const std::string& name, std::int64_t cpu_ns);
 
-  /// Drops dead names. Call before a scan's CPU is credited.
+  /// Drops the names whose last process ended long ago. Call before a scan's CPU is credited.
   void expire();
 
-  /// In the order of their index: by length, and then by bytes.
+  /// Ends an interval. The rows are in the order of their index: by length, and then by bytes.
   std::vector<NameTotals> totals(const Processes& processes, std::int64_t time_cs);
 
  private:
   struct Account {
-    std::int64_t cpu_ns = 0;
-    std::array<std::int64_t, 2> cpu_ns_at_marks{};
-    std::int64_t active_at_cs = 0;
-    bool active = true;  ///< since the last totals; so nobody can have read its last CPU yet
+    bool has_row = false;         ///< in the last totals
+    std::int64_t counter_ns = 0;  ///< as in the last totals
+    std::int64_t new_cpu_ns = 0;  ///< credited since then
+    std::array<std::int64_t, 2> counter_ns_at_marks{};
+    double recent_cores = 0;        ///< its highest use of CPU, fading with time
+    Figure busy_at_cs;              ///< the end of the last interval in which it was busy
+    std::int64_t active_at_cs = 0;  ///< when it last had a process or used CPU
     NameTotals totals;
   };
+  using Accounts = std::unordered_map<std::string, Account>;
 
-  Account& account(const std::string& name);
+  void note_activity(std::int64_t time_cs);
+  void keep_busiest(std::int64_t time_cs);
+  void limit_names_without_row();
+  void move_to_overflow(const std::vector<Accounts::iterator>& entries);
 
   std::size_t most_names_;
   std::int64_t expiry_cs_;
-  std::unordered_map<std::string, Account> accounts_;
-  std::int64_t last_time_cs_ = 0;
-  std::optional<std::array<std::int64_t, 2>>
-      marks_cs_;  ///< two earlier scans; percentages count from the older
+  Accounts accounts_;
+  Figure last_time_cs_;
+  /// The times of two earlier scans. Percentages count from the older.
+  std::optional<std::array<std::int64_t, 2>> marks_cs_;
 };
 
 }  // namespace hostwalk::agent

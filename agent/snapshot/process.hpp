@@ -11,8 +11,12 @@ struct Identity {
   std::string kernel_name;             ///< as in stat
   std::string name;                    ///< whole, folded or grouped: what it is added up under
   std::optional<std::string> command;  ///< its words, separated by NUL; cut at kLongestCommand
+  /// The real user. Groups match on it, because an exit record tells no other.
   Figure uid;
   std::string user;
+  /// The user whose rights it has at the moment, which `ps` shows.
+  Figure effective_uid;
+  std::string effective_user;
   std::string unit;  ///< read only if a rule asks for it
 
   static constexpr std::size_t kLongestCommand = 2048;
@@ -27,6 +31,7 @@ struct Process {
   ProcessStat stat;
   Figure pss_kib;
   std::shared_ptr<const Identity> identity;
+  bool ran_after_it_was_read = false;  ///< its CPU time is newer than the rest, so the next scan must read it
 
   bool is_same_as(const Process& other) const {
     return pid == other.pid && stat.start_cs == other.stat.start_cs;

@@ -30,15 +30,31 @@ ProcessSampler::ProcessSampler(Root proc, const Settings& settings)
       scanner_(proc_, settings),
       accounts_(settings.max_names, settings.name_expiry),
       ledger_([this](const std::string& name, std::int64_t cpu_ns) { accounts_.credit(name, cpu_ns); },
-              exits_ ? Ledger::NameOfExit([this](const ExitRecord& record, const Process* parent) {
-                return name_of_exit(record, parent);
-              })
+              exits_ ? Ledger::NameOfExit(
+                           [this](const ExitRecord& record, const Process* as_scanned,
+                                  const Process* parent) { return name_of_exit(record, as_scanned, parent); })
                      : nullptr) {}
 
-std::string ProcessSampler::name_of_exit(const ExitRecord& record, const Process* parent) {
-  // A copy of its parent, such as a server's worker, belongs where the parent does.
+/// The name that a scan would give `process` if it had the record's user, as after setuid().
+std::string ProcessSampler::name_with_user_of(const ExitRecord& record, const Process& process) const {
+  const Identity& identity = *process.identity;
+  if (settings_.groups.empty() || identity.uid == record.uid) return identity.name;
+  const auto name_as = [&](Figure uid, const std::string& user) {
+    ProcessTraits traits{"", std::string(identity.path()), identity.arguments(), user, identity.unit};
+    traits.process = whole_name(identity.kernel_name, traits.path, traits.arguments);
+    return name_for(std::move(traits), uid, process.stat.is_kernel_thread, settings_.groups);
+  };
+  // The scan's rules saw more of the arguments than are kept, so its name stands unless the user matters.
+  const std::string name = name_as(record.uid, record.user);
+  return name == name_as(identity.uid, identity.user) ? identity.name : name;
+}
+
+std::string ProcessSampler::name_of_exit(const ExitRecord& record, const Process* as_scanned,
+                                         const Process* parent) const {
+  if (as_scanned != nullptr) return name_with_user_of(record, *as_scanned);
+  // A copy of its parent, such as a server's worker, has the parent's command line.
   if (parent != nullptr && record.never_ran_exec && parent->identity->kernel_name == record.name)
-    return parent->identity->name;
+    return name_with_user_of(record, *parent);
   ProcessTraits traits{.process = record.name, .user = record.user};
   if (const auto whole = whole_names_.find(record.name);
       whole != whole_names_.end() && !whole->second.empty())
@@ -59,7 +75,9 @@ void ProcessSampler::read_exits() {
 }
 
 void ProcessSampler::credit_exits(const Processes& latest) {
-  for (const ExitRecord& record : std::exchange(unbooked_exits_, {})) ledger_.take_exit(record, latest);
+  const std::chrono::nanoseconds interval = std::chrono::steady_clock::now() - latest_scan_started_at_;
+  for (const ExitRecord& record : std::exchange(unbooked_exits_, {}))
+    ledger_.take_exit(record, latest, interval.count());
 }
 
 void ProcessSampler::take_exits() {
@@ -70,24 +88,34 @@ void ProcessSampler::take_exits() {
 std::int64_t ProcessSampler::next_time_cs() {
   const Figure uptime_cs = read_uptime_cs(proc_);
   if (uptime_cs > latest_->time_cs) return *uptime_cs;
-  const auto passed = std::chrono::steady_clock::now() - latest_at_;
+  const auto passed = std::chrono::steady_clock::now() - latest_stamped_at_;
   return latest_->time_cs.value_or(0) + std::max<std::int64_t>(passed / std::chrono::milliseconds(10), 1);
 }
 
-std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
-  take_exits();
-  const auto started_at = std::chrono::steady_clock::now();
-  ProcessSnapshot snapshot{.time_cs = next_time_cs()};
-  const CpuTimes times = read_cpu_times(proc_);
-  Scanner::Scan scan = scanner_.scan(latest_->processes);
-
-  read_exits();
-  for (const Process& process : scan.processes) {
-    if (!exits_ || latest_->time_cs) break;
+void ProcessSampler::start_exit_accounting(const Processes& first_scan) {
+  // What exited before the first snapshot belongs to no interval.
+  exits_->drain([](const ExitRecord&) {});
+  for (const Process& process : first_scan) {
     // A single thread that has used little cannot hide much.
     if (process.stat.threads > 1 || process.stat.cpu_ns > 10 * kNsPerCs)
       ledger_.take_earlier_threads(process.pid, scanner_.read_ended_threads_ns(process));
   }
+}
+
+std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
+  constexpr std::chrono::milliseconds kLongScan{100};
+  take_exits();
+  const auto started_at = std::chrono::steady_clock::now();
+  Scanner::Scan scan = scanner_.scan(latest_->processes);
+  if (exits_ && !latest_->time_cs) start_exit_accounting(scan.processes);
+
+  // A manager divides the growth of the counters by that of the snapshot's time, so they are read together.
+  if (std::chrono::steady_clock::now() - started_at > kLongScan)
+    scanner_.update_cpu_times(scan.processes, latest_->processes);
+  const auto stamped_at = std::chrono::steady_clock::now();
+  ProcessSnapshot snapshot{.time_cs = next_time_cs()};
+  const CpuTimes times = read_cpu_times(proc_);
+  read_exits();
 
   // No read from here on, so the counters move all at once or not at all.
   if (times.all) snapshot.host_busy_cs = std::max(times.all->busy_cs, latest_->host_busy_cs.value_or(0));
@@ -95,13 +123,23 @@ std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
   snapshot.restricted = scan.restricted;
   snapshot.processes = std::move(scan.processes);
   accounts_.expire();
-  ledger_.take_scan(latest_->processes, snapshot.processes, *snapshot.time_cs);
+  ledger_.take_scan(latest_->processes, snapshot.processes, *snapshot.time_cs,
+                    snapshot.restricted || latest_->restricted);
   credit_exits(snapshot.processes);
   ledger_.credit_last_moments(latest_->processes, snapshot.processes);
+  ledger_.end_interval(less(snapshot.host_busy_cs, latest_->host_busy_cs));
   snapshot.names = accounts_.totals(snapshot.processes, *snapshot.time_cs);
+  learn_whole_names(snapshot.processes);
 
+  latest_scan_started_at_ = started_at;
+  latest_stamped_at_ = stamped_at;
+  return latest_ = std::make_shared<const ProcessSnapshot>(std::move(snapshot));
+}
+
+/// An exit record has only the first 15 bytes of a name. The scans show which whole names those stand for.
+void ProcessSampler::learn_whole_names(const Processes& processes) {
   if (whole_names_.size() > settings_.max_names) whole_names_.clear();
-  for (const Process& process : snapshot.processes) {
+  for (const Process& process : processes) {
     const Identity& identity = *process.identity;
     if (identity.kernel_name.size() != kKernelNameLength || identity.name.size() <= kKernelNameLength ||
         !identity.name.starts_with(identity.kernel_name))
@@ -110,8 +148,6 @@ std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
         entry->second != identity.name)
       entry->second.clear();
   }
-  latest_at_ = started_at;
-  return latest_ = std::make_shared<const ProcessSnapshot>(std::move(snapshot));
 }
 
 }  // namespace hostwalk::agent

@@ -8,7 +8,8 @@ namespace hostwalk::agent {
 
 /// The processes at one moment, by PID and by name.
 struct ProcessSnapshot {
-  Figure time_cs;  ///< the host's uptime; it rises from each snapshot to the next
+  /// The host's uptime when the CPU counters were read. It rises from each snapshot to the next.
+  Figure time_cs;
   Figure host_busy_cs;
   Figure cpus;
   bool restricted = false;
@@ -29,7 +30,10 @@ class ProcessSampler {
   std::shared_ptr<const ProcessSnapshot> make();
 
  private:
-  std::string name_of_exit(const ExitRecord& record, const Process* parent);
+  std::string name_of_exit(const ExitRecord& record, const Process* as_scanned, const Process* parent) const;
+  std::string name_with_user_of(const ExitRecord& record, const Process& process) const;
+  void start_exit_accounting(const Processes& first_scan);
+  void learn_whole_names(const Processes& processes);
   void read_exits();
   void credit_exits(const Processes& latest);
   std::int64_t next_time_cs();
@@ -42,7 +46,7 @@ class ProcessSampler {
   NameAccounts accounts_;
   Ledger ledger_;
   std::shared_ptr<const ProcessSnapshot> latest_ = std::make_shared<const ProcessSnapshot>();
-  std::chrono::steady_clock::time_point latest_at_;
+  std::chrono::steady_clock::time_point latest_scan_started_at_, latest_stamped_at_;
   /// The whole names that scans have found for cut ones; empty where there are several.
   std::map<std::string, std::string> whole_names_;
 };

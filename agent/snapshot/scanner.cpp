@@ -73,6 +73,7 @@ std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
 
 Scanner::Scan Scanner::scan(const Processes& before) {
   ++scan_number_;
+  const auto started_at = std::chrono::steady_clock::now();
   const std::uint32_t oldest = oldest_scan_to_keep(before);
   const auto pids = proc_.list_numbered(".", "");
   if (!pids) {
@@ -88,7 +89,7 @@ Scanner::Scan Scanner::scan(const Processes& before) {
     const Process* const known = find_process(before, pid);
     // Before stat, so that whatever happens after stat is read moves the clock for the next scan.
     const Figure clock_ns = has_clocks_ ? read_cpu_clock_ns(pid) : std::nullopt;
-    const bool is_idle = known != nullptr && clock_ns == known->stat.cpu_ns;
+    const bool is_idle = known != nullptr && clock_ns == known->stat.cpu_ns && !known->ran_after_it_was_read;
     const bool is_orphan =
         is_idle && known->stat.parent != 0 && !std::ranges::binary_search(*pids, known->stat.parent);
     const bool has_its_turn =
@@ -101,7 +102,7 @@ Scanner::Scan Scanner::scan(const Processes& before) {
     if (process) scan.processes.push_back(std::move(*process));
   }
   drop_just_reaped(scan.processes, before);
-  if (settings_.pss) refresh_pss(scan.processes);
+  if (settings_.pss) refresh_pss(scan.processes, started_at);
 
   scan.restricted = scan.restricted || (has_clocks_ && (pids->empty() || pids->front() != 1));
   if (scan.restricted) {
@@ -111,6 +112,25 @@ Scanner::Scan Scanner::scan(const Processes& before) {
                                           proc_.path()));
   }
   return scan;
+}
+
+void Scanner::update_cpu_times(Processes& processes, const Processes& before) const {
+  for (Process& process : processes) {
+    Figure cpu_ns;
+    if (has_clocks_) {
+      cpu_ns = read_cpu_clock_ns(process.pid);
+    } else if (const Process* const earlier = same_in(before, process);
+               !before.empty() && process.stat.cpu_ns > (earlier != nullptr ? earlier->stat.cpu_ns : 0)) {
+      // Without clocks it takes a file for each process, so only those that are at work are read again.
+      const FileContent content = proc_.read(fmt::format("{}/stat", process.pid), 4096);
+      if (const auto again = parse_stat(content.bytes);
+          again && again->stat.start_cs == process.stat.start_cs)
+        cpu_ns = again->stat.cpu_ns;
+    }
+    if (!cpu_ns || *cpu_ns <= process.stat.cpu_ns) continue;
+    process.stat.cpu_ns = *cpu_ns;
+    process.ran_after_it_was_read = true;
+  }
 }
 
 std::optional<Process> Scanner::read_process(int pid, const Process* before, Figure clock_ns, Scan& scan) {
@@ -136,9 +156,12 @@ std::optional<Process> Scanner::read_process(int pid, const Process* before, Fig
   }
 
   Process process{pid, scan_number_, stat->stat};
+  if (!process.stat.is_kernel_thread && !process.stat.is_exiting)
+    process.stat.rss_kib =
+        parse_rss_kib(proc_.read(folder + "statm", 256).bytes).value_or(process.stat.rss_kib);
   if (before != nullptr && !before->is_same_as(process)) before = nullptr;
   if (before != nullptr) process.pss_kib = before->pss_kib;
-  const bool has_run = before == nullptr || clock_ns != before->stat.cpu_ns;
+  const bool has_run = before == nullptr || clock_ns != before->stat.cpu_ns || before->ran_after_it_was_read;
   // Without a clock it is gone, or the PID is not of our namespace; stat's coarser figure must not be a step
   // back.
   process.stat.cpu_ns =
@@ -151,7 +174,7 @@ std::optional<Process> Scanner::read_process(int pid, const Process* before, Fig
 
 std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder, const NamedStat& stat,
                                                        const Process* before) {
-  Identity identity{.kernel_name = std::string(stat.name), .command = "", .uid = 0};
+  Identity identity{.kernel_name = std::string(stat.name), .command = "", .uid = 0, .effective_uid = 0};
   const bool same_program = before != nullptr && before->identity->kernel_name == stat.name;
   if (!stat.stat.is_kernel_thread) {
     FileContent command = proc_.read(
@@ -163,10 +186,13 @@ std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder
     if (is_forbidden(command.error))
       log::warn_once("cmdline",
                      "some command lines may not be read; those processes have no path or arguments");
-    identity.uid = parse_uid(proc_.read(folder + "status", 1024).bytes);
+    const UserIds ids = parse_user_ids(proc_.read(folder + "status", 1024).bytes);
+    identity.uid = ids.real;
+    identity.effective_uid = ids.effective;
     if (needs_units_) identity.unit = parse_unit(proc_.read(folder + "cgroup", 16'384).bytes);
   }
   if (identity.uid) identity.user = name_of_user(*identity.uid);
+  if (identity.effective_uid) identity.effective_user = name_of_user(*identity.effective_uid);
 
   ProcessTraits traits{identity.kernel_name, std::string(identity.path()), identity.arguments(),
                        identity.user, identity.unit};
@@ -199,11 +225,13 @@ Figure Scanner::read_pss(const Process& process) {
   return KeyedFigures(content.bytes)["Pss"];
 }
 
-/// A share changes as others with the same pages come and go, so idle processes need it too. Large ones take
-/// long, so a scan reads for a limited time: new processes first, and then on from where the last scan
-/// stopped.
-void Scanner::refresh_pss(Processes& processes) {
-  const auto stop_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
+/// A process's PSS changes as others with the same pages come and go, so idle processes are read too. Large
+/// ones take long, so this stops in time for the request that is waiting. It reads new processes first, and
+/// then goes on from where the last scan stopped.
+void Scanner::refresh_pss(Processes& processes, std::chrono::steady_clock::time_point scan_started_at) {
+  using namespace std::chrono_literals;
+  const auto now = std::chrono::steady_clock::now();
+  const auto stop_at = std::clamp(scan_started_at + 450ms, now + 100ms, now + 300ms);
   std::vector<Process*> order;
   for (Process& process : processes) order.push_back(&process);
   std::ranges::rotate(order, std::ranges::upper_bound(order, last_pss_pid_, {}, &Process::pid));

@@ -19,6 +19,10 @@ class Scanner {
   /// `before` is the last scan's result.
   Scan scan(const Processes& before);
 
+  /// A long scan reads the first process well before the last. This reads only their CPU times again, which
+  /// is quick, so that all are of one moment. `before` is the last scan's result.
+  void update_cpu_times(Processes& processes, const Processes& before) const;
+
   std::string name_of_user(std::int64_t uid);
 
   /// The CPU of the process's threads that have ended.
@@ -29,7 +33,7 @@ class Scanner {
   std::shared_ptr<const Identity> read_identity(const std::string& folder, const NamedStat& stat,
                                                 const Process* before);
   Figure read_pss(const Process& process);
-  void refresh_pss(Processes& processes);
+  void refresh_pss(Processes& processes, std::chrono::steady_clock::time_point scan_started_at);
   void drop_just_reaped(Processes& now, const Processes& before) const;
   std::uint32_t oldest_scan_to_keep(const Processes& before);
 

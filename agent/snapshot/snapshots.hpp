@@ -51,6 +51,11 @@ class View {
   const ProcessSnapshot& processes() { return part<ProcessSnapshot>(Snapshots::processes); }
   const FileSystems& file_systems() { return part<FileSystems>(Snapshots::file_systems); }
   const Slabs& slabs() { return part<Slabs>(Snapshots::slabs); }
+  /// Whether both have read the processes, and from different snapshots.
+  bool has_other_processes_than(const View& other) const {
+    const auto &own = parts_[Snapshots::processes], &others = other.parts_[Snapshots::processes];
+    return own && others && own != others;
+  }
   const Snapshots& agent() const { return *snapshots_; }
 
  private:

@@ -19,6 +19,10 @@ constexpr auto kLongestWait = 600ms;
 /// Until then the last snapshot stands in, as an empty table would look like a host on which everything has
 /// died.
 constexpr auto kLongestStandIn = 1min;
+/// A snapshot that takes this long may soon be late, and is made ahead of time.
+constexpr auto kSlowSnapshot = 500ms;
+/// Requests that follow each other more closely than this are taken to be one poll.
+constexpr auto kShortestPollGap = 1s;
 
 }  // namespace
 
@@ -33,6 +37,7 @@ struct Worker::State : std::enable_shared_from_this<State> {
   Clock::time_point made_at;
   Clock::duration cost{};
   std::optional<Clock::time_point> wanted_since;
+  std::optional<Clock::time_point> last_asked_at, last_poll_at, next_poll_at;
   bool stopping = false;
   bool stopped = false;
 
@@ -62,7 +67,8 @@ struct Worker::State : std::enable_shared_from_this<State> {
         lock.unlock();
         job.tend();
         lock.lock();
-      } else if (wanted_since) {
+      } else if (wanted_since || start >= head_start_at()) {
+        if (start >= head_start_at()) next_poll_at.reset();
         lock.unlock();
         Snapshot made = job.make();
         lock.lock();
@@ -72,11 +78,25 @@ struct Worker::State : std::enable_shared_from_this<State> {
         wanted_since.reset();
         changed.notify_all();
       } else {
-        changed.wait_until(lock, job.tend ? tend_at : start + 1h);
+        changed.wait_until(lock, std::min(job.tend ? tend_at : start + 1h, head_start_at()));
       }
     }
     stopped = true;
     changed.notify_all();
+  }
+
+  /// When to start a snapshot for it to be ready just before the next poll.
+  Clock::time_point head_start_at() const {
+    return next_poll_at && cost > kSlowSnapshot ? *next_poll_at - cost - 200ms : Clock::time_point::max();
+  }
+
+  void note_request() {
+    const auto now = Clock::now();
+    const auto asked_before = std::exchange(last_asked_at, now);
+    if (asked_before && now - *asked_before < kShortestPollGap) return;
+    if (last_poll_at) next_poll_at = now + (now - *last_poll_at);
+    last_poll_at = now;
+    if (cost > kSlowSnapshot) changed.notify_all();
   }
 
   void want() {
@@ -108,6 +128,7 @@ void Worker::prepare() {
 Worker::Snapshot Worker::fresh(Clock::time_point deadline) {
   State& state = *state_;
   std::unique_lock lock(state.mutex);
+  state.note_request();
   const auto fresh_for = std::clamp<Clock::duration>(4 * state.cost, state.job.fresh_for, 1s);
   if (state.snapshot && Clock::now() - state.made_at <= fresh_for) return state.snapshot;
 

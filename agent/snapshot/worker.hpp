@@ -9,6 +9,10 @@ namespace hostwalk::agent {
 
 /// A thread that makes snapshots of one kind on demand, so that the thread that answers SNMP never reads a
 /// file. If a read hangs, the work starts again on a new thread, without that file.
+///
+/// If a snapshot takes longer than a request can wait, each poll would get the one that the poll before it
+/// asked for. So a slow worker starts ahead of the next poll, which it expects after the same pause as the
+/// last.
 class Worker {
  public:
   using Clock = std::chrono::steady_clock;

@@ -1,6 +1,7 @@
 #include "agent/snmp/handler.hpp"
 
 #include "common/error.hpp"
+#include "common/text.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -92,15 +93,39 @@ void Handler::get_next(netsnmp_agent_request_info* info, netsnmp_request_info* r
   for (const netsnmp_request_info* request = requests; request != nullptr; request = request->next)
     names.push_back(name_of(*request->requestvb));
   if (names.empty()) return;
-  Walks::Walk& walk = walks_.find(names, region);
+  const netsnmp_pdu& pdu = *info->asp->pdu;
+  Walks::Origin origin{.transaction = pdu.transid};
+  // Only the standalone agent sees the manager's address.
+  if (checks_access_ && pdu.transport_data != nullptr) {
+    origin.manager = stable_hash(
+        {static_cast<const char*>(pdu.transport_data), static_cast<std::size_t>(pdu.transport_data_length)});
+  }
+  Walks::Walk& walk = walks_.find(names, origin);
   for (netsnmp_request_info* request = requests; request != nullptr; request = request->next) {
-    if (request->processed == 0 && !fill(info, *request, region, walk)) walk.left_region = true;
+    if (request->processed == 0) fill(info, *request, region, walk);
+  }
+  if (!walks_.must_wait(walk)) return;
+  // The library keeps a request, and holds back its answer, for as long as it is marked as delegated.
+  netsnmp_handler_mark_requests_as_delegated(requests, REQUEST_IS_DELEGATED);
+  walk.send_held_answer = [requests] {
+    netsnmp_handler_mark_requests_as_delegated(requests, REQUEST_IS_NOT_DELEGATED);
+  };
+}
+
+void Handler::send_held_answers() {
+  if (walks_.release_answers()) netsnmp_check_outstanding_agent_requests();
+  // The other walk may have ended, and then no request will wake the loop.
+  const bool is_holding = walks_.holds_answers();
+  if (is_holding && wake_up_alarm_ == 0) {
+    wake_up_alarm_ = snmp_alarm_register_hr({.tv_usec = 20'000}, SA_REPEAT, [](unsigned, void*) {}, nullptr);
+  } else if (!is_holding && wake_up_alarm_ != 0) {
+    snmp_alarm_unregister(std::exchange(wake_up_alarm_, 0));
   }
 }
 
 /// Answers one GETNEXT, or all repetitions of a GETBULK. A value that is left unset makes the library go on
-/// in the next region; then this returns false.
-bool Handler::fill(netsnmp_agent_request_info* info, netsnmp_request_info& request, OidView region,
+/// in the next region.
+void Handler::fill(netsnmp_agent_request_info* info, netsnmp_request_info& request, OidView region,
                    Walks::Walk& walk) {
   const OidView end(request.range_end, request.range_end_len);
   auto instance = catalog_.first_from(walk.view, name_of(*request.requestvb), request.inclusive != 0, region);
@@ -112,7 +137,7 @@ bool Handler::fill(netsnmp_agent_request_info* info, netsnmp_request_info& reque
     set_value(request.requestvb, instance->object->type, instance->value);
     if (info->mode != MODE_GETBULK || request.repeat <= 0 || request.requestvb->next_variable == nullptr) {
       walk.returned.push_back(std::move(instance->name));
-      return true;
+      return;
     }
     --request.repeat;
     request.inclusive = 0;
@@ -120,7 +145,6 @@ bool Handler::fill(netsnmp_agent_request_info* info, netsnmp_request_info& reque
     snmp_set_var_objid(request.requestvb, instance->name.data(), instance->name.size());
     request.requestvb->type = ASN_NULL;
   }
-  return false;
 }
 
 }  // namespace hostwalk::agent

@@ -24,18 +24,22 @@ class Handler {
 
   void expire_walks() { walks_.expire(); }
 
+  /// Sends the answers that no longer wait for another walk. Call after each round of the library's loop.
+  void send_held_answers();
+
  private:
   static int dispatch(netsnmp_mib_handler* handler, netsnmp_handler_registration* registration,
                       netsnmp_agent_request_info* info, netsnmp_request_info* requests);
   void get(netsnmp_agent_request_info* info, netsnmp_request_info* requests);
   void get_next(netsnmp_agent_request_info* info, netsnmp_request_info* requests, OidView region);
-  bool fill(netsnmp_agent_request_info* info, netsnmp_request_info& request, OidView region,
+  void fill(netsnmp_agent_request_info* info, netsnmp_request_info& request, OidView region,
             Walks::Walk& walk);
 
   Snapshots& snapshots_;
   Catalog catalog_;
   Walks walks_;
   bool checks_access_;
+  unsigned wake_up_alarm_ = 0;
 };
 
 }  // namespace hostwalk::agent

@@ -70,9 +70,9 @@ void add_processes(Objects& objects) {
   const Table<const Process&> table{objects, mib::hwProcessEntry, &kProcessRows, process_at};
   table.column(2, timeticks, [](const Process& process) { return process.stat.start_cs; });
   table.column(3, integer, [](const Process& process) { return process.stat.parent; });
-  table.column(4, gauge32, [](const Process& process) { return process.identity->uid; });
+  table.column(4, gauge32, [](const Process& process) { return process.identity->effective_uid; });
   table.column(5, octets, [](const Process& process) {
-    return process.identity->uid ? Value(process.identity->user.substr(0, 255)) : Value();
+    return process.identity->effective_uid ? Value(process.identity->effective_user.substr(0, 255)) : Value();
   });
   table.column(6, counter64, [](const Process& process) { return process.stat.cpu_ns / kNsPerCs; });
   table.column(7, octets, [](const Process& process) { return process.identity->name; });
@@ -152,9 +152,11 @@ void add_slabs(Objects& objects) {
       return view.slabs().total ? Value(read(*view.slabs().total)) : Value();
     }));
   };
-  SubId id = 1;
-  for (const auto member : {&SlabCache::pages_used, &SlabCache::pages_free, &SlabCache::objects_used,
-                            &SlabCache::objects_free, &SlabCache::bytes_used, &SlabCache::bytes_free}) {
+  add(1, counter64, [](const SlabCache& total) { return total.pages_used; });
+  add(2, counter64, [](const SlabCache& total) { return total.pages_free; });
+  SubId id = 3;
+  for (const auto member :
+       {&SlabCache::objects_used, &SlabCache::objects_free, &SlabCache::bytes_used, &SlabCache::bytes_free}) {
     add(id++, counter64, [member](const SlabCache& total) { return total.*member; });
   }
   add(7, gauge32, [](const SlabCache& total) { return hundredths(total.used_percent()); });

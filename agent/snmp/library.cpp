@@ -72,6 +72,7 @@ void serve(Snapshots& snapshots, Handler& handler, const std::function<void()>& 
       each_second();
     }
     agent_check_and_process(1);
+    handler.send_held_answers();
   }
   log::info("stopping");
 }

@@ -5,53 +5,129 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMostWalks = 64;
+constexpr std::size_t kMostWalks = 128;
 constexpr auto kLongestPause = 10s;
-/// The master passes a walk from one of our regions to the next at once.
-constexpr auto kHandOver = 20ms;
+/// Nothing tells us that a walk has ended. One that has been silent this long holds up no other.
+constexpr auto kLongestSilenceWaitedFor = 250ms;
+/// A slow manager must not make another time out, or slow all of its walk.
+constexpr auto kLongestHoldOfARequest = 500ms;
+constexpr auto kLongestHoldOfAWalk = 3s;
+
+template <typename Names>
+bool stands_at(const Walks::Walk& walk, const Names& names) {
+  return std::ranges::any_of(walk.returned, [&](const Oid& returned) {
+    return std::ranges::any_of(names, [&](OidView name) { return std::ranges::equal(name, returned); });
+  });
+}
+
+bool is_in_transaction(const Walks::Walk& walk, Walks::Origin origin) {
+  return origin.transaction != 0 && walk.origin.transaction == origin.transaction;
+}
 
 }  // namespace
 
-std::list<Walks::Walk>::iterator Walks::find_existing(std::span<const OidView> names, OidView region) {
-  const auto is_expected = [&](const Walk& walk) {
-    return std::ranges::any_of(walk.returned, [&](const Oid& returned) {
-      return std::ranges::any_of(names, [&](OidView name) { return std::ranges::equal(name, returned); });
-    });
-  };
-  const auto found = std::ranges::find_if(walks_, is_expected);
-  if (found != walks_.end() || walks_.empty()) return found;
-
-  // A request for a row that the latest walk has passed is most likely its retry after a lost reply.
-  const Object* const object = catalog_.object_of(names.front());
-  const bool in_mid_table =
-      object != nullptr && names.front().size() > object->oid.size() && names.front().back() != 0;
-  const Walk& latest = walks_.front();
-  const bool handed_over = latest.left_region && !precedes(region, names.front()) &&
-                           Worker::Clock::now() - latest.used_at < kHandOver;
-  if (!(in_mid_table || handed_over) || !precedes(latest.began_at, names.front())) return walks_.end();
-  walks_.push_front(latest);
-  walks_.front().began_at.assign(names.front().begin(), names.front().end());
-  return walks_.begin();
+std::list<Walks::Walk>::iterator Walks::find_standing_at(std::span<const OidView> names, Origin origin) {
+  auto found = walks_.end();
+  for (auto walk = walks_.begin(); walk != walks_.end(); ++walk) {
+    // The manager of a held walk has not been told yet where it stands.
+    if (walk->send_held_answer || walk->origin.manager != origin.manager) continue;
+    const bool is_certain = is_in_transaction(*walk, origin);
+    if ((!is_certain && found != walks_.end()) || !stands_at(*walk, names)) continue;
+    if (is_certain) return walk;
+    found = walk;
+  }
+  return found;
 }
 
-Walks::Walk& Walks::find(std::span<const OidView> names, OidView region) {
-  if (const auto existing = find_existing(names, region); existing != walks_.end()) {
+/// For a request at which no walk of its manager stands: the walk whose snapshots it should get, if any.
+const Walks::Walk* Walks::find_to_branch_from(std::span<const OidView> names, Origin origin) const {
+  const auto latest = [&](const auto& fits) {
+    const auto found = std::ranges::find_if(walks_, fits);
+    return found != walks_.end() ? &*found : nullptr;
+  };
+  // One request has gone on into another of our regions, or asks for several side by side.
+  if (const Walk* const walk = latest([&](const Walk& each) { return is_in_transaction(each, origin); }))
+    return walk;
+
+  const OidView name = names.front();
+  const Object* const object = catalog_.object_of(name);
+  const bool in_mid_table = object != nullptr && name.size() > object->oid.size() && name.back() != 0;
+  if (!in_mid_table) return nullptr;
+  // A reply was lost or cut short, and the manager asks again for rows that its last request covered. If the
+  // walk began at this row, it is rather a manager that always starts here, and wants fresh figures.
+  const auto has_passed = [&](const Walk& each) {
+    return each.origin.manager == origin.manager && precedes(each.began_at, name);
+  };
+  const auto covered_it = [&](const Walk& each) {
+    return each.origin.manager == origin.manager && !precedes(name, each.transaction_began_at) &&
+           (each.returned.empty() || precedes(name, each.returned.front()));
+  };
+  if (const Walk* const walk = latest(covered_it)) return has_passed(*walk) ? walk : nullptr;
+  // The manager sends each request from another port.
+  if (const Walk* const walk = latest([&](const Walk& each) { return stands_at(each, names); })) return walk;
+  return !walks_.empty() && has_passed(walks_.front()) ? &walks_.front() : nullptr;
+}
+
+Walks::Walk& Walks::find(std::span<const OidView> names, Origin origin) {
+  const auto now = Clock::now();
+  if (const auto existing = find_standing_at(names, origin); existing != walks_.end()) {
     walks_.splice(walks_.begin(), walks_, existing);
   } else {
-    walks_.push_front({View(snapshots_), Oid(names.front().begin(), names.front().end())});
+    const Walk* const source = find_to_branch_from(names, origin);
+    walks_.push_front({source != nullptr ? source->view : View(snapshots_),
+                       Oid(names.front().begin(), names.front().end())});
   }
-  if (walks_.size() > kMostWalks) walks_.pop_back();
+  while (walks_.size() > kMostWalks && !walks_.back().send_held_answer) walks_.pop_back();
+
   Walk& walk = walks_.front();
+  if (!is_in_transaction(walk, origin)) {
+    walk.transaction_began_at.assign(names.front().begin(), names.front().end());
+    walk.transaction_started = now;
+  }
+  walk.origin = origin;
   walk.returned.clear();
-  walk.left_region = false;
-  walk.used_at = Worker::Clock::now();
+  walk.used_at = now;
   walk.view.begin_request();
   return walk;
 }
 
+bool Walks::must_wait(const Walk& walk) const {
+  const auto now = Clock::now();
+  const bool is_known_by_its_address = walk.origin.manager != 0;
+  if (is_known_by_its_address || now - walk.transaction_started > kLongestHoldOfARequest ||
+      walk.held_for > kLongestHoldOfAWalk)
+    return false;
+  return std::ranges::any_of(walks_, [&](const Walk& other) {
+    return !other.send_held_answer && now - other.used_at < kLongestSilenceWaitedFor &&
+           other.view.has_other_processes_than(walk.view) && stands_at(other, walk.returned);
+  });
+}
+
+bool Walks::release_answers() {
+  bool released = false;
+  // Those that have waited longest go first.
+  for (auto next = walks_.end(); next != walks_.begin();) {
+    const auto walk = std::prev(next);
+    if (!walk->send_held_answer || must_wait(*walk)) {
+      next = walk;
+      continue;
+    }
+    const auto now = Clock::now();
+    walk->held_for += now - std::exchange(walk->used_at, now);
+    std::exchange(walk->send_held_answer, nullptr)();
+    walks_.splice(walks_.begin(), walks_, walk);
+    released = true;
+  }
+  return released;
+}
+
+bool Walks::holds_answers() const {
+  return std::ranges::any_of(walks_, [](const Walk& walk) { return walk.send_held_answer != nullptr; });
+}
+
 void Walks::expire() {
-  std::erase_if(walks_, [now = Worker::Clock::now()](const Walk& walk) {
-    return now - walk.used_at > (walk.returned.empty() ? 1s : kLongestPause);
+  std::erase_if(walks_, [now = Clock::now()](const Walk& walk) {
+    return !walk.send_held_answer && now - walk.used_at > (walk.returned.empty() ? 1s : kLongestPause);
   });
 }
 

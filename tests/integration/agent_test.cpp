@@ -1,3 +1,4 @@
+#include <atomic>
 #include <filesystem>
 #include <thread>
 
@@ -82,6 +83,105 @@ TEST_F(ShortLived, WithoutTaskstatsWhatAScanSawOfThemIsNotCreditedAgainToThePare
   EXPECT_GT(to_own_name, 0);
   EXPECT_GE(to_own_name + to_parent, 0.95 * used);
   EXPECT_LE(to_own_name + to_parent, used + 0.03);
+}
+
+TEST_F(ShortLived, InAnotherNetworkNamespaceTheAgentSaysWhyAndTheirParentGetsTheirCpu) {
+  if (!contains(why_no_taskstats(), "nothing was thrown")) GTEST_SKIP() << why_no_taskstats();
+  if (run({"unshare", "--net", "true"}).status != 0) GTEST_SKIP() << "needs network namespaces";
+  Child parent({test_program("workload"), "short", name, "25", "20"});
+  parent.await_log("ready");
+  Child agent(Words{"unshare", "--net"} + agent_command({"--agentx", snmpd.socket()}));
+  agent.await_log("serving through");
+  EXPECT_CONTAINS(agent.err(), "host's network namespace only");
+  EXPECT_EQ(snmpd.get(kHw + ".2.6.0").number(), 2);
+  ASSERT_TRUE(eventually([&] { return !snmpd.get(name_cell(5, name)).type.empty(); }));
+  parent.signal(SIGUSR1);
+  parent.await_log(" us");
+  EXPECT_TRUE(eventually([&] { return credited(name) >= 0.47; }));
+}
+
+TEST_F(ShortLived, TheirGroupGoesByTheRealUserWhetherOrNotAScanSawThem) {
+  if (getuid() != 0 || !contains(why_no_taskstats(), "nothing was thrown"))
+    GTEST_SKIP() << "needs root, and taskstats";
+  const std::string rules = fmt::format(
+      "group = [{{name = 'roots', process = '{0}', user = 'root'}},"
+      "{{name = 'others', process = '{0}', user = 54321}}]",
+      name);
+  const Subagent agent(snmpd, {"--config", snmpd.dir.write("agent.toml", rules)});
+  const Words job{test_program("workload"), "job", name, "300", "0", "54321"};
+  Child seen(job);
+  seen.await_log("ready");
+  Child server({test_program("workload"), "worker", name, "300", "54321"});
+  server.await_log("ready");
+  ASSERT_TRUE(
+      eventually([&] { return credited("roots") >= 0.3 && snmpd.get(name_cell(3, "roots")).text == "2"; }));
+  EXPECT_EQ(snmpd.get(fmt::format("{}.4.1.4.{}", kHw, seen.pid())).number(), 54'321);
+
+  // Nobody asks meanwhile, so no scan sees the second job, or the server's worker.
+  Child unseen(job);
+  unseen.await_log("ready");
+  for (Child* each : {&seen, &unseen, &server}) EXPECT_EQ(each->stop(SIGUSR1).status, 0);
+  ASSERT_TRUE(eventually([&] { return snmpd.get(name_cell(3, "roots")).text == "0"; }));
+  EXPECT_NEAR(credited("roots"), 0.6, 0.06);
+  EXPECT_NEAR(credited("others"), 0.3, 0.06);
+}
+
+TEST(Sleepers, HaveTheRssThatStatmGives) {
+  const std::string name = "r" + std::to_string(getpid());
+  Child parent({test_program("workload"), "idle", name, "20", "1"});
+  parent.await_log("ready");
+  const Standalone agent;
+  std::int64_t expected_kib = 0;
+  for (const auto& [cell, its_name] : agent.walk(kHr + ".4.2.1.2")) {
+    if (its_name.text != name + "-0") continue;
+    const std::string statm = file_text("/proc/" + cell.substr(cell.rfind('.') + 1) + "/statm");
+    expected_kib += std::stol(statm.substr(statm.find(' '))) * sysconf(_SC_PAGESIZE) / 1024;
+  }
+  EXPECT_GT(expected_kib, 0);
+  EXPECT_TRUE(eventually([&] { return agent.get(name_cell(7, name + "-0")).number() == expected_kib; }));
+}
+
+TEST(ManyNames, ABusyOneWithTheHighestPidGetsARowInAFullTable) {
+  const std::string name = "m" + std::to_string(getpid());
+  Child sleepers({test_program("workload"), "idle", name, "300", "300"});
+  sleepers.await_log("ready");
+  const TempDir dir;
+  const Standalone agent({"--config", dir.write("agent.toml", "max_names = 100")});
+  ASSERT_TRUE(eventually([&] { return agent.get(kHw + ".2.8.0").text == "100"; }));
+  Child job({test_program("workload"), "job", name + "-job", "500"});
+  job.await_log("ready");
+  ASSERT_TRUE(eventually([&] { return !agent.get(name_cell(5, name + "-job")).type.empty(); }));
+  EXPECT_GE(agent.get(name_cell(5, name + "-job")).number(), 50);
+  EXPECT_GT(agent.get(name_cell(3, "(overflow)")).number(), 200);
+}
+
+/// A busy process's CPU is in the table by name and, much later in a walk, in the table by PID. The two agree
+/// only within one snapshot.
+TEST(TenManagers, EachWalkHasOneSnapshot) {
+  const std::string name = "w" + std::to_string(getpid());
+  Child sleepers({test_program("workload"), "idle", name, "40", "20"});
+  Child busy({test_program("workload"), "busy", name + "-busy", "20"});
+  sleepers.await_log("ready");
+  busy.await_log("ready");
+  const Snmpd snmpd;
+  const Subagent subagent(snmpd);
+  const Standalone standalone;
+  for (const LoopbackAgent* agent : std::array<const LoopbackAgent*, 2>{&snmpd, &standalone}) {
+    std::atomic<int> whole = 0;
+    std::vector<std::jthread> managers;
+    for (int manager = 0; manager < 10; ++manager) {
+      managers.emplace_back([&, manager] {
+        std::this_thread::sleep_for(manager * 70ms);
+        for (int walk = 0; walk < 2; ++walk) {
+          Walked seen = agent->walk(kHw, {manager % 3 == 0 ? "-Cr25" : "-Cr10"});
+          const Printed by_name = seen[name_cell(5, name + "-busy")];
+          if (!by_name.type.empty() && by_name == seen[fmt::format("{}.4.1.6.{}", kHw, busy.pid())]) ++whole;
+        }
+      });
+    }
+    managers.clear();
+    EXPECT_EQ(whole, 20) << (agent == &snmpd ? "through snmpd" : "standalone");
+  }
 }
 
 TEST(SharedMemory, EightForksAreEightTimesTheRssAndOnceThePss) {
@@ -258,6 +358,27 @@ TEST_F(Confined, UnderHidepidThePollerSaysThatVisibilityIsRestricted) {
     EXPECT_FALSE(hostwalk.rows({"mem"}).at(0).is_null("used_kib"));
     EXPECT_EQ(occurrences(agent.stop().err, "(hidepid)"), 1U);
   }
+}
+
+TEST_F(Confined, UnderHidepidAJobThatExitsBringsOnlyWhatItCanHaveUsedInTheInterval) {
+  const std::string name = "h" + std::to_string(getpid());
+  Child job({test_program("workload"), "job", name, "3000"});
+  job.await_log("ready");
+  Child agent(
+      Words{"unshare", "--mount", "sh", "-c", "mount -t proc -o hidepid=2 proc /proc && exec \"$@\"", "sh"} +
+      kAsNobody +
+      Words{"--inh-caps=+net_admin", "--ambient-caps=+net_admin", dir / "agent", "--config", "/dev/null",
+            "--agentx", snmpd.socket()});
+  agent.await_log("serving through");
+  if (snmpd.get(kHw + ".2.6.0").number() != 1) GTEST_SKIP() << "needs taskstats";
+  ASSERT_TRUE(eventually([&] { return !snmpd.get(kHw + ".2.1.0").type.empty(); }));
+  const std::int64_t before_cs = snmpd.get(kHw + ".2.1.0").number();
+  job.stop(SIGUSR1);
+  std::this_thread::sleep_for(1100ms);
+  Walked seen = snmpd.walk(kHw);
+  const Printed credited = seen[name_cell(5, name)];
+  const std::int64_t interval_cs = seen.at(kHw + ".2.1.0").number() - before_cs;
+  EXPECT_LE(credited.type.empty() ? 0 : credited.number(), interval_cs + 10);
 }
 
 TEST_F(Confined, AHungMountBlocksNoAnswer) {

@@ -104,6 +104,11 @@ TEST_F(BesideStock, ProcessesAreTheSameExceptForZombiesTypeAndIdleKernelThreadsS
       Printed expected = stock.at(cell);
       if (is_zombie && contains(cell, ".25.4.2.1.6.")) expected.text = "4";
       if (is_idle_kernel_thread && contains(cell, ".25.4.2.1.7.")) expected.text = "2";
+      // snmpd has stat's estimate of the RSS.
+      if (contains(cell, ".25.5.1.1.2.")) {
+        const std::string statm = file_text("/proc/" + pid + "/statm");
+        expected.text = std::to_string(std::stol(statm.substr(statm.find(' '))) * agent::page_kib());
+      }
       // snmpd rounds user and system time down each by itself.
       if (contains(cell, ".25.5.1.1.1.") && ours.at(cell).number() == expected.number() + 1) continue;
       EXPECT_EQ(ours.at(cell), expected) << cell;

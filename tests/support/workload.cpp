@@ -5,6 +5,8 @@
 //   idle NAME COUNT NAMES          has COUNT sleeping children under NAMES names
 //   shared NAME COUNT MIB          is COUNT processes that share that much memory
 //   threaded NAME MS               has a thread use MS; on SIGUSR1, uses as much itself and exits
+//   job NAME MS UID EUID           takes those users and uses MS; on SIGUSR1, exits
+//   worker NAME MS UID             on SIGUSR1, forks a copy that becomes that user, uses MS and exits
 //   zombie NAME                    has a child "NAME-kid" that is never waited for
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -76,6 +78,25 @@ void await_go() {
   _exit(0);
 }
 
+[[noreturn]] void work_as(const std::string& name, double seconds, uid_t real, uid_t effective) {
+  if ((real != 0 || effective != 0) && setreuid(real, effective) != 0) _exit(1);
+  become(name);  // a change of user clears the signal for the parent's death
+  spin_until(seconds);
+  await_go();
+  _exit(0);
+}
+
+[[noreturn]] void fork_worker(double seconds, uid_t user) {
+  await_go();
+  if (fork() == 0) {
+    if (setuid(user) != 0) _exit(1);
+    spin_until(seconds);
+    _exit(0);
+  }
+  wait(nullptr);
+  _exit(0);
+}
+
 [[noreturn]] void run_short_children(const std::string& name, int count, double seconds, int threads) {
   await_go();
   for (int i = 0; i < count; ++i) {
@@ -140,6 +161,8 @@ int main(int argc, char** argv) {
     keep_children(number(3), [&](int i) { become(name + "-" + std::to_string(i % number(4))); });
   if (words[1] == "shared") share_memory(name, number(3), static_cast<std::size_t>(number(4)) << 20);
   if (words[1] == "threaded") work_twice(number(3) / 1000.0);
+  if (words[1] == "job") work_as(name, number(3) / 1000.0, number(4), number(5));
+  if (words[1] == "worker") fork_worker(number(3) / 1000.0, number(4));
   if (words[1] != "zombie") return 2;
   keep_children(1, [&](int) {
     become(name + "-kid");

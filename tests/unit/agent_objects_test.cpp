@@ -1,3 +1,7 @@
+#include <linux/taskstats.h>
+#include <sys/stat.h>
+
+#include <fstream>
 #include <thread>
 
 #include "agent/snmp/walks.hpp"
@@ -114,6 +118,7 @@ TEST_F(AgentObjects, ThePoolsAddUpAndNoPageIsInTwo) {
                     "Hugepagesize 2048"});
   proc.write("spl/kstat/zfs/arcstats",
              "name type data\nsize 4 20480000\nc_min 4 1024000\ndnode_size 4 102400\n");
+  proc.write_sys("module/zfs/version", "2.1.11-1\n");
   EXPECT_EQ(pool(Pool::page_cache), 25'000);
   EXPECT_EQ(pool(Pool::swap_cache), 400);
   EXPECT_EQ(pool(Pool::kernel_reclaimable), 100);
@@ -127,6 +132,46 @@ TEST_F(AgentObjects, ThePoolsAddUpAndNoPageIsInTwo) {
     total += number(mib::hwPoolSize, {index}).value_or(0);
   EXPECT_EQ(total, 100'000);
   EXPECT_EQ(number(child(mib::hwMemory, {9})), 19'000);
+}
+
+TEST_F(AgentObjects, TheArcsReclaimableSlabIsAvailableOnlyOnce) {
+  proc.set_meminfo({"MemTotal 16777216", "MemFree 900000", "MemAvailable 4194304", "SReclaimable 3200000"});
+  proc.write("spl/kstat/zfs/arcstats",
+             "size 4 4294967296\nc_min 4 536870912\nhdr_size 4 1073741824\n"
+             "dnode_size 4 2147483648\nmemory_all_bytes 4 17179869184\n");
+  for (const auto& [version, used] :
+       std::map<std::string, int>{{"2.2.6-1\n", 5313}, {"2.2.7-1\n", 7188}, {"", 7188}}) {
+    restart();
+    proc.write_sys("module/zfs/version", version);
+    EXPECT_EQ(number(child(mib::hwMemory, {11})), used) << version;
+  }
+}
+
+TEST_F(AgentObjects, InAContainerTheHostsArcIsNeitherAvailableNorAPool) {
+  proc.set_meminfo({"MemTotal 8388608", "MemFree 900000", "MemAvailable 1048576"});
+  for (const std::int64_t gib : {1, 8, 30}) {
+    restart();
+    proc.write("spl/kstat/zfs/arcstats",
+               fmt::format("size 4 {}\nc_min 4 1024\nmemory_all_bytes 4 68719476736\n", gib << 30));
+    EXPECT_EQ(number(child(mib::hwMemory, {11})), 8750) << gib;
+    EXPECT_EQ(pool(Pool::zfs_arc), std::nullopt);
+  }
+}
+
+TEST_F(AgentObjects, EmptySlabsAreAbsentUnderSlubAndCountedUnderSlab) {
+  for (const auto& [tunables, pages_free] : std::map<std::string, Figure>{{"0 0 0", {}}, {"120 60 8", 0}}) {
+    restart();
+    proc.write("slabinfo", "dentry 300 400 192 21 1 : tunables " + tunables + " : slabdata 20 20 0\n");
+    EXPECT_EQ(number(child(mib::hwSlab, {1})), 20);
+    EXPECT_EQ(number(child(mib::hwSlab, {2})), pages_free);
+  }
+}
+
+TEST_F(AgentObjects, RssComesFromStatmOrElseFromStat) {
+  proc.set({.pid = 10, .name = "exact", .rss_pages = 100});
+  proc.write("10/statm", "600 111 90 5 0 80 0\n");
+  EXPECT_EQ(number(mib::hwNameRss, string_index("exact")), 111 * agent::page_kib());
+  EXPECT_EQ(number(mib::hwNameRss, string_index("init")), 100 * agent::page_kib());
 }
 
 TEST_F(AgentObjects, NodesPagingPressureAndSlabsAreServed) {
@@ -276,7 +321,7 @@ TEST_F(AgentObjects, AWalkKeepsItsSnapshotWhileAnotherGetsAFreshOne) {
   proc.set({.pid = 10, .name = "before"});
   agent::Walks walks(snapshots(), catalog);
   const auto next = [&](const Oid& from) {
-    agent::Walks::Walk& walk = walks.find(std::array{OidView(from)}, mib::hrSWRunTable);
+    agent::Walks::Walk& walk = walks.find(std::array{OidView(from)}, {});
     const auto instance = catalog.first_from(walk.view, from, false, mib::hrSWRunTable);
     walk.returned.push_back(instance->name);
     return std::get<std::string>(instance->value.content);
@@ -294,6 +339,146 @@ TEST_F(AgentObjects, AWalkKeepsItsSnapshotWhileAnotherGetsAFreshOne) {
   proc.set({.pid = 10, .name = "later"});
   std::this_thread::sleep_for(1100ms);
   EXPECT_EQ(next(child(mib::hrSWRunName, {9})), "later");
+}
+
+/// Two walks of hrSWRunName. Every process is called "old" in the first's snapshot, and "new" in the
+/// second's.
+class TwoWalks : public AgentObjects {
+ protected:
+  void name_all(const std::string& name) {
+    for (int pid = 1; pid <= 5; ++pid) proc.set({.pid = pid, .name = name});
+    ASSERT_TRUE(eventually([&] { return count_of(name) == 5; }));
+  }
+  /// Asks for the row after `pid`, and returns its name.
+  std::string next(SubId pid, agent::Walks::Origin origin) {
+    const Oid from = pid == 0 ? mib::hrSWRunName : child(mib::hrSWRunName, {pid});
+    last = &walks.find(std::array{OidView(from)}, origin);
+    const auto instance = catalog.first_from(last->view, from, false, mib::hrSWRunTable);
+    last->returned.push_back(instance->name);
+    return std::get<std::string>(instance->value.content);
+  }
+
+  agent::Walks walks{snapshots(), catalog};
+  agent::Walks::Walk* last = nullptr;
+};
+
+TEST_F(TwoWalks, AtOneRowAreToldApartByTransactionOrByAddress) {
+  for (const auto& [first, second] : std::vector<std::pair<agent::Walks::Origin, agent::Walks::Origin>>{
+           {{.transaction = 1}, {.transaction = 2}}, {{.manager = 1}, {.manager = 2}}}) {
+    name_all("old");
+    EXPECT_EQ(next(0, first), "old");
+    name_all("new");
+    EXPECT_EQ(next(0, second), "new");
+    for (SubId pid = 1; pid < 5; ++pid) {
+      EXPECT_EQ(next(pid, first), "old");
+      EXPECT_EQ(next(pid, second), "new");
+    }
+  }
+}
+
+TEST_F(TwoWalks, TheOneThatCatchesUpIsHeldUntilTheOtherHasMovedOn) {
+  name_all("old");
+  next(0, {1});
+  agent::Walks::Walk& first = *last;
+  name_all("new");
+  next(0, {2});
+  agent::Walks::Walk& second = *last;
+  // However slow this machine is, the first walk has just been heard from, and the second's request is new.
+  first.used_at = second.transaction_started = agent::Walks::Clock::now() + 1h;
+  ASSERT_TRUE(walks.must_wait(second));
+  bool is_sent = false;
+  second.send_held_answer = [&] { is_sent = true; };
+  EXPECT_FALSE(walks.release_answers());
+  EXPECT_EQ(next(1, {3}), "old");
+  EXPECT_TRUE(walks.release_answers() && is_sent);
+  EXPECT_EQ(next(1, {4}), "new");
+
+  // A walk that has ended, or is very slow, holds up no other.
+  first.used_at -= 1s;
+  EXPECT_FALSE(walks.must_wait(second));
+}
+
+TEST_F(TwoWalks, ARetryGetsItsOwnWalksSnapshot) {
+  name_all("old");
+  for (SubId pid = 0; pid < 4; ++pid) next(pid, {static_cast<std::int64_t>(pid) + 1});
+  name_all("new");
+  next(0, {10});
+  EXPECT_EQ(next(3, {11}), "old");
+}
+
+TEST_F(AgentObjects, AfterALongScanTheTimeAndAllCountersAreOfItsEnd) {
+  proc.set({.pid = 10, .name = "job", .cpu_cs = 0});
+  agent::ProcessSampler sampler(agent::Root(proc.proc(), std::make_shared<agent::ReadGuard>()), settings);
+  sampler.make();
+  proc.set_uptime(1060);
+  proc.set({.pid = 10, .name = "job", .cpu_cs = 6000});
+  // The scan has read the job when it comes to this pipe, and the host runs for five more seconds.
+  proc.set({.pid = 20, .name = "slow"});
+  proc.remove("20/cmdline");
+  const std::string pipe = proc.proc() + "/20/cmdline";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0644), 0);
+  const std::jthread host([&] {
+    const std::ofstream held_open(pipe);
+    proc.set_uptime(1065);
+    proc.set({.pid = 10, .name = "job", .cpu_cs = 6500});
+    std::this_thread::sleep_for(200ms);
+  });
+  const auto snapshot = sampler.make();
+  EXPECT_EQ(snapshot->time_cs, 106'500);
+  EXPECT_EQ(snapshot->names.at(0).cpu_cs, 6500);
+}
+
+TEST(SlowWorker, HasASnapshotReadyForEachPollOnceItKnowsTheirInterval) {
+  using Clock = agent::Worker::Clock;
+  agent::Worker worker(std::make_shared<agent::ReadGuard>(), {[] {
+                         std::this_thread::sleep_for(800ms);
+                         return std::make_shared<const Clock::time_point>(Clock::now());
+                       }});
+  // Without a head start, each poll gets the snapshot that the one before asked for, which is 1.7 s old.
+  auto poll_at = Clock::now();
+  EXPECT_TRUE(eventually([&] {
+    std::this_thread::sleep_until(poll_at);
+    const auto made = worker.fresh(Clock::now() + 700ms);
+    const auto asked_at = std::exchange(poll_at, poll_at + 2500ms);
+    return made != nullptr && asked_at - *static_cast<const Clock::time_point*>(made.get()) < 500ms;
+  }));
+}
+
+TEST(Taskstats, ARecordIsReadAsTheKernelsHeaderLaysItOutOrRefusedWithTheReason) {
+#if TASKSTATS_VERSION < 12 || TASKSTATS_VERSION == 15
+  GTEST_SKIP() << "needs kernel headers with the usual layout";
+#else
+  taskstats stats{.version = 13,
+                  .ac_flag = 0x21,
+                  .cpu_run_virtual_total = 5,
+                  .ac_comm = "job",
+                  .ac_uid = 33,
+                  .ac_pid = 7,
+                  .ac_ppid = 6,
+                  .ac_utime = 1,
+                  .ac_stime = 2,
+                  .ac_tgid = 7,
+                  .ac_tgetime = 9};
+  const std::span<const char> bytes(reinterpret_cast<const char*>(&stats), sizeof stats);
+  const agent::ExitRecord record = agent::parse_taskstats(bytes).value();
+  EXPECT_EQ(
+      std::tuple(record.pid, record.parent, record.uid, record.name, record.cpu_ns, record.process_age_ns),
+      std::tuple(7, 6, 33, "job", 5, 9000));
+  EXPECT_TRUE(record.is_first_thread && record.is_last_thread && record.never_ran_exec);
+  stats.cpu_run_virtual_total = 0;
+  EXPECT_EQ(agent::parse_taskstats(bytes).value().cpu_ns, 3000);
+
+  const auto refusal = [&](std::uint16_t version, std::size_t bytes_inserted) {
+    stats.version = version;
+    std::vector<char> record_bytes(bytes.begin(), bytes.end());
+    record_bytes.insert(record_bytes.begin() + offsetof(taskstats, blkio_count), bytes_inserted, 0);
+    return message_of<Error>([&] { agent::check_taskstats_layout(record_bytes, 7); });
+  };
+  EXPECT_CONTAINS(refusal(16, 0), "nothing was thrown");
+  EXPECT_CONTAINS(refusal(11, 0), "Linux 5.19");
+  EXPECT_CONTAINS(refusal(15, 16), "version 15, of early Linux 6.14");
+  EXPECT_CONTAINS(refusal(20, 16), "version 20");
+#endif
 }
 
 }  // namespace

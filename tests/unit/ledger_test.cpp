@@ -8,6 +8,8 @@
 namespace hostwalk::agent {
 namespace {
 
+constexpr std::int64_t kSecondNs = 100 * kNsPerCs;
+
 using Credits = std::map<std::string, std::int64_t>;
 
 Process process(int pid, int parent, const std::string& name, std::int64_t cpu_cs,
@@ -31,14 +33,17 @@ class Books {
  public:
   explicit Books(bool with_records)
       : ledger_([this](const std::string& name, std::int64_t ns) { credits_[name] += ns / kNsPerCs; },
-                with_records
-                    ? Ledger::NameOfExit([](const ExitRecord& record, const Process*) { return record.name; })
-                    : nullptr) {}
+                with_records ? Ledger::NameOfExit(
+                                   [](const ExitRecord& record, const Process* as_scanned, const Process*) {
+                                     return as_scanned != nullptr ? as_scanned->identity->name : record.name;
+                                   })
+                             : nullptr) {}
 
   /// Returns what was credited since the scan before.
   Credits scan(Processes now, std::int64_t seconds_later = 1) {
-    ledger_.take_scan(latest_, now, time_cs_ += seconds_later * 100);
+    ledger_.take_scan(latest_, now, time_cs_ += seconds_later * 100, some_are_hidden);
     ledger_.credit_last_moments(latest_, now);
+    ledger_.end_interval(host_busy_cs);
     latest_ = std::move(now);
     std::erase_if(credits_, [](const auto& credit) { return credit.second == 0; });
     return std::exchange(credits_, {});
@@ -52,8 +57,18 @@ class Books {
                        .is_first_thread = first_thread,
                        .is_last_thread = last_thread,
                        .cpu_ns = cpu_cs * kNsPerCs},
-                      latest_);
+                      latest_, kSecondNs);
   }
+
+  /// The exit, a second after the last scan, of a process that is an hour old.
+  void exit_of_old_process(int pid, const std::string& name, std::int64_t cpu_cs) {
+    ledger_.take_exit(
+        {.pid = pid, .name = name, .cpu_ns = cpu_cs * kNsPerCs, .process_age_ns = 3600 * kSecondNs}, latest_,
+        kSecondNs);
+  }
+
+  bool some_are_hidden = false;
+  Figure host_busy_cs;
 
  private:
   Credits credits_;
@@ -128,6 +143,30 @@ TEST(WithExitRecords, AProcessWhoseFirstThreadHasEndedStillCounts) {
   EXPECT_EQ(books.scan({headless(75)}), (Credits{{"daemon", 5}}));
   EXPECT_EQ(Books(true).scan({headless(10)}),
             (Credits{{"daemon", 10}}));  // at the agent's start, and not as a spike later
+}
+
+TEST(HiddenProcesses, GetNoMoreThanTheIntervalAndTheHostsUnexplainedBusyTimeAllow) {
+  for (const auto& [busy_cs, expected] : std::map<Figure, Credits>{{std::nullopt, {{"db", 20}, {"job", 100}}},
+                                                                   {200, {{"db", 20}, {"job", 100}}},
+                                                                   {50, {{"db", 20}, {"job", 30}}},
+                                                                   {19, {{"db", 20}}}}) {
+    Books books(true);
+    books.scan({process(5, 1, "db", 900)});
+    books.exit_of_old_process(7, "job", 400);
+    books.exit_of_old_process(5, "db", 920);
+    books.host_busy_cs = busy_cs;
+    EXPECT_EQ(books.scan({}), expected);
+  }
+}
+
+TEST(HiddenProcesses, BringNoOldCpuThroughTheirParentOrByComingIntoView) {
+  Books books(false);
+  books.some_are_hidden = true;
+  books.scan({process(5, 1, "sh", 1)});
+  books.host_busy_cs = 10;
+  EXPECT_EQ(books.scan({process(5, 1, "sh", 1, 400)}), (Credits{{"sh", 10}}));
+  books.host_busy_cs = 200;
+  EXPECT_EQ(books.scan({process(5, 1, "sh", 1, 400), process(7, 1, "job", 9000)}), (Credits{{"job", 100}}));
 }
 
 TEST(WithParents, ChildrensTimeGoesToTheParentLessWhatTheyHadAlready) {
@@ -215,6 +254,68 @@ TEST(NameAccountsTest, TheNamesAreBoundedAndNoCpuIsLost) {
   EXPECT_EQ(rows.back().name, "(overflow)");
   EXPECT_EQ(rows.back().cpu_cs, 991);
   EXPECT_EQ(names_after_scan(accounts, {process(1, 0, "db", 0)}, 2).front(), "db");
+}
+
+TEST(NameAccountsTest, OfTenThousandNamesTheBusyAndTheLargeGetRowsWhateverTheirPids) {
+  NameAccounts accounts(2000, std::chrono::hours(1));
+  Processes running;
+  for (int pid = 1; pid <= 10'000; ++pid) running.push_back(process(pid, 1, "p" + std::to_string(pid), 0));
+  running[9000].stat.rss_kib = 8 << 20;
+  const auto first = names_after_scan(accounts, running, 60);
+  EXPECT_EQ(first.size(), 2000U);
+  EXPECT_EQ(std::ranges::count(first, "p9001"), 1);
+  EXPECT_EQ(names_after_scan(accounts, running, 120), first);
+
+  // Between two scans, a busy job ends amid more short-lived names than the accounts will keep.
+  accounts.credit("job", 3000 * kNsPerCs);
+  for (int i = 0; i < 50'000; ++i) accounts.credit("short" + std::to_string(i), kNsPerCs / 10);
+  for (const Process& each : running)
+    accounts.credit(each.identity->name, each.pid > 9990 ? 600 * kNsPerCs : 0);
+  Credits cpu_cs;
+  std::int64_t processes = 0;
+  for (const NameTotals& row : accounts.totals(running, 18'000)) {
+    if (row.cpu_cs > 0) cpu_cs[row.name] = row.cpu_cs;
+    processes += row.count;
+  }
+  Credits expected{{"job", 3000}, {"(overflow)", 5000}};
+  for (int pid = 9991; pid <= 10'000; ++pid) expected["p" + std::to_string(pid)] = 600;
+  EXPECT_EQ(cpu_cs, expected);
+  EXPECT_EQ(processes, 10'000);
+}
+
+/// A manager takes the growth of each counter, and the whole counter of a row that is new to it.
+TEST(NameAccountsTest, AsNamesComeAndGoAManagerGetsAllCpuOnceAndTheBusiestByName) {
+  for (unsigned seed = 1; seed <= 10; ++seed) {
+    std::mt19937 random(seed);
+    NameAccounts accounts(10, std::chrono::minutes(5));
+    Credits counters;
+    for (std::int64_t minute = 1; minute <= 100; ++minute) {
+      accounts.expire();
+      Credits used;
+      Processes running;
+      for (int pid = 1; pid <= 30; ++pid) {
+        const std::string name = "p" + std::to_string(random() % 60);
+        used[name] += static_cast<std::int64_t>(random() % 100);
+        if (random() % 2 == 0) running.push_back(process(pid, 1, name, 0));
+      }
+      const std::string hog = "p" + std::to_string(random() % 60);
+      used[hog] = 3000;
+      std::int64_t unread_cs = 0;
+      for (const auto& [name, cpu_cs] : used) {
+        accounts.credit(name, cpu_cs * kNsPerCs);
+        unread_cs += cpu_cs;
+      }
+      Credits before = std::exchange(counters, {});
+      for (const NameTotals& row : accounts.totals(running, minute * 6000)) {
+        ASSERT_GE(row.cpu_cs, before[row.name]) << "seed " << seed;
+        unread_cs -= row.cpu_cs - before[row.name];
+        counters[row.name] = row.cpu_cs;
+      }
+      ASSERT_LE(counters.size(), 10U);
+      ASSERT_EQ(unread_cs, 0) << "seed " << seed;
+      ASSERT_EQ(counters[hog] - before[hog], 3000) << "seed " << seed;
+    }
+  }
 }
 
 TEST(NameAccountsTest, ThePercentageIsTheAverageSinceTheLastManagerAsked) {
