@@ -10,8 +10,8 @@ namespace {
 /// starting a small program takes.
 constexpr double kBusyCores = 0.01;
 constexpr std::int64_t kLeastBusyNs = 2 * kNsPerCs;
-/// A busy name keeps its row this long, so that a manager that polls seldom still reads its CPU.
-constexpr std::int64_t kBusyLatelyCs = 10 * 60 * 100;
+/// A busy name keeps its row for ten minutes, so that a manager that polls seldom still reads its CPU.
+constexpr std::int64_t kBusyLatelyCs = 60'000;
 /// How many names may wait for the next scan, beyond those that the table holds.
 constexpr std::size_t kMostWaitingNames = 20'000;
 

@@ -169,6 +169,7 @@ TEST(TenManagers, EachWalkHasOneSnapshot) {
   for (const LoopbackAgent* agent : std::array<const LoopbackAgent*, 2>{&snmpd, &standalone}) {
     std::atomic<int> whole = 0;
     std::vector<std::jthread> managers;
+    managers.reserve(10);
     for (int manager = 0; manager < 10; ++manager) {
       managers.emplace_back([&, manager] {
         std::this_thread::sleep_for(manager * 70ms);
