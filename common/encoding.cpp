@@ -58,28 +58,32 @@ bool append_file_as_utf8(std::string& text, std::string_view bytes) {
     return append_as_utf8(text, bytes, converter_from("UTF-16LE"));
   if (bytes.starts_with("\xFE\xFF") || (bytes.size() >= 2 && bytes[0] == '\0' && bytes[1] != '\0'))
     return append_as_utf8(text, bytes, converter_from("UTF-16BE"));
-  // One stray byte must not change how the rest of a UTF-8 file is read, so each line and each comment is
-  // UTF-8 or Windows-1252 by itself.
-  iconv_t windows = converter_from("WINDOWS-1252");
-  for (const bool all_utf8 = is_utf8(bytes); !bytes.empty();) {
-    const auto* const end = all_utf8 ? bytes.end() : std::find_if(bytes.begin() + 1, bytes.end(), [](char c) {
-      return c == '\n' || c == '\r' || c == '#';
-    });
-    const std::string_view piece(bytes.begin(), end);
-    bytes.remove_prefix(piece.size());
-    if (all_utf8 || is_utf8(piece)) {
-      text += piece;
-    } else if (!append_as_utf8(text, piece, windows)) {
-      return false;
-    }
+  if (is_utf8(bytes)) {
+    text += bytes;
+    return true;
   }
-  return true;
+  // One stray byte must not change how the rest of a UTF-8 file is read. So each line and each comment that
+  // has UTF-8 in it is kept as it is, and only what lies between those is read as Windows-1252.
+  iconv_t windows = converter_from("WINDOWS-1252");
+  const auto* unconverted = bytes.begin();
+  for (const auto* start = bytes.begin(); start != bytes.end();) {
+    const auto* const end =
+        std::find_if(start + 1, bytes.end(), [](char c) { return c == '\n' || c == '\r' || c == '#'; });
+    if (is_utf8({start, end}) && std::any_of(start, end, [](char c) { return (c & 0x80) != 0; })) {
+      if (!append_as_utf8(text, {unconverted, start}, windows)) return false;
+      text.append(start, end);
+      unconverted = end;
+    }
+    start = end;
+  }
+  return append_as_utf8(text, {unconverted, bytes.end()}, windows);
 }
 
 /// Makes every line end a "\n", and removes byte order marks and the Ctrl-Z with which DOS ends a file.
 void tidy_lines(std::string& text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.ends_with('\x1A')) text.pop_back();
+  if (!contains(text, "\r") && !contains(text, kByteOrderMark)) return;
   char* out = text.data();
   for (std::string_view rest = text; !rest.empty();) {
     // Files that were joined with cat have a mark at the start of each.

@@ -14,12 +14,15 @@
 namespace hostwalk {
 
 FileContent read_descriptor(int fd, std::size_t most) {
+  constexpr std::size_t kLongFile = 1 << 20;
   FileContent content;
   std::array<char, 16'384> buffer;
   while (content.bytes.size() < most) {
     const ssize_t length = read(fd, buffer.data(), std::min(buffer.size(), most - content.bytes.size()));
     if (length == 0) break;
     if (length > 0) {
+      // A long file gets its room at once, as copying it at each doubling takes longer than reading it.
+      if (content.bytes.size() >= kLongFile && most <= 128 * kLongFile) content.bytes.reserve(most);
       content.bytes.append(buffer.data(), length);
     } else if (errno != EINTR) {
       return {.error = errno};

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/json/parser.hpp>
 #include <boost/json/value_stack.hpp>
+#include <exception>
 #include <memory>
 #include <utility>
 #include <vector>

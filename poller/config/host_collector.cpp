@@ -31,9 +31,15 @@ void HostCollector::add(HostEntry entry) {
   const std::string known_as =
       name != entry.keys.end() ? name->second
                                : lower(entry.address) + (port != entry.keys.end() ? ":" + port->second : "");
-  name_hashes_.insert(std::hash<std::string>()(known_as));
-  if (name_hashes_.size() > kMostHosts)
-    throw UsageError("{}: one poller takes at most {} hosts", entry.where, kMostHosts);
+  name_hashes_.push_back(std::hash<std::string>()(known_as));
+  // Repeated hosts do not count. Sorting them out takes time, so it is only done now and then, in a list that
+  // is too long otherwise; make_targets() has the exact check.
+  if (name_hashes_.size() > kMostHosts && entries_.size() % 10'000 == 0) {
+    std::ranges::sort(name_hashes_);
+    name_hashes_.erase(std::ranges::unique(name_hashes_).begin(), name_hashes_.end());
+    if (name_hashes_.size() > kMostHosts)
+      throw UsageError("{}: one poller takes at most {} hosts", entry.where, kMostHosts);
+  }
   entries_.push_back(std::move(entry));
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <unordered_set>
 
 #include "poller/config/host_list.hpp"
 
@@ -33,7 +32,7 @@ class HostCollector {
 
   std::string_view path_;
   std::vector<HostEntry> entries_;
-  std::unordered_set<std::size_t> name_hashes_;
+  std::vector<std::size_t> name_hashes_;
   std::vector<std::string> warnings_;
   std::size_t rows_ = 0, skipped_ = 0, disabled_ = 0;
 };

@@ -143,10 +143,10 @@ void add_snmp_keys(HostEntry& entry, const HostRecord& record) {
 /// Names hosts by their sysName, unless another host has that name too, as many have "localhost".
 void settle_sys_names(std::vector<HostEntry>& entries) {
   std::unordered_map<std::string, std::size_t> uses;
-  for (const HostEntry& entry : entries)
-    ++uses[std::string(first_cell(entry.keys, {"sysname", "name"}).empty()
-                           ? entry.address
-                           : first_cell(entry.keys, {"sysname", "name"}))];
+  for (const HostEntry& entry : entries) {
+    const std::string_view name = first_cell(entry.keys, {"sysname", "name"});
+    ++uses[name.empty() ? entry.address : std::string(name)];
+  }
   for (HostEntry& entry : entries) {
     const auto name = entry.keys.extract("sysname");
     if (name && uses[name.mapped()] == 1) entry.keys["name"] = name.mapped();
