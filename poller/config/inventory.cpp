@@ -246,7 +246,7 @@ std::vector<HostEntry> read_devices(const Node& devices, bool is_zabbix_export, 
   for (const Node& device : items(devices)) {
     std::string where = fmt::format("{}: entry {}", path, ++number);
     if (!device.is_object())
-      throw UsageError("{}: a host must be an object, such as {{\"host\": \"web1\"}}", where);
+      throw UsageError(R"({}: a host must be an object, such as {{"host": "web1"}})", where);
     const bool from_host_get = member(device, "ip").is_null() && !member(device, "hostid").is_null();
     if (is_zabbix_export || from_host_get ||
         (member(device, "interfaces").is_array() && member(device, "host").is_string())) {
