@@ -9,6 +9,7 @@
 #include "poller/collect/name_table.hpp"
 #include "poller/collect/process_limits.hpp"
 #include "poller/collect/process_table.hpp"
+#include "poller/collect/reasons.hpp"
 
 namespace hostwalk::collect {
 namespace {
@@ -75,7 +76,8 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   record_ = {.host = label_};
   client_.begin(failed_polls_ >= kPollsUntilBackOff ? 1 : settings.retries + 1, settings.max_poll_time);
   const bool had_our_agent = agent_version_.has_value();
-  if (!co_await read_clocks()) co_return unanswered(*client_.take_failure());
+  if (!co_await read_clocks()) co_return unanswered(*client_.take_failure(), settings);
+  away_at_greeting_ = channel_.time_away();
   failed_polls_ = 0;
   client_.begin(settings.retries + 1, settings.max_poll_time);
 
@@ -85,7 +87,16 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   const bool by_name = agent_version_ && !channel_.is_v1();
   if (passage.rebooted || passage.agent_restarted || had_our_agent != agent_version_.has_value())
     facts_due_ms_ = 0;
-  if (!facts_ || clocks_.own.steady_ms >= facts_due_ms_) co_await refresh_facts(by_name);
+  if (!facts_ || clocks_.own.steady_ms >= facts_due_ms_) {
+    // What the counters and the memory figures mean depends on the platform, so they cannot be read without
+    // it.
+    if (const auto failure = co_await refresh_facts(by_name)) {
+      record_.time = clocks_.own.wall_ms / 1000;
+      record_.status = Status::partial;
+      record_.error = reason_for_breaking_off(*failure, settings);
+      co_return std::move(record_);
+    }
+  }
   if (first_sight) tracker_.baseline().uptime_in_ms = facts_->platform->uptime_in_ms;
   record_.system = to_utf8(in_utf8(facts_->description, label_.encoding));
   record_.limits = facts_->limits;
@@ -97,11 +108,11 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   usage::Credit credit;
   if (by_name) {
     figures = co_await read_hostwalk_figures(client_);
-    keep_failure();
+    keep_failure(settings);
     credit = co_await read_by_name(settings);
   } else {
     figures = co_await read_standard_figures(client_, *facts_);
-    keep_failure();
+    keep_failure(settings);
     credit = co_await read_by_process(settings, figures.host_ticks);
   }
 
@@ -116,23 +127,24 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
                                                     record_.uptime_seconds.value_or(0))});
   record_.memory = figures.memory;
   MemoryActivity none;
-  follow_activity(figures.detail ? figures.detail->activity : none, passage.elapsed_cs);
+  // After a pause it is not known when the swap counters were read, so no rate ends or starts with them.
+  const bool paused = was_paused(settings);
+  follow_activity(figures.detail ? figures.detail->activity : none,
+                  paused ? std::nullopt : passage.elapsed_cs);
+  if (paused) tracker_.baseline().swap_in_kib = tracker_.baseline().swap_out_kib = std::nullopt;
   if (figures.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*figures.detail));
   remember_request_size();
   record_.baseline = usage::encode(tracker_.baseline());
   co_return std::move(record_);
 }
 
-storage::PollRecord HostPoller::unanswered(snmp::Failure failure) {
+storage::PollRecord HostPoller::unanswered(const snmp::Failure& failure,
+                                           const config::PollSettings& settings) {
   ++failed_polls_;
   record_.time = channel_.now().wall_ms / 1000;
   record_.status = failure.kind == snmp::Failure::Kind::denied ? Status::denied : Status::down;
-  record_.error = std::move(failure.cause);
+  record_.error = reason_for_no_contact(failure, channel_, settings);
   if (facts_) record_.limits = facts_->limits;
-  if (failure.kind == snmp::Failure::Kind::timeout) {
-    record_.error +=
-        "; check that an SNMP agent listens there, the firewall, and the community and SNMP version";
-  }
   return std::move(record_);
 }
 
@@ -149,38 +161,52 @@ void HostPoller::remember_request_size() {
 }
 
 snmp::Task<bool> HostPoller::read_clocks() {
-  const std::vector<snmp::Value> values = co_await client_.get(greeting());
-  if (client_.failed()) co_return false;
-  clocks_ = {channel_.now(), values[1].ticks(), values[0].ticks()};
-  agent_version_ = values[2].text;
+  // If the reply waited in the socket while the poller was paused, its uptimes are older than our own clock.
+  constexpr int kMostReadings = 3;
+  for (int reading = 0; reading < kMostReadings; ++reading) {
+    const auto away_before = channel_.time_away();
+    const std::vector<snmp::Value> values = co_await client_.get(greeting());
+    if (client_.failed()) co_return false;
+    clocks_ = {channel_.now(), values[1].ticks(), values[0].ticks()};
+    agent_version_ = values[2].text;
+    if (channel_.time_away() == away_before) break;
+  }
   co_return true;
 }
 
+/// Whether the poller has been paused in this poll for long enough to shift a rate by over a hundredth.
+bool HostPoller::was_paused(const config::PollSettings& settings) const {
+  return channel_.time_away() - away_at_greeting_ > settings.interval / 100;
+}
+
 /// A step that fails makes the poll partial, and the next step still gets its chance.
-void HostPoller::keep_failure() {
+void HostPoller::keep_failure(const config::PollSettings& settings) {
   const auto failure = client_.take_failure();
   if (!failure) return;
   record_.status = Status::partial;
-  record_.error = "the reading broke off: " + failure->cause;
+  record_.error = reason_for_breaking_off(*failure, settings);
 }
 
-snmp::Task<> HostPoller::refresh_facts(bool by_name) {
+snmp::Task<std::optional<snmp::Failure>> HostPoller::refresh_facts(bool by_name) {
   client_.relearn();
   Facts facts = co_await read_facts(client_, by_name);
   if (by_name) {
     static const std::vector<Oid> measure{child(mib::hwMemoryMeasure, {0})};
     const std::vector<snmp::Value> values = co_await client_.get(measure);
-    pss_ = values[0].number == static_cast<int>(mib::MemoryMeasure::pss);
+    if (values[0].number) pss_ = values[0].number == static_cast<int>(mib::MemoryMeasure::pss);
   }
   auto limits = co_await read_process_limits(client_);
   if (!client_.failed()) facts.limits = std::move(limits);
   const auto failure = client_.take_failure();
   // A table that is broken or endless will be so next time too; what came before it is all there is.
-  const bool try_again = failure && failure->kind == snmp::Failure::Kind::timeout;
+  const bool try_again = failure && failure->kind != snmp::Failure::Kind::agent_error &&
+                         failure->kind != snmp::Failure::Kind::row_limit;
   if (failure) log::debug("{}: cannot read all of its description: {}", label_.name, failure->cause);
   if (facts_ && facts.platform == &usage::unknown_platform()) facts.platform = facts_->platform;
-  if (!try_again || !facts_) facts_ = std::move(facts);
+  const auto is_blank = [&] { return facts_->description.empty() && !facts_->cpus; };
+  if (!try_again || !facts_ || is_blank()) facts_ = std::move(facts);
   facts_due_ms_ = try_again ? 0 : clocks_.own.steady_ms + kFactsLastMs;
+  co_return try_again && !by_name && is_blank() ? failure : std::nullopt;
 }
 
 snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings& settings,
@@ -202,7 +228,9 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
 
   usage::ProcessTable table =
       co_await read_process_table(client_, settings.max_processes, tracker_.baseline().usual_rows);
-  keep_failure();
+  const bool paused = was_paused(settings);
+  const usage::Moment walked_at = channel_.now();
+  keep_failure(settings);
   if (table.rows.empty()) {
     if (table.complete) {
       record_.status = Status::no_processes;
@@ -219,7 +247,7 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
   table.from_net_snmp = facts_->is_net_snmp;
   table.snapshot_time = snapshot_time;
   co_await names_.resolve(client_, table, label_.encoding, settings.groups);
-  keep_failure();
+  keep_failure(settings);
   if (tracker_.is_restricted(table)) {
     table.complete = false;
     record_.status = Status::partial;
@@ -233,6 +261,7 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
                     names_.cut_short()));
   }
 
+  if (paused) co_return tracker_.read_untimed(table, walked_at);
   usage::Credit credit = tracker_.read(table, facts_->cpus);
   if (credit.listed == Listed::as_before && may_be_cached) {
     say_once("cache",
@@ -249,11 +278,15 @@ snmp::Task<usage::Credit> HostPoller::read_by_name(const config::PollSettings& s
       co_await read_name_table(client_, pss_, settings.groups, settings.max_processes, expected_rows);
   if (!client_.failed() && !(reading.has_snapshot && reading.table.complete)) {
     record_.status = Status::partial;
-    record_.error =
-        reading.restricted ? kRestricted : "hostwalk-agent gave no whole table of names; see its log";
+    record_.error = reading.restricted
+                        ? kRestricted
+                        : "hostwalk-agent gave no whole table of names; see its log (journalctl -u "
+                          "hostwalk-agent), and check that snmpd's view includes all of HOSTWALK-MIB";
   }
-  keep_failure();
+  keep_failure(settings);
   if (!reading.has_snapshot) co_return usage::Credit{};
+  pss_ = reading.pss;
+  record_.mem_measure = pss_ ? "pss" : "rss";
   // An agent that has restarted may have another configuration.
   if (last && last->by_name && last->discontinuity != reading.table.discontinuity) facts_due_ms_ = 0;
   if (!reading.beyond_rules.empty()) {

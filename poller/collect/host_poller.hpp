@@ -25,15 +25,17 @@ class HostPoller {
 
  private:
   snmp::Task<bool> read_clocks();
-  snmp::Task<> refresh_facts(bool by_name);
+  /// Returns the failure, if it leaves us without knowing what kind of host this is.
+  snmp::Task<std::optional<snmp::Failure>> refresh_facts(bool by_name);
   snmp::Task<usage::Credit> read_by_process(const config::PollSettings& settings,
                                             std::optional<usage::HostTicks> host_ticks);
   snmp::Task<usage::Credit> read_by_name(const config::PollSettings& settings);
   void follow_activity(MemoryActivity& activity, Figure elapsed_cs);
   void remember_request_size();
-  void keep_failure();
+  void keep_failure(const config::PollSettings& settings);
+  bool was_paused(const config::PollSettings& settings) const;
   void say_once(std::string_view topic, std::string_view message);
-  storage::PollRecord unanswered(snmp::Failure failure);
+  storage::PollRecord unanswered(const snmp::Failure& failure, const config::PollSettings& settings);
 
   snmp::Channel& channel_;
   snmp::Client client_;
@@ -42,6 +44,7 @@ class HostPoller {
   ProcessNames names_;
 
   usage::Clocks clocks_;
+  std::chrono::milliseconds away_at_greeting_{};
   std::optional<std::string> agent_version_;  ///< if our agent is there
   bool pss_ = false;
   std::optional<Facts> facts_;

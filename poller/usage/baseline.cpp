@@ -33,7 +33,7 @@ void describe(Baseline& baseline, Visit field) {
   field(4, baseline.uptime_in_ms), field(5, baseline.uptime_wraps), field(6, baseline.caching);
   field(7, baseline.usual_rows), field(8, baseline.values_per_request);
   field(9, baseline.swap_in_kib), field(10, baseline.swap_out_kib), field(11, baseline.oom_kills);
-  field(12, baseline.foreign_unit), field(13, baseline.size_changed_ms);
+  field(12, baseline.foreign_unit), field(13, baseline.size_changed_ms), field(14, baseline.untimed_walk);
 }
 
 template <typename T>

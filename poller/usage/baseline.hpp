@@ -51,6 +51,8 @@ struct Baseline {
   bool uptime_in_ms = false;
   std::int64_t uptime_wraps = 0;
   Caching caching = Caching::unknown;
+  /// The end of a walk in which the poller was paused. It left a table of unknown age in the agent's cache.
+  std::optional<Clocks> untimed_walk;
   std::int64_t usual_rows = 0;  ///< in the last table that showed every process
   bool foreign_unit = false;    ///< its CPU counters are not centiseconds
   std::int64_t values_per_request = 0;

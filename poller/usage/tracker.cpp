@@ -83,6 +83,10 @@ std::int64_t Tracker::age_of_reading_cs() const {
 }
 
 bool Tracker::table_is_cached() const {
+  if (const auto& walk = baseline_.untimed_walk) {
+    const std::int64_t age_cs = own_elapsed_cs(walk->own, baseline_.last_seen->own);
+    if (age_cs >= 0 && age_cs < kSurelyReloadedCs) return true;
+  }
   return baseline_.caching == Caching::yes && age_of_reading_cs() < kSurelyReloadedCs &&
          baseline_.reading->complete;
 }
@@ -142,7 +146,17 @@ Tracker::Age Tracker::judge_age(const LastReading& now, bool from_net_snmp) {
   return Age::fresh;
 }
 
+Credit Tracker::read_untimed(const ProcessTable& table, const Moment& walked_at) {
+  if (table.from_net_snmp && !table.snapshot_time && baseline_.caching != Caching::no)
+    baseline_.untimed_walk = Clocks{walked_at};
+  Credit credit = credit_processes(table, nullptr, {});
+  if (credit.doubt.empty())
+    credit.doubt = "the poller was paused during this poll, so its CPU is counted with the next reading";
+  return credit;
+}
+
 Credit Tracker::read(const ProcessTable& table, Figure cpus) {
+  baseline_.untimed_walk.reset();
   LastReading now = remember(table, *baseline_.last_seen);
   if (std::exchange(may_have_rebooted_, false) && baseline_.reading &&
       !counters_survived(*baseline_.reading, now))

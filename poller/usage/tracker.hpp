@@ -33,6 +33,9 @@ class Tracker {
   /// Takes a reading, which becomes the baseline unless it was only the cached table again.
   Credit read(const ProcessTable& table, Figure cpus);
   Credit read(const NameTable& table, Figure cpus);
+  /// For a table that was read at an unknown time before `walked_at`, as the poller was paused. It gives
+  /// memory and counts. The baseline stays, so the next reading covers this interval's CPU too.
+  Credit read_untimed(const ProcessTable& table, const Moment& walked_at);
 
   Baseline& baseline() { return baseline_; }
   const Baseline& baseline() const { return baseline_; }

@@ -71,6 +71,69 @@ TEST_F(PollCommand, DeadHostsDelayNoOtherAndLeaveGaps) {
   EXPECT_TRUE(hostwalk.rows({"mem"}).at(0).is_null("used_kib"));
 }
 
+TEST_F(PollCommand, ASilentHostNamesItsSettingsAsTheyWereGiven) {
+  const std::string config = hostwalk.dir.write(
+      "config", "[poll]\ntimeout = '100ms'\nretries = 0\n[auth.old]\nversion = 1\ncommunity = 's3cret'\n");
+  const auto error_of = [&](const std::string& keys, const Words& options, const Words& environment = {}) {
+    run(hostwalk.command(Words{"poll", "--once", "--config", config, "--hosts", "-"} + options), environment,
+        server->address() + " name=silent " + keys);
+    std::string error = hostwalk.rows({"hosts"}).at(0).text("error");
+    EXPECT_LACKS(error, "s3cret");
+    return error;
+  };
+  EXPECT_CONTAINS(
+      error_of("auth=old", {}),
+      "check community in [auth.old], and version in [auth.old]. For a slow host, raise timeout in [poll]");
+  EXPECT_CONTAINS(error_of("auth=old community=s3cret", {}),
+                  "check community= on the host's line, and version in");
+  EXPECT_CONTAINS(error_of("", {"-c", "s3cret", "-v", "1", "--timeout", "50ms"}),
+                  "check -c, and -v. For a slow host, raise --timeout");
+  EXPECT_CONTAINS(error_of("", {}, {"HOSTWALK_COMMUNITY=s3cret"}), "check $HOSTWALK_COMMUNITY, and");
+  EXPECT_CONTAINS(error_of("", {}), "check -c or community= on the host's line (not set)");
+}
+
+TEST_F(PollCommand, APollerThatIsStoppedInMidPollBlamesNoHostAndKeepsItsFigures) {
+  // Several hosts start together, so the stop finds them at different points of their polls.
+  std::atomic<int> requests_until_stop = -1;
+  std::atomic<int> pid = 0;
+  SimServer::Options options = fleet_options();
+  options.find = [&, find = options.find](std::string_view community) {
+    if (--requests_until_stop == 0) kill(pid, SIGSTOP);
+    return find(community);
+  };
+  server.emplace(options);
+  std::string list;
+  for (int host = 0; host < 20; ++host) list += line("h" + std::to_string(host), "19");
+  Child poller(hostwalk.command({"poll", "--hosts", "-", "--count", "9", "--interval", "1s", "--timeout",
+                                 "2s", "--retries", "0"}),
+               {}, list);
+  pid = poller.pid();
+  // First while the uptimes are on their way, and then in the walks.
+  for (const auto& [round, requests] : {std::pair(2, 10), {5, 90}}) {
+    poller.await_log(fmt::format("round {}:", round));
+    requests_until_stop = requests;
+    EXPECT_TRUE(eventually([&] { return requests_until_stop <= 0; }));
+    std::this_thread::sleep_for(3s);
+    poller.signal(SIGCONT);
+  }
+  const Outcome outcome = poller.wait();
+  server.reset();
+  EXPECT_EQ(occurrences(outcome.err, "20 polls: 20 ok"), 9U) << outcome.err;
+  EXPECT_GE(occurrences(outcome.err, "the poller was paused for"), 2U);
+  EXPECT_TRUE(hostwalk.rows({"events"}).empty());
+  for (const Row& host : hostwalk.rows({"hosts"})) EXPECT_NEAR(host.number("uptime_seconds"), 86'400, 600);
+  const Rows rows = hostwalk.rows({"top", "--since", "1h", "--name", FleetMib::process_name(0)});
+  ASSERT_EQ(rows.size(), 20U);
+  for (const Row& row : rows) {
+    EXPECT_NEAR(row.number("cpu_percent"), 20, 2) << row.text("host");
+    // A pause that got into one interval would make it about 80%.
+    for (const Row& poll :
+         hostwalk.rows({"history", "--host", row.text("host"), "--name", FleetMib::process_name(0)}))
+      EXPECT_TRUE(poll.is_null("cpu_percent") || poll.number("cpu_percent") < 50)
+          << poll.number("cpu_percent");
+  }
+}
+
 TEST_F(PollCommand, TheDaemonStopsCleanlyOnEitherSignal) {
   for (const int signal : {SIGINT, SIGTERM}) {
     const std::string name = "h" + std::to_string(signal);

@@ -146,6 +146,8 @@ TEST_P(Wire, AHostThatDiesInMidWalkIsPartialAndDoesNotShrinkItsRequests) {
   const PollRecord poll = host.poll();
   EXPECT_EQ(poll.status, Status::partial);
   EXPECT_EQ(poll.names.size(), by_name ? 31U : 33U);
+  EXPECT_CONTAINS(poll.error, "raise --timeout or timeout in [poll]");
+  EXPECT_CONTAINS(poll.error, "raise --retries or retries in [poll]");
   host.before_answer = nullptr;
   host.down = false;
   // The first whole poll learns the table's length again.
@@ -266,7 +268,46 @@ TEST_F(NameWire, AChangeOfTheAgentsMeasureIsFollowedAtOnce) {
   host.mib.add_our_agent(true);
   set_counters(1);
   host.wait(600);
-  EXPECT_EQ(sample_of(host.poll(), "p100").mem_kib, 7);
+  const PollRecord poll = host.poll();
+  EXPECT_EQ(sample_of(poll, "p100").mem_kib, 7);
+  EXPECT_EQ(poll.mem_measure, "pss");
+}
+
+TEST_P(Wire, ATimeoutInTheHourlyReadingOfFactsLeavesThemAsTheyWere) {
+  if (by_name) host.mib.add_our_agent(true);
+  set_counters(1);
+  for (const Oid* silent : {&mib::sysDescr, &mib::hwMemoryMeasure, &mib::hrProcessorFrwID, &mib::prNames}) {
+    host.before_answer = nullptr;
+    host.poll();
+    host.wait(3700);
+    host.before_answer = [&] { host.down = starts_with(host.requests.back().front(), *silent); };
+    const PollRecord poll = host.poll();
+    EXPECT_EQ(poll.status, Status::ok) << poll.error;
+    EXPECT_EQ(poll.mem_measure, by_name ? "pss" : "rss");
+    EXPECT_EQ(sample_of(poll, "p100").mem_kib, by_name ? 7 : 10);
+    EXPECT_EQ(poll.system, "Linux fake 6.1.0");
+    EXPECT_EQ(poll.cpus, 4);
+    EXPECT_EQ(poll.memory.used_kib, 500);
+  }
+}
+
+TEST_F(NameWire, ATimeoutInTheFirstReadingOfFactsDoesNotTurnPssIntoRss) {
+  host.mib.add_our_agent(true);
+  set_counters(1);
+  host.before_answer = [&] { host.down = starts_with(host.requests.back().front(), mib::sysDescr); };
+  const PollRecord poll = host.poll();
+  EXPECT_EQ(poll.mem_measure, "pss");
+  EXPECT_EQ(sample_of(poll, "p100").mem_kib, 7);
+}
+
+TEST_F(StandardWire, WithoutAnyFactsNoFigureIsGuessed) {
+  host.before_answer = [&] { host.down = starts_with(host.requests.back().front(), mib::sysDescr); };
+  const PollRecord poll = host.poll();
+  EXPECT_EQ(poll.status, Status::partial);
+  EXPECT_TRUE(poll.names.empty());
+  host.before_answer = nullptr;
+  host.down = false;
+  expect_whole_poll();
 }
 
 TEST_F(StandardWire, V1GoesOnWithoutAMissingObjectAndStopsAskingForIt) {
