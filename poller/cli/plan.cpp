@@ -65,6 +65,8 @@ Plan Planner::read_settings() const {
   if (options_.retries)
     poll.retries =
         static_cast<int>(parse_whole_option(*options_.retries, "--retries", 0, PollSettings::kMostRetries));
+  if (options_.timeout) poll.timeout_given_as = "--timeout";
+  if (options_.retries) poll.retries_given_as = "--retries";
 
   return plan;
 }

@@ -83,6 +83,8 @@ Settings read_settings(const std::optional<ConfigTable>& config) {
   poll.timeout = table.duration("timeout", PollSettings::kShortestTimeout).value_or(poll.timeout);
   poll.retries =
       static_cast<int>(table.number("retries", 0, PollSettings::kMostRetries).value_or(poll.retries));
+  if (table.duration("timeout", {})) poll.timeout_given_as = "timeout in [poll]";
+  if (table.number("retries", 0, PollSettings::kMostRetries)) poll.retries_given_as = "retries in [poll]";
   poll.max_poll_time =
       table.duration("max_poll_time", PollSettings::kShortestInterval).value_or(poll.max_poll_time);
   poll.max_processes = table.number("max_processes", 1, 1'000'000).value_or(poll.max_processes);

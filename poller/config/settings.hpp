@@ -20,6 +20,9 @@ struct PollSettings {
   std::chrono::milliseconds max_poll_time = std::chrono::seconds(45);
   std::size_t max_processes = 50'000;
   std::vector<GroupRule> groups;
+  // What a message calls these settings.
+  std::string_view timeout_given_as = "--timeout or timeout in [poll]";
+  std::string_view retries_given_as = "--retries or retries in [poll]";
 };
 
 /// The configuration file, over the defaults.

@@ -41,7 +41,8 @@ Auth auth_for(const HostEntry& entry, const Settings& settings, const Auth& defa
                 .auth_password = key_of(entry, "auth_password"),
                 .priv_protocol = key_of(entry, "priv_protocol"),
                 .priv_password = key_of(entry, "priv_password"),
-                .context = key_of(entry, "context")});
+                .context = key_of(entry, "context"),
+                .source = Auth::Source::host_line});
   return auth;
 }
 
