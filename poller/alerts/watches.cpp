@@ -85,6 +85,11 @@ std::vector<Watch> watches_for(std::span<const Watch> watches, const PollRecord&
 std::optional<double> measure(Metric metric, const std::string& process, const PollRecord& poll) {
   if (!is_about_processes(metric)) return host_percent(metric, poll.memory);
   if (poll.listed != storage::Listed::all || (metric == Metric::cpu && !poll.elapsed_cs)) return std::nullopt;
+  // Where the host has too many names, those that match may be in the overflow.
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(poll.names, name, &NameSample::name) > 0;
+  };
+  if (!process.empty() && has(kOverflowName) && !has(process)) return std::nullopt;
   Figure total;
   bool found = false;
   for (const NameSample& sample : poll.names) {

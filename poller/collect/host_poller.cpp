@@ -44,6 +44,19 @@ std::string advice_for_processes(const Facts& facts) {
                      lacks_memory ? platform.mend_for_memory : "");
 }
 
+constexpr int kMostWaitsForScan = 3;
+constexpr std::chrono::milliseconds kWaitForScan(700);
+
+/// Our agent answers from its last snapshot if a new scan takes too long. That snapshot's CPU was used before
+/// the last poll, and would be booked a poll late. Snapshots are dated by the host's uptime.
+bool is_of_an_earlier_poll(const NameReading& reading, const usage::Clocks& clocks) {
+  constexpr std::uint32_t kOldestFreshCs = 300;
+  constexpr std::uint32_t kOtherClockCs = 6 * 360'000;  // so far apart, they cannot be the same clock
+  if (!reading.has_snapshot || !clocks.host_uptime) return false;
+  const std::uint32_t age_cs = *clocks.host_uptime - reading.table.snapshot_time;
+  return age_cs > kOldestFreshCs && age_cs < kOtherClockCs;
+}
+
 /// Makes the counters centiseconds, and the figures that say nothing unknown.
 void apply_platform(usage::ProcessTable& table, const usage::Platform& platform) {
   table.platform = &platform;
@@ -274,8 +287,12 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
 snmp::Task<usage::Credit> HostPoller::read_by_name(const config::PollSettings& settings) {
   const auto& last = tracker_.baseline().reading;
   const std::size_t expected_rows = last && last->by_name ? last->counters.size() : 0;
-  const NameReading reading =
-      co_await read_name_table(client_, pss_, settings.groups, settings.max_processes, expected_rows);
+  NameReading reading;
+  for (int waits = 0;; ++waits) {
+    reading = co_await read_name_table(client_, pss_, settings.groups, settings.max_processes, expected_rows);
+    if (waits == kMostWaitsForScan || client_.failed() || !is_of_an_earlier_poll(reading, clocks_)) break;
+    co_await channel_.pause(kWaitForScan);
+  }
   if (!client_.failed() && !(reading.has_snapshot && reading.table.complete)) {
     record_.status = Status::partial;
     record_.error = reading.restricted

@@ -86,7 +86,7 @@ std::optional<Version> try_parse_version(std::string_view written) {
   return text == "3" ? std::optional(Version::v3) : std::nullopt;
 }
 
-SecurityLevel level_of(const Auth& auth, std::string_view where) {
+SecurityLevel level_of(const Auth& auth, const SettingNames& names, std::string_view where) {
   if (!auth.level)
     return auth.priv_password   ? SecurityLevel::auth_priv
            : auth.auth_password ? SecurityLevel::auth
@@ -95,14 +95,16 @@ SecurityLevel level_of(const Auth& auth, std::string_view where) {
   if (level == "noauthnopriv" || level == "noauth" || level == "nanp") return SecurityLevel::no_auth;
   if (level == "authnopriv" || level == "auth" || level == "anp") return SecurityLevel::auth;
   if (level == "authpriv" || level == "priv" || level == "ap") return SecurityLevel::auth_priv;
-  throw UsageError("{}: the security level (-l) is not noAuthNoPriv, authNoPriv or authPriv", where);
+  throw UsageError("{}: the security level ({}) is not noAuthNoPriv, authNoPriv or authPriv", where,
+                   names.level);
 }
 
-std::string checked_password(const Auth::Text& password, std::string_view what, std::string_view where) {
+std::string checked_password(const Auth::Text& password, std::string_view what, std::string_view setting,
+                             std::string_view where) {
   constexpr std::size_t kShortest = 8;  // RFC 3414, section 11.2
-  if (!password) throw UsageError("{}: this security level needs {}", where, what);
+  if (!password) throw UsageError("{}: this security level needs {}: {}", where, what, setting);
   if (password->size() < kShortest)
-    throw UsageError("{}: {} must have at least {} characters", where, what, kShortest);
+    throw UsageError("{}: {} ({}) must have at least {} characters", where, what, setting, kShortest);
   return *password;
 }
 
@@ -223,25 +225,28 @@ snmp::Credentials complete(const Auth& auth, std::string_view where) {
     throw UsageError("{}: an SNMPv3 user has at most {} characters", where, kLongestUser);
   if (credentials.context.size() > kLongestCommunity)
     throw UsageError("{}: a context has at most {} characters", where, kLongestCommunity);
-  credentials.level = level_of(auth, where);
+  const SettingNames& names = *credentials.origin.names;
+  credentials.level = level_of(auth, names, where);
   // The default algorithms are those of Net-SNMP's tools, so that a working snmpwalk line carries over.
   if (credentials.level != SecurityLevel::no_auth) {
     credentials.auth_protocol = auth.auth_protocol.value_or("MD5");
     if (!snmp::is_auth_protocol(credentials.auth_protocol)) {
       throw UsageError(
-          "{}: the authentication protocol (-a) is not MD5, SHA, SHA-224, SHA-256, SHA-384 or SHA-512",
-          where);
+          "{}: the authentication protocol ({}) is not MD5, SHA, SHA-224, SHA-256, SHA-384 or SHA-512", where,
+          names.auth_protocol);
     }
     credentials.auth_password =
-        checked_password(auth.auth_password, "an authentication password (-A)", where);
+        checked_password(auth.auth_password, "an authentication password", names.auth_password, where);
   }
   if (credentials.level == SecurityLevel::auth_priv) {
     credentials.priv_protocol = auth.priv_protocol.value_or("DES");
     if (!snmp::is_priv_protocol(credentials.priv_protocol)) {
       throw UsageError(
-          "{}: the privacy protocol (-x) is not DES, AES, AES-192, AES-256, AES-192-C or AES-256-C", where);
+          "{}: the privacy protocol ({}) is not DES, AES, AES-192, AES-256, AES-192-C or AES-256-C", where,
+          names.priv_protocol);
     }
-    credentials.priv_password = checked_password(auth.priv_password, "a privacy password (-X)", where);
+    credentials.priv_password =
+        checked_password(auth.priv_password, "a privacy password", names.priv_password, where);
   }
   return credentials;
 }

@@ -69,7 +69,7 @@ Target make_target(const HostEntry& entry, const Settings& settings, const Auth&
       throw UsageError(
           "{}: the encoding is unknown; give a name such as cp1251 or gbk (`iconv -l` lists them)",
           entry.where);
-    target.encoding = lower(*encoding);
+    target.label.encoding = lower(*encoding);
   }
   target.credentials = complete(auth_for(entry, settings, defaults), entry.where);
   return target;
@@ -115,8 +115,8 @@ std::vector<Target> make_targets(std::span<const HostEntry> entries, const Setti
           "own name",
           entry.where, target.label.name, first->second.second->where);
     }
-    if (earlier.encoding.empty()) earlier.encoding = target.encoding;
-    if (!target.encoding.empty() && earlier.encoding != target.encoding) {
+    if (earlier.label.encoding.empty()) earlier.label.encoding = target.label.encoding;
+    if (!target.label.encoding.empty() && earlier.label.encoding != target.label.encoding) {
       throw UsageError("{}: '{}' is also at {} with another encoding", entry.where, target.label.name,
                        first->second.second->where);
     }

@@ -14,7 +14,6 @@ struct Target {
   std::string host;
   std::uint16_t port = 161;
   snmp::Credentials credentials;
-  std::string encoding;  ///< the code page of the host's strings; empty for none
 };
 
 /// A host's own keys come first; then its `auth` table, or without one `options`, the environment and

@@ -61,7 +61,8 @@ FakeHost::FakeHost() : state_(std::make_unique<State>(*this)) {
 FakeHost::~FakeHost() = default;
 
 void FakeHost::restart_poller() {
-  state_->poller.emplace(*state_, storage::HostLabel{"fake", "fake"}, state_->baseline);
+  state_->poller.emplace(*state_, storage::HostLabel{.name = "fake", .address = "fake", .encoding = encoding},
+                         state_->baseline);
 }
 
 storage::PollRecord FakeHost::poll() {

@@ -29,6 +29,7 @@ class FakeHost {
   Quirks quirks;
   bool v1 = false;
   bool down = false;
+  std::string encoding;  ///< from the next restart_poller() on
   config::PollSettings settings;
   std::vector<std::vector<Oid>> requests;  ///< of the last poll
   /// Runs before each request is answered.

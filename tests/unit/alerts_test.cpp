@@ -69,6 +69,14 @@ class Watches : public testing::Test {
   std::string text;
 };
 
+TEST_F(Watches, ANameThatMayBeInTheOverflowNeitherFiresNorClears) {
+  watch("[[watch]]\nprocess = 'cron'");
+  EXPECT_EQ(next(running({{"(overflow)", 0, 10, 50}})), "");
+  EXPECT_EQ(next(running({{"sshd", 0, 10, 1}})), "+cron count");
+  EXPECT_EQ(next(running({{"(overflow)", 0, 10, 50}})), "");
+  EXPECT_EQ(next(running({{"cron", 0, 10, 1}, {"(overflow)", 0, 10, 50}})), "-cron count");
+}
+
 TEST_F(Watches, AnAlertFiresOnceAndClearsOnce) {
   watch("[[watch]]\nprocess = 'nginx'\ntags = ['eu']\n[[watch]]\nprocess = 'other'\nhosts = 'db*'");
   EXPECT_EQ(next(running({nginx})), "");

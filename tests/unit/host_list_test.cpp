@@ -190,7 +190,7 @@ TEST_F(Configuration, AMistakeNamesFileLineAndCauseButNoSecret) {
       {"[auth.a]\ncommunity = trus3cret", ":2: not valid TOML"},
       {"[auth.a]\nuser = 'u'\nauth_password = 's3cret'", "at least 8 characters"},
       {"[auth.a]\nuser = 'u'\nauth_password = 's3cret-long'\nauth_protocol = 's3cret'",
-       "protocol (-a) is not"},
+       "protocol (auth_protocol in [auth.a]) is not"},
       {"[auth.a]\nuser = 'u'\nlevel = 'authPriv'\nauth_password = 's3cret-long'", "needs a privacy password"},
       {"[auth.a]\ncommunity_env = 'NOT_SET'", "NOT_SET is not set"},
       {"[retention]\npolls = 14", "polls: '14' is less than 1h"},

@@ -63,8 +63,8 @@ TEST_F(Exports, AStrayByteChangesNoOtherText) {
 TEST_F(Exports, AHostMayHaveAnEncoding) {
   for (const char* list : {"a encoding=CP1251\nb", "host,Encoding\na,cp1251\nb,"}) {
     const auto targets = config::make_targets(config::parse_host_list(list, "list"), {}, {});
-    EXPECT_EQ(targets.at(0).encoding, "cp1251");
-    EXPECT_EQ(targets.at(1).encoding, "");
+    EXPECT_EQ(targets.at(0).label.encoding, "cp1251");
+    EXPECT_EQ(targets.at(1).label.encoding, "");
   }
   for (const char* list : {"a\nb encoding=klingon", "a\nb encoding=gbk//IGNORE"})
     EXPECT_CONTAINS(refusal_of(list), "list:2: the encoding is unknown");

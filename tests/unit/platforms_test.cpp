@@ -84,6 +84,21 @@ TEST_F(OtherSystem, WindowsRenumbersItsMemoryRowsWhenADriveComesOrGoes) {
   EXPECT_EQ(host.asked_for(mib::hrStorageType), 1U);  // no walk while the rows stay
 }
 
+TEST_F(OtherSystem, NamesInALocalCodePageAreReadableWithItsName) {
+  become("Hardware: Intel64 - Software: Windows Version 6.3", {311, 1, 1, 3, 1, 2});
+  host.mib.set_process(1, "B\xFCro.exe", 1, 10);
+  host.mib.set_process(2, "", 1, 10);
+  // In GBK, the second byte of this character is that of a backslash.
+  host.mib.set(mib::hrSWRunPath, 2, text("C:\\\x81\x5C.exe"));
+  EXPECT_EQ(names_of(host.poll()).back(), "B\\xFCro.exe");
+  host.encoding = "cp1252";
+  host.restart_poller();
+  EXPECT_EQ(names_of(minute()).back(), "Büro.exe");
+  host.encoding = "gbk";
+  host.restart_poller();
+  EXPECT_EQ(names_of(minute()).back(), "乗.exe");
+}
+
 TEST_F(OtherSystem, RowsOfOneTypeThatMoveAreToldApartByTheirDescription) {
   for (const SubId first : {1, 2}) {
     host.mib.erase(mib::hrStorageEntry);

@@ -80,6 +80,23 @@ class NameWire : public WireFixture {
   NameWire() : WireFixture(Path::by_name) {}
 };
 
+TEST(SlowScan, ThePollerWaitsForTheAgentsNewSnapshot) {
+  FakeHost host;
+  host.mib.add_our_agent();
+  host.mib.set_name("job", 1, 0, 10, 10);
+  const auto uptime = [&] { return host.mib.get(child(mib::hrSystemUptime, {0}))->number; };
+  host.mib.set(mib::hwSnapshotTime, 0, ticks(uptime()));
+  host.poll();
+  host.wait(60);
+  const std::int64_t asked_at = uptime();
+  host.before_answer = [&] {
+    const bool is_ready = uptime() - asked_at >= 100;
+    host.mib.set(mib::hwSnapshotTime, 0, ticks(is_ready ? asked_at : asked_at - 6000));
+    host.mib.set_name("job", 1, is_ready ? 3000 : 0, 10, 10);
+  };
+  EXPECT_EQ(cpu_percent(host.poll(), "job"), 50);
+}
+
 TEST_P(Wire, ASteadyPollTakesFewRequestsAndRereadsNoDescription) {
   expect_whole_poll();
   expect_whole_poll();
