@@ -6,10 +6,8 @@
 
 namespace hostwalk {
 
-/// Whether this system can convert from `encoding`, a name such as "cp1251" or "gbk".
-bool is_known_encoding(const std::string& encoding);
-
-/// `bytes` as UTF-8. Gives nothing if they are not valid in `encoding`, or if that is unknown.
+/// `bytes` as UTF-8. Gives nothing if they are not valid in `encoding`, a name such as "cp1251" or "gbk", or
+/// if this system does not know that.
 std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding);
 
 /// A text file as editors and spreadsheets save it (UTF-8, UTF-16 or Windows-1252, with or without a byte

@@ -240,6 +240,9 @@ std::optional<std::chrono::milliseconds> read_time_ago(std::string_view text) {
     if (amount.empty()) return std::nullopt;
     duration += amount;
     in.take_all(" ");
+    // A bare number is seconds, but "0300" is more likely a time of day.
+    if (in.done() && duration == amount && amount.size() > 1 && amount.starts_with('0') && amount[1] != '.')
+      return std::nullopt;
     if (in.done()) break;
     const std::string_view suffix = duration_suffix(in.take_letters());
     if (suffix.empty()) return std::nullopt;

@@ -14,7 +14,8 @@ struct Facts {
   MemoryRows memory_rows;
   std::optional<std::vector<storage::ProcessLimit>> limits;
 
-  // As of the latest poll, for `probe`.
+  // As of the latest poll.
+  Figure ram_kib;  ///< the size of the RAM rows
   bool shows_ucd_memory = false;
   bool has_arc_extension = false;
 };

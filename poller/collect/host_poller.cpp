@@ -61,9 +61,10 @@ bool is_of_an_earlier_poll(const NameReading& reading, const usage::Clocks& cloc
 void apply_platform(usage::ProcessTable& table, const usage::Platform& platform) {
   table.platform = &platform;
   for (usage::Process& row : table.rows) {
-    // An agent stops at the largest Integer32, and the process may have used any amount since.
-    if (row.cpu_cs == mib::kSaturated || !platform.cpu_is_unusable.empty()) row.cpu_cs.reset();
-    if (row.mem_kib == mib::kSaturated) row.mem_kib.reset();
+    row.cpu_is_saturated = row.cpu_cs == mib::kSaturated;
+    row.mem_is_saturated = row.mem_kib == mib::kSaturated;
+    if (row.cpu_is_saturated || !platform.cpu_is_unusable.empty()) row.cpu_cs.reset();
+    if (row.mem_is_saturated) row.mem_kib.reset();
     if (row.cpu_cs) *row.cpu_cs *= platform.cpu_unit_cs;
   }
 }
@@ -299,6 +300,13 @@ snmp::Task<usage::Credit> HostPoller::read_by_name(const config::PollSettings& s
                         ? kRestricted
                         : "hostwalk-agent gave no whole table of names; see its log (journalctl -u "
                           "hostwalk-agent), and check that snmpd's view includes all of HOSTWALK-MIB";
+  }
+  if (is_of_an_earlier_poll(reading, clocks_)) {
+    record_.status = Status::partial;
+    record_.error = fmt::format(
+        "hostwalk-agent's figures are {} s old, as its scan of /proc is slow or stuck; see its log "
+        "(journalctl -u hostwalk-agent)",
+        (*clocks_.host_uptime - reading.table.snapshot_time) / 100);
   }
   keep_failure(settings);
   if (!reading.has_snapshot) co_return usage::Credit{};

@@ -199,7 +199,11 @@ std::optional<usage::HostTicks> host_ticks_from(const StandardValues& values, co
 
 snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, Facts& facts) {
   StandardValues values = co_await read_values(client, facts.memory_rows);
-  if (!client.failed() && values.rows_have_moved()) {
+  // Where the RAM is a sum of rows, a new row leaves the others in place, and only takes some of their size.
+  const Figure ram_kib = sum_of_rows(values.ram_rows, &RowValue::size_kib);
+  const bool may_have_new_row =
+      facts.platform->ram_rows == Platform::RamRows::add_up && facts.ram_kib && facts.ram_kib != ram_kib;
+  if (!client.failed() && (values.rows_have_moved() || may_have_new_row)) {
     client.relearn();
     MemoryRows rows = co_await find_memory_rows(client, values.memory_size, *facts.platform);
     if (client.failed()) co_return HostFigures{};
@@ -210,6 +214,7 @@ snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, Facts& facts
   if (values.arc_lines > 0) arc = co_await read_arcstats(client, *values.arc_lines);
   // Half of an answer would pick a worse rule, and show as a jump.
   if (client.failed()) co_return HostFigures{};
+  facts.ram_kib = sum_of_rows(values.ram_rows, &RowValue::size_kib);
   correct_units(values);
   facts.shows_ucd_memory = values.total.kib().has_value();
   facts.has_arc_extension = values.arc_lines.has_value();

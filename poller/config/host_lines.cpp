@@ -49,6 +49,14 @@ HostEntry entry_from_words(const std::vector<std::string>& words, const std::str
   return entry;
 }
 
+/// Whether `text` starts with `key=`, which may be in quotes.
+bool starts_with_key(std::string_view text) {
+  if (text.starts_with('"') || text.starts_with('\'')) text.remove_prefix(1);
+  const std::size_t end =
+      text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+  return end > 0 && end != std::string_view::npos && text[end] == '=';
+}
+
 }  // namespace
 
 std::string LineReader::where() const { return fmt::format("{}:{}", path, line); }
@@ -84,12 +92,19 @@ HostLine classify_line(std::string_view line) {
     return found;
   };
   line = trim_blanks(line);
+  if (line.starts_with('"') || line.starts_with('\'')) {
+    // A heading may be in quotes too, so a quoted word tells only if a key follows it.
+    const std::size_t close = line.find(line.front(), 1);
+    const std::string_view rest = close == std::string_view::npos ? "" : line.substr(close + 1);
+    return trim_blanks(rest).size() < rest.size() && starts_with_key(trim_blanks(rest)) ? HostLine::with_keys
+                                                                                        : HostLine::no;
+  }
   if (!skip("._-:[]%")) return HostLine::no;
   if (line.empty()) return HostLine::bare_address;
   if (trim_blanks(line).size() == line.size()) return HostLine::no;
   line = trim_blanks(line);
   if (line.starts_with('#')) return HostLine::with_comment;
-  return skip("_") && line.starts_with('=') ? HostLine::with_keys : HostLine::no;
+  return starts_with_key(line) ? HostLine::with_keys : HostLine::no;
 }
 
 std::vector<HostEntry> read_host_lines(LineReader reader) {

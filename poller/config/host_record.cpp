@@ -51,6 +51,10 @@ void clear_placeholders(HostRecord& record) {
         is_among(column, {"community", "snmpcommunity", "tags", "name", "auth", "context"});
     // Zabbix looks a macro up in its own settings, which an export does not hold.
     const bool is_macro = text.starts_with("{$") && text.ends_with('}');
+    if (is_macro && column.ends_with("community"))
+      log::warn_once("macro",
+                     "some communities in the host list are Zabbix macros, so those hosts get the default "
+                     "one; give it with -c or in [auth.default]");
     if (is_macro || is_among(text, {"NULL", "\\N", "—"}) ||
         (!is_free_text && text.size() <= 4 && is_among(lower(text), {"null", "none", "n/a", "#n/a", "-"})))
       text.clear();
@@ -61,9 +65,9 @@ void clear_placeholders(HostRecord& record) {
 /// is up.
 void translate_zabbix(HostRecord& record) {
   const bool is_host_page = record.contains("interface") && record.contains("availability");
-  if (!is_host_page && !record.contains("hostid") && !record.contains("useip")) return;
-  if (cell(record, "status") == "1" && (record.contains("useip") || record.contains("host")))
-    record["disabled"] = "1";
+  // A home-made table may well have a "Host ID" and a "Status", in which 1 means active.
+  if (!is_host_page && !record.contains("useip")) return;
+  if (cell(record, "status") == "1") record["disabled"] = "1";
   if (is_among(lower(cell(record, "useip")), {"0", "no"})) record["ip"] = cell(record, "dns");
   // The port of any interface but SNMP's (type 2) is that of another service, such as Zabbix's own agent.
   if (cell(record, "port") == "10050" || is_among(cell(record, "type"), {"1", "3", "4"}))
@@ -165,9 +169,8 @@ bool has_system_versions(const std::vector<HostEntry>& entries, std::span<const 
     if (is_among(version, {"2c", "v1", "v2", "v2c", "v3"}) || version.starts_with("snmp")) return false;
     has_other |= !is_among(version, {"", "1", "2", "3", "1.0", "2.0", "3.0", "1,0", "2,0", "3,0"});
   }
-  // In LibreNMS's export, even a bare "3.0" is the system's.
-  return has_other || (has_any(columns, {"hostname"}) && has_any(columns, {"ipaddress", "deviceid"}) &&
-                       has_any(columns, {"os"}) && !has_any(columns, {"community", "auth"}));
+  // A column of nothing but 1, 2 and 3 has always been SNMP's. Ignoring a 3 would send a community in clear.
+  return has_other;
 }
 
 }  // namespace
@@ -227,7 +230,7 @@ void settle_records(std::vector<HostEntry>& entries, std::span<const std::string
                     std::string_view path) {
   if (has_any(columns, {"sysname"})) settle_sys_names(entries);
   if (!has_system_versions(entries, columns)) return;
-  log::info("{}: 'version' is taken for the operating system's; a column 'snmpver' can give SNMP's", path);
+  log::warning("{}: 'version' is taken for the operating system's; a column 'snmpver' can give SNMP's", path);
   for (HostEntry& entry : entries) entry.keys.erase("version");
 }
 

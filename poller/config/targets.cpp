@@ -65,7 +65,7 @@ Target make_target(const HostEntry& entry, const Settings& settings, const Auth&
   add_tags(target.label.tags, entry);
   if (const auto encoding = key_of(entry, "encoding")) {
     // The value is not quoted: in a row whose cells have slipped, it may be a community.
-    if (!is_known_encoding(*encoding))
+    if (!convert_to_utf8("", *encoding))
       throw UsageError(
           "{}: the encoding is unknown; give a name such as cp1251 or gbk (`iconv -l` lists them)",
           entry.where);

@@ -29,6 +29,14 @@ class Sums {
     add_to(names_[place->second], cpu_cs, mem_kib, count);
   }
 
+  /// Call after all add().
+  void make_unknown(std::string_view name, bool cpu, bool memory) {
+    const auto place = places_.find(name);
+    if (place == places_.end()) return;
+    if (cpu) names_[place->second].cpu_cs.reset();
+    if (memory) names_[place->second].mem_kib.reset();
+  }
+
   /// Caps each name, and adds what the host counted as busy beyond them.
   std::vector<NameSample> finish(const Span& span, Figure host_busy_cs) {
     if (names_.size() > kMostNames) fold_least_busy();
@@ -218,6 +226,10 @@ Credit credit_processes(const ProcessTable& table, const LastReading* before, co
       sums.add(row.name, cpu_cs, has_memory ? row.mem_kib : std::nullopt,
                row.kind == Process::Kind::running ? 1 : 0);
     }
+  }
+  for (const Process& row : table.rows) {
+    if (row.cpu_is_saturated || row.mem_is_saturated)
+      sums.make_unknown(row.name, row.cpu_is_saturated, row.mem_is_saturated);
   }
   Figure busy_cs;
   if (credit.elapsed_cs && before != nullptr && table.complete && before->complete) {

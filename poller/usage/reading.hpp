@@ -47,6 +47,9 @@ struct Process {
   Ticks cpu_cs;
   Figure mem_kib;
   Kind kind = Kind::running;
+  /// The agent's figure stands at the largest number that it can give. A process that has used so much is
+  /// likely to be most of its name, so the name's figure is unknown too.
+  bool cpu_is_saturated = false, mem_is_saturated = false;
 };
 
 /// HOST-RESOURCES' process tables, in the order of their index.

@@ -40,9 +40,11 @@ class Exports : public testing::Test {
 TEST_F(Exports, NoHostsLineIsTakenForAHeader) {
   EXPECT_EQ(hosts_in("kvm1 tags=linux,host\nweb1 tags=linux,web\n"),
             (Words{"kvm1 kvm1 161 v2 public [linux|host]", "web1 web1 161 v2 public [linux|web]"}));
-  for (const char* list : {"kvm1 tags=a;ip\nweb1", "kvm1\tcommunity=a|address\nweb1",
-                           "kvm1 # rack 4, host\nweb1 # rack 5, web", "web1\nkvm1 tags=a,hostname",
-                           "host\nweb1 port=1161", "web1 port=1161\nhost", "kvm1 name=\"a,host,b\"\nweb1"}) {
+  for (const char* list :
+       {"kvm1 tags=a;ip\nweb1", "kvm1\tcommunity=a|address\nweb1", "kvm1 # rack 4, host\nweb1 # rack 5, web",
+        "web1\nkvm1 tags=a,hostname", "host\nweb1 port=1161", "web1 port=1161\nhost",
+        "kvm1 name=\"a,host,b\"\nweb1", "kvm1 \"name=KVM 1\" tags=linux,host\nweb1 tags=a,b",
+        "'kvm1' tags=linux,host\nweb1 tags=a,b"}) {
     EXPECT_EQ(hosts_in(list).size(), 2U) << list;
   }
   EXPECT_CONTAINS(refusal_of("kvm1 tgas=linux,host\nweb1"), "list:1: unknown key 'tgas'");
@@ -54,9 +56,10 @@ TEST_F(Exports, NoHostsLineIsTakenForAHeader) {
 }
 
 TEST_F(Exports, AStrayByteChangesNoOtherText) {
-  for (const char* list :
-       {"# caf\xE9\na name=münchen", "a name=münchen # caf\xE9", "# café\ra name=m\xFCnchen"})
+  for (const char* list : {"# caf\xE9\na name=münchen", "# café\ra name=m\xFCnchen"})
     EXPECT_EQ(hosts_in(list), Words{"münchen a 161 v2 public []"}) << printable(list);
+  for (const char* list : {"b\na name=münchen # caf\xE9", "host,name,notes\na,münchen,caf\xE9"})
+    EXPECT_CONTAINS(refusal_of(list), "list:2: this line mixes UTF-8 with another encoding");
   EXPECT_CONTAINS(refusal_of("a\r\nb name=\x81"), "list:2: not UTF-8, UTF-16 or Windows-1252");
 }
 
@@ -81,12 +84,16 @@ TEST_F(Exports, AHostMayHaveAnEncoding) {
 }
 
 TEST_F(Exports, LibreNmsDeviceList) {
-  for (const char* version : {"5.15.0-91", "3.0"}) {
+  for (const char* version : {"5.15.0-91", "22.04"}) {
     EXPECT_EQ(hosts_in(fmt::format("Hostname,IP Address,OS,Version,Status\nweb1,192.0.2.1,Linux,{},Up\n"
                                    "sw1,,IOS,1,Down\nold,192.0.2.3,Linux,,Disabled\n",
                                    version)),
               (Words{"web1 192.0.2.1 161 v2 public []", "sw1 sw1 161 v2 public []"}));
   }
+  EXPECT_CONTAINS(log, "warning: list: 'version' is taken for the operating system's");
+  EXPECT_EQ(hosts_in("Hostname,IP Address,OS,Version\nsec1,192.0.2.1,linux,1"),
+            Words{"sec1 192.0.2.1 161 v1 public []"});
+  EXPECT_EQ(hosts_in("Host ID,Host,Status\n7,active,1\n8,other,0").size(), 2U);
   EXPECT_EQ(hosts_in("host,os,version\na,Linux,1\nb,Linux,2c"),
             (Words{"a a 161 v1 public []", "b b 161 v2 public []"}));
   EXPECT_CONTAINS(refusal_of("host,os,version\na,Linux,2d\nb,Linux,2c"), "version '2d'");

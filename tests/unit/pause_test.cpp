@@ -46,7 +46,7 @@ class PausedPoller : public testing::TestWithParam<PausedAgent> {
       host->after_answer = nullptr;
       EXPECT_EQ(poll.status, storage::Status::ok) << poll.error;
       EXPECT_TRUE(poll.events.empty());
-      EXPECT_NEAR(poll.uptime_seconds.value_or(0), 86'400, 1000);
+      EXPECT_NEAR(static_cast<double>(poll.uptime_seconds.value_or(0)), 86'400, 1000);
       if (poll.elapsed_cs) {
         EXPECT_EQ(cpu_percent(poll, "steady"), 50);
         ++readings;

@@ -325,6 +325,9 @@ TEST_F(OtherSystem, RamRowsAddUpOnIbmIAlone) {
   const Memory memory = minute().memory;
   EXPECT_EQ(memory.total_kib, 16'000);
   EXPECT_EQ(memory.used_kib, 4000);
+  host.mib.set_storage(2, kRam, "RAM", 4096, 2000, 100);
+  host.mib.set_storage(3, kRam, "RAM", 4096, 1000, 0);
+  EXPECT_EQ(minute().memory.total_kib, 16'000);
 }
 
 TEST_F(OtherSystem, OnSolarisTheArcAboveItsFloorIsCacheOnceTheExtendLineIsThere) {

@@ -274,10 +274,11 @@ TEST_F(ProcessRows, TheLeastBusyNamesBeyondTheLimitAreAddedUpAsOne) {
 TEST_F(ProcessRows, ACounterAtItsLargestValueIsUnknown) {
   host.mib.set_process(1, "old", mib::kSaturated, mib::kSaturated);
   host.mib.set_process(2, "young", 100, 10);
+  host.mib.set_process(3, "old", 5, 10);
   host.poll();
   host.mib.set_process(2, "young", 700, 10);
   const PollRecord poll = poll_later();
-  EXPECT_EQ(sample_of(poll, "old"), (storage::NameSample{"old", std::nullopt, std::nullopt, 1}));
+  EXPECT_EQ(sample_of(poll, "old"), (storage::NameSample{"old", std::nullopt, std::nullopt, 2}));
   EXPECT_EQ(cpu_percent(poll, "young"), 10);
 }
 

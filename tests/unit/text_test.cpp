@@ -64,6 +64,8 @@ TEST_F(InBerlin, TimesAreReadAsPeopleTypeAndPasteThem) {
                            "3 a.m. yesterday",
                            "yesterday at 3:00 AM",
                            "yesterday 0300",
+                           "0300 ago",
+                           "-0300",
                            "yesterday 3.00",
                            "thursday 3am",
                            "last Thu 03:00",

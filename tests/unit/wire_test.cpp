@@ -95,6 +95,11 @@ TEST(SlowScan, ThePollerWaitsForTheAgentsNewSnapshot) {
     host.mib.set_name("job", 1, is_ready ? 3000 : 0, 10, 10);
   };
   EXPECT_EQ(cpu_percent(host.poll(), "job"), 50);
+
+  host.wait(60);
+  const PollRecord stuck = host.poll();
+  EXPECT_EQ(stuck.status, Status::partial);
+  EXPECT_CONTAINS(stuck.error, "figures are 61 s old");
 }
 
 TEST_P(Wire, ASteadyPollTakesFewRequestsAndRereadsNoDescription) {
