@@ -118,7 +118,10 @@ UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what, 
   const std::string spelling = lower(trim(text));
   if (spelling == "now") return now;
   const bool only_digits = spelling.find_first_not_of("0123456789") == std::string::npos;
-  if (only_digits && spelling.size() > 1 && spelling.starts_with('0')) {
+  const bool is_dotted_clock = spelling.find_first_not_of("0123456789.") == std::string::npos &&
+                               spelling.size() <= 5 && spelling.size() > 3 &&
+                               spelling.find('.') == spelling.size() - 3;
+  if (is_dotted_clock || (only_digits && spelling.size() > 1 && spelling.starts_with('0'))) {
     throw UsageError("{}: '{}' is ambiguous; write a time of day as 03:00, and a duration ago as 300s", what,
                      text);
   }

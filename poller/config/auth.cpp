@@ -43,7 +43,9 @@ std::string name_of(const Setting& setting, const Auth& auth) {
   switch (auth.source) {
     case Auth::Source::environment: return fmt::format("${}", setting.variable);
     case Auth::Source::table: return fmt::format("{} in [auth.{}]", setting.key, auth.table);
-    case Auth::Source::host_line: return fmt::format("{}= on the host's line", setting.key);
+    case Auth::Source::host_line:
+      return setting.fits_host_line ? fmt::format("{}= on the host's line", setting.key)
+                                    : fmt::format("the host's {} in the host list", setting.key);
     case Auth::Source::options: break;
   }
   const std::string& option = snmp::kOptionNames.*setting.name;

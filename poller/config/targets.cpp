@@ -4,6 +4,7 @@
 
 #include "common/encoding.hpp"
 #include "common/error.hpp"
+#include "common/log.hpp"
 #include "common/text.hpp"
 #include "poller/config/address.hpp"
 #include "poller/config/csv.hpp"
@@ -69,8 +70,17 @@ Target make_target(const HostEntry& entry, const Settings& settings, const Auth&
       throw UsageError(
           "{}: the encoding is unknown; give a name such as cp1251 or gbk (`iconv -l` lists them)",
           entry.where);
+    if (convert_to_utf8("Az", *encoding) != "Az")
+      throw UsageError(
+          "{}: agents do not send names in that encoding; give the host's code page, such as cp1251",
+          entry.where);
     target.label.encoding = lower(*encoding);
   }
+  if (const auto community = key_of(entry, "community");
+      community && (community->starts_with("“") || community->starts_with("‘")))
+    log::warning(
+        "{}: the community starts with a curly quote, which is sent as part of it; use straight quotes",
+        entry.where);
   target.credentials = complete(auth_for(entry, settings, defaults), entry.where);
   return target;
 }

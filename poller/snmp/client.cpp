@@ -58,9 +58,9 @@ Task<Client::Outcome> Client::send(const Request& request, std::size_t values, R
     failure_ = {
         Failure::Kind::denied,
         channel_.is_v3()
-            ? fmt::format("the agent grants this user no access at this security level; check {} and {} "
+            ? fmt::format("the agent grants this user no access at this security level; check {}, {} and {} "
                           "against its rouser line",
-                          names.user, names.level)
+                          names.user, names.level, names.priv_password)
             : fmt::format("the agent grants this community no access; check {} against its rocommunity line",
                           names.community)};
     co_return Outcome::failed;

@@ -71,6 +71,7 @@ TEST_F(Exports, AHostMayHaveAnEncoding) {
   }
   for (const char* list : {"a\nb encoding=klingon", "a\nb encoding=gbk//IGNORE"})
     EXPECT_CONTAINS(refusal_of(list), "list:2: the encoding is unknown");
+  EXPECT_CONTAINS(refusal_of("a encoding=utf-16"), "agents do not send names in that encoding");
   EXPECT_EQ(convert_to_utf8("\xC1\xFE\xF0\xEE.exe", "cp1251"), "Бюро.exe");
   EXPECT_EQ(convert_to_utf8("\xE0", "cp1255"), "א");
   EXPECT_EQ(convert_to_utf8("\xD6\xD0\xCE", "gbk"), std::nullopt);

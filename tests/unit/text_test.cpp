@@ -109,7 +109,7 @@ TEST_F(InBerlin, TimesAreReadAsPeopleTypeAndPasteThem) {
 }
 
 TEST_F(InBerlin, AnAmbiguousTimeIsRefused) {
-  for (const char* text : {"0300", "030000", "03"})
+  for (const char* text : {"0300", "030000", "03", "03.00", "3.00", "15.30"})
     EXPECT_CONTAINS(message_of([&] { utc(text); }), "is ambiguous");
   EXPECT_CONTAINS(message_of([] { utc("mon dec 24 03:00"); }), "another day of the week");
   EXPECT_CONTAINS(message_of([] { utc("03:00 IST"); }), "give an offset");
