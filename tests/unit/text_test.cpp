@@ -64,8 +64,6 @@ TEST_F(InBerlin, TimesAreReadAsPeopleTypeAndPasteThem) {
                            "3 a.m. yesterday",
                            "yesterday at 3:00 AM",
                            "yesterday 0300",
-                           "0300 ago",
-                           "-0300",
                            "yesterday 3.00",
                            "thursday 3am",
                            "last Thu 03:00",
@@ -111,6 +109,7 @@ TEST_F(InBerlin, TimesAreReadAsPeopleTypeAndPasteThem) {
 TEST_F(InBerlin, AnAmbiguousTimeIsRefused) {
   for (const char* text : {"0300", "030000", "03", "03.00", "3.00", "15.30"})
     EXPECT_CONTAINS(message_of([&] { utc(text); }), "is ambiguous");
+  for (const char* text : {"0300 ago", "-0300"}) EXPECT_CONTAINS(message_of([&] { utc(text); }), "is not a time");
   EXPECT_CONTAINS(message_of([] { utc("mon dec 24 03:00"); }), "another day of the week");
   EXPECT_CONTAINS(message_of([] { utc("03:00 IST"); }), "give an offset");
   EXPECT_CONTAINS(message_of([] { utc("oct 25 2:30am"); }), "happened twice");
