@@ -148,29 +148,5 @@ TEST_F(DatabaseFile, AUserWithOnlyReadAccessCanQuery) {
   expect_polls(181);
 }
 
-/// tests/data/README.md says how the files were made. Never change them: each stands for a released format.
-TEST(ReleasedFormats, Version1IsReadWhole) {
-  const Hostwalk hostwalk;
-  fs::copy_file(source_file("tests/data/version-1.db"), hostwalk.db());
-  {
-    const storage::Writer upgrade(hostwalk.db());
-  }
-  EXPECT_EQ(hostwalk({"db", "check"}).status, 0);
-
-  const std::string recorded = file_text(source_file("tests/data/version-1.txt"));
-  const auto answers = split(recorded, "$");
-  ASSERT_GE(answers.size(), 8U);
-  for (const std::string_view answer : answers) {
-    const auto words = split(answer.substr(0, answer.find('\n')), " ");
-    const Rows expected = parse_rows(answer.substr(answer.find('\n')));
-    const Rows rows = hostwalk.rows({words.begin(), words.end()});
-    ASSERT_EQ(rows.size(), expected.size()) << words[0];
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      for (const auto& [field, value] : expected[i].fields)
-        EXPECT_TRUE(rows[i].fields.at(field) == value) << words[0] << " " << i << " " << field;
-    }
-  }
-}
-
 }  // namespace
 }  // namespace hostwalk::test

@@ -1,0 +1,99 @@
+// tests/data/README.md says how the files were made. Never change them: each stands for a released format.
+#include <filesystem>
+
+#include "tests/support/expect.hpp"
+#include "tests/support/store.hpp"
+
+namespace hostwalk::test {
+namespace {
+
+TEST(ReleasedFormats, Version1IsReadWhole) {
+  const Hostwalk hostwalk;
+  std::filesystem::copy_file(source_file("tests/data/version-1.db"), hostwalk.db());
+  {
+    const storage::Writer upgrade(hostwalk.db());
+  }
+  EXPECT_EQ(hostwalk({"db", "check"}).status, 0);
+
+  const std::string recorded = file_text(source_file("tests/data/version-1.txt"));
+  const auto answers = split(recorded, "$");
+  ASSERT_GE(answers.size(), 8U);
+  for (const std::string_view answer : answers) {
+    const auto words = split(answer.substr(0, answer.find('\n')), " ");
+    const Rows expected = parse_rows(answer.substr(answer.find('\n')));
+    const Rows rows = hostwalk.rows({words.begin(), words.end()});
+    ASSERT_EQ(rows.size(), expected.size()) << words[0];
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      for (const auto& [field, value] : expected[i].fields)
+        EXPECT_TRUE(rows[i].fields.at(field) == value) << words[0] << " " << i << " " << field;
+    }
+  }
+}
+
+/// Whether `line` is the `released` one, perhaps with more JSON or CSV fields at its end.
+bool says_the_same(std::string_view line, std::string_view released) {
+  if (line == released) return true;
+  if (released.starts_with('{')) released = released.substr(0, released.rfind('}'));
+  return line.starts_with(std::string(released) + ",");
+}
+
+class Version1 : public testing::Test {
+ protected:
+  Version1() { std::filesystem::copy_file(source_file("tests/data/version-1-long.db"), hostwalk_.db()); }
+
+  Outcome ask(const std::string& question) const {
+    if (question.starts_with("SQL "))
+      return run({"sqlite3", "-readonly", "-header", hostwalk_.db(), question.substr(4)});
+    if (question.starts_with("GET ")) {
+      // Asio's timers fail under a faked clock after the first request, so each has a server of its own.
+      const std::string address = "127.0.0.1:" + std::to_string(free_port());
+      Child server(hostwalk_.command({"serve", "--listen", address}), clock_of_recording_);
+      server.await_log("serving");
+      return run({"curl", "-sS", "--max-time", "20", "http://" + address + question.substr(4)});
+    }
+    const auto words = split(question, " ");
+    return run(hostwalk_.command({words.begin(), words.end()}), clock_of_recording_);
+  }
+
+  void expect_released_answers() const {
+    const std::string recorded = file_text(source_file("tests/data/version-1-long.txt"));
+    const auto answers = split(recorded, "$");
+    ASSERT_EQ(answers.size(), 65U);
+    for (const std::string_view answer : answers) {
+      const std::string question(trim(answer.substr(0, answer.find('\n'))));
+      const auto expected = split(answer.substr(answer.find('\n')), "\n");
+      const Outcome outcome = ask(question);
+      const std::string output = fmt::format("{}exit status {}", outcome.out, outcome.status);
+      const auto lines = split(output, "\n");
+      const auto [line, released] = std::ranges::mismatch(lines, expected, says_the_same);
+      EXPECT_TRUE(line == lines.end() && released == expected.end())
+          << question << "\nnow:      " << (line == lines.end() ? "" : *line)
+          << "\nreleased: " << (released == expected.end() ? "" : *released) << "\n"
+          << outcome.err;
+    }
+  }
+
+  Hostwalk hostwalk_;
+  Words clock_of_recording_{
+      "TZ=UTC", "FAKETIME=2026-12-24 02:26:00", "DONT_FAKE_MONOTONIC=1",
+      "ASAN_OPTIONS=verify_asan_link_order=0",
+      "LD_PRELOAD=" + std::string(trim(run({"faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"}).out))};
+};
+
+TEST_F(Version1, GivesTheReleasesAnswersAsItWasWritten) {
+  const std::string before = file_text(hostwalk_.db());
+  expect_released_answers();
+  EXPECT_EQ(hostwalk_({"db", "check"}).status, 0);
+  EXPECT_TRUE(file_text(hostwalk_.db()) == before);
+}
+
+TEST_F(Version1, GivesTheReleasesAnswersAfterTheUpgrade) {
+  {
+    const storage::Writer upgrade(hostwalk_.db());
+  }
+  expect_released_answers();
+  EXPECT_EQ(hostwalk_({"db", "check"}).status, 0);
+}
+
+}  // namespace
+}  // namespace hostwalk::test
