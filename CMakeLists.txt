@@ -11,9 +11,10 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 # One target for each part, so that the linker enforces the direction:
-#   agent -> mibs;  storage -> mibs;  poller -> mibs, storage;  mibs -> common
+#   agent -> model;  poller -> storage -> model -> mibs -> common
 add_subdirectory(common)
 add_subdirectory(mibs)
+add_subdirectory(model)
 add_subdirectory(storage)
 add_subdirectory(poller)
 add_subdirectory(agent)

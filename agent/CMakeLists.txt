@@ -6,7 +6,7 @@ add_library(hostwalk_agent STATIC
   snapshot/parent_debts.cpp snapshot/process.cpp snapshot/scanner.cpp snapshot/snapshots.cpp snapshot/worker.cpp
   snmp/catalog.cpp snmp/hostwalk_objects.cpp snmp/standard_objects.cpp snmp/system_objects.cpp snmp/walks.cpp
   settings.cpp)
-target_link_libraries(hostwalk_agent PUBLIC hostwalk_mibs PRIVATE PkgConfig::MNL)
+target_link_libraries(hostwalk_agent PUBLIC hostwalk_model PRIVATE PkgConfig::MNL)
 
 add_executable(hostwalk-agent cli/main.cpp cli/measure_command.cpp cli/memory_command.cpp snmp/handler.cpp
   snmp/library.cpp snmp/standalone.cpp snmp/subagent.cpp)

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "mibs/group_rules.hpp"
+#include "model/group_rules.hpp"
 
 namespace hostwalk::agent {
 

@@ -16,7 +16,7 @@ constexpr std::int64_t kDay = 86'400;
 constexpr UnixTime kEndOfYear9999 = 253'402'300'799;
 
 /// The instants at which clocks read `wall`: none in a skipped hour, two in a repeated one.
-std::set<UnixTime> instants(std::int64_t wall, Figure offset) {
+std::set<UnixTime> instants(std::int64_t wall, OptionalInt offset) {
   if (offset) return {wall - *offset};
   std::set<UnixTime> found;
   for (const std::int64_t nearby : {wall - kDay, wall + kDay}) {
@@ -26,18 +26,18 @@ std::set<UnixTime> instants(std::int64_t wall, Figure offset) {
   return found;
 }
 
-std::int64_t midnight(UnixTime now, Figure offset) {
+std::int64_t midnight(UnixTime now, OptionalInt offset) {
   return (now + offset.value_or(utc_offset(now))) / kDay * kDay;
 }
 
-UnixTime latest_past(std::int64_t clock, Figure offset, UnixTime now) {
+UnixTime latest_past(std::int64_t clock, OptionalInt offset, UnixTime now) {
   for (std::int64_t day = midnight(now, offset);; day -= kDay) {
     const auto found = instants(day + clock, offset);
     if (const auto after = found.upper_bound(now); after != found.begin()) return *std::prev(after);
   }
 }
 
-UnixTime first_after(std::int64_t clock, Figure offset, UnixTime start) {
+UnixTime first_after(std::int64_t clock, OptionalInt offset, UnixTime start) {
   for (std::int64_t day = midnight(start, offset);; day += kDay) {
     const auto found = instants(day + clock, offset);
     if (const auto after = found.upper_bound(start); after != found.end()) return *after;
@@ -73,7 +73,7 @@ std::int64_t find_day(const WrittenTime& time, std::int64_t start, std::int64_t 
 
 /// The midnight of the day that `time` names, as if it were UTC. A day that comes again, such as "friday" or
 /// "dec 24", is the latest one; if that is before `start`, it is the first one from then on.
-std::int64_t day_of(const WrittenTime& time, UnixTime now, Figure start) {
+std::int64_t day_of(const WrittenTime& time, UnixTime now, OptionalInt start) {
   const std::int64_t today = midnight(now, time.offset);
   if (time.days_back) return today - *time.days_back * kDay;
   if (time.year && time.month_day)
@@ -89,7 +89,7 @@ std::int64_t day_of(const WrittenTime& time, UnixTime now, Figure start) {
 }
 
 /// The offset that the local zone has under a name such as "cest". Other zones' names are not unique.
-Figure local_offset_named(std::string_view name, UnixTime around) {
+OptionalInt local_offset_named(std::string_view name, UnixTime around) {
   for (const std::int64_t days : {0, -91, -182, -273}) {
     const std::tm parts = local_parts(around + days * kDay);
     if (lower(parts.tm_zone) == name) return parts.tm_gmtoff;
@@ -98,18 +98,19 @@ Figure local_offset_named(std::string_view name, UnixTime around) {
 }
 
 /// "@1798000000", or without the "@" ten digits of seconds or thirteen of milliseconds.
-Figure read_unix_time(std::string_view text) {
+OptionalInt read_unix_time(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   const bool has_mark = text.starts_with('@');
   if (!has_mark && digits != 10 && digits != 13) return std::nullopt;
   const double seconds =
       parse_number<double>(text.substr(has_mark ? 1 : 0)).value_or(-1) / (digits == 13 ? 1000 : 1);
-  return seconds >= 0 && seconds <= kEndOfYear9999 ? Figure(static_cast<UnixTime>(seconds)) : std::nullopt;
+  return seconds >= 0 && seconds <= kEndOfYear9999 ? OptionalInt(static_cast<UnixTime>(seconds))
+                                                   : std::nullopt;
 }
 
 }  // namespace
 
-UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what, Figure start) {
+UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what, OptionalInt start) {
   const auto not_a_time = [&] {
     return UsageError(
         "{}: '{}' is not a time such as 03:00, 'yesterday 3pm', '2026-12-24 03:00', @EPOCH or 2h", what,
@@ -125,7 +126,7 @@ UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what, 
     throw UsageError("{}: '{}' is ambiguous; write a time of day as 03:00, and a duration ago as 300s", what,
                      text);
   }
-  if (const Figure unix_time = read_unix_time(spelling)) return *unix_time;
+  if (const OptionalInt unix_time = read_unix_time(spelling)) return *unix_time;
   const bool is_basic_date = only_digits && spelling.size() == 8 && spelling.starts_with("20");
   if (const auto ago = read_time_ago(spelling); ago && !is_basic_date) return now - ago->count() / 1000;
 

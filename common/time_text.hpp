@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/figure.hpp"
+#include "common/optional_int.hpp"
 
 namespace hostwalk {
 
@@ -13,7 +13,8 @@ namespace hostwalk {
 ///
 /// A time that comes again, such as `03:00`, `friday 3am` or `dec 24`, is the latest past one. For the end of
 /// a window, give its `start`: if the latest one is before that, the first one after it is meant.
-UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what, Figure start = std::nullopt);
+UnixTime parse_time(std::string_view text, UnixTime now, std::string_view what,
+                    OptionalInt start = std::nullopt);
 
 /// "2026-12-24T03:00:00Z"
 std::string format_rfc3339(UnixTime time);

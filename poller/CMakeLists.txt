@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS usage/*.cpp)
 add_library(hostwalk_usage STATIC ${sources})
 target_include_directories(hostwalk_usage SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(hostwalk_usage PUBLIC hostwalk_mibs PRIVATE Boost::headers)
+target_link_libraries(hostwalk_usage PUBLIC hostwalk_model PRIVATE Boost::headers)
 
 file(GLOB sources CONFIGURE_DEPENDS alerts/*.cpp collect/*.cpp config/*.cpp query/*.cpp snmp/*.cpp)
 add_library(hostwalk_poller STATIC ${sources})

@@ -5,7 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 # Simulated agents. Optimised, as the benchmarks load them.
 file(GLOB sources CONFIGURE_DEPENDS support/sim_*.cpp)
 add_library(hostwalk_sim STATIC ${sources})
-target_link_libraries(hostwalk_sim PUBLIC hostwalk_mibs hostwalk_netsnmp)
+target_link_libraries(hostwalk_sim PUBLIC hostwalk_model hostwalk_netsnmp)
 
 # Without libFuzzer they are only declared, for the linter.
 foreach(fuzzer host_list_fuzzer reply_fuzzer)
@@ -38,7 +38,7 @@ target_compile_definitions(hostwalk_test_support PRIVATE
   HOSTWALK_BUILD_DIR="${PROJECT_BINARY_DIR}" HOSTWALK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 foreach(kind unit integration)
-  file(GLOB sources CONFIGURE_DEPENDS ${kind}/*_test.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${kind}/*_test.cpp)
   add_executable(${kind}_tests ${sources})
   target_link_libraries(${kind}_tests PRIVATE hostwalk_test_support hostwalk_agent GTest::gtest_main)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${kind})

@@ -43,7 +43,7 @@ Cells node_cells(const NumaNode& node) {
       {{"node", Unit::number, "NODE"}, node.node},
       {{"total_kib", Unit::kib, "TOTAL"}, node.total_kib},
       {{"free_kib", Unit::kib, "FREE"}, node.free_kib},
-      {{"used_kib", Unit::kib, "USED"}, less(node.total_kib, node.free_kib)},
+      {{"used_kib", Unit::kib, "USED"}, subtract_if_known(node.total_kib, node.free_kib)},
   };
 }
 

@@ -6,7 +6,7 @@
 #include "agent/linux/slabs.hpp"
 #include "common/error.hpp"
 #include "common/time_text.hpp"
-#include "mibs/memory_report.hpp"
+#include "model/memory_report.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -47,13 +47,13 @@ Report familiar_table(const HostMemory& host, bool buffers_used) {
                  {"", Unit::kib, "available"}}};
   report.rows = {
       {"Mem:", memory.total_kib, memory.used_kib, used_percent(memory), memory.free_kib, memory.shared_kib,
-       sum(memory.buffers_kib, host.snmpd_cached_kib()), memory.available_kib},
+       add_if_known(memory.buffers_kib, host.snmpd_cached_kib()), memory.available_kib},
       {"Swap:", memory.swap_total_kib, memory.swap_used_kib, swap_used_percent(memory), host.swap_free_kib,
        "", "", ""},
       {buffers_used ? "With buffers/cache:" : "-/+ buffers/cache:", "", old.used_kib, old.used_percent,
-       less(memory.total_kib, old.used_kib), "", "", ""},
+       subtract_if_known(memory.total_kib, old.used_kib), "", "", ""},
       {"... plus swap:", old.combined_total_kib, old.combined_used_kib, old.combined_used_percent,
-       less(old.combined_total_kib, old.combined_used_kib), "", "", ""},
+       subtract_if_known(old.combined_total_kib, old.combined_used_kib), "", "", ""},
   };
   if (memory.arc_reclaimable_kib)
     report.footer.push_back(fmt::format("The ZFS ARC can give back {}, which is not counted as used.",

@@ -75,19 +75,19 @@ KeyedFigures::KeyedFigures(std::string_view text, std::size_t key_word) {
     auto words = split(line, " \t:\r");
     if (!words.empty() && words.back() == "kB") words.pop_back();
     if (words.size() < key_word + 2) continue;
-    if (const Figure figure = parse_figure(words.back()))
+    if (const OptionalInt figure = parse_figure(words.back()))
       figures_.insert_or_assign(std::string(words[key_word]), *figure);
   }
 }
 
-Figure KeyedFigures::operator[](std::string_view key) const {
+OptionalInt KeyedFigures::operator[](std::string_view key) const {
   const auto found = figures_.find(key);
-  return found == figures_.end() ? std::nullopt : Figure(found->second);
+  return found == figures_.end() ? std::nullopt : OptionalInt(found->second);
 }
 
-Figure parse_figure(std::string_view text) {
+OptionalInt parse_figure(std::string_view text) {
   const auto number = parse_number<std::uint64_t>(text);
-  return number && *number >> 52 == 0 ? Figure(*number) : std::nullopt;
+  return number && *number >> 52 == 0 ? OptionalInt(*number) : std::nullopt;
 }
 
 std::int64_t page_kib() {

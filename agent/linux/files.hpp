@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "agent/linux/read_guard.hpp"
-#include "common/figure.hpp"
 #include "common/file.hpp"
+#include "common/optional_int.hpp"
 
 namespace hostwalk::agent {
 
@@ -47,14 +47,14 @@ class KeyedFigures {
   /// The key is word number `key_word`, from 0, and the figure is the last number on the line.
   explicit KeyedFigures(std::string_view text, std::size_t key_word = 0);
 
-  Figure operator[](std::string_view key) const;
+  OptionalInt operator[](std::string_view key) const;
 
  private:
   std::map<std::string, std::int64_t, std::less<>> figures_;
 };
 
 /// A count or a size from the kernel: never negative, and small enough to add up.
-Figure parse_figure(std::string_view text);
+OptionalInt parse_figure(std::string_view text);
 
 std::int64_t page_kib();
 

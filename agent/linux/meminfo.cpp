@@ -4,55 +4,56 @@
 
 #include "common/log.hpp"
 #include "common/text.hpp"
-#include "mibs/zfs_arc.hpp"
+#include "model/zfs_arc.hpp"
 
 namespace hostwalk::agent {
 namespace {
 
-Figure times(Figure figure, Figure factor) {
-  return figure && factor && *figure >> 40 == 0 && *factor >> 22 == 0 ? Figure(*figure * *factor)
+OptionalInt times(OptionalInt figure, OptionalInt factor) {
+  return figure && factor && *figure >> 40 == 0 && *factor >> 22 == 0 ? OptionalInt(*figure * *factor)
                                                                       : std::nullopt;
 }
 
-Figure bytes_to_kib(Figure bytes) { return bytes ? Figure(*bytes / 1024) : std::nullopt; }
+OptionalInt bytes_to_kib(OptionalInt bytes) { return bytes ? OptionalInt(*bytes / 1024) : std::nullopt; }
 
 /// The swap cache less what is also mapped or shared, and so in another pool.
-Figure unmapped_swap_cache(const KeyedFigures& info) {
-  const Figure swap_backed = sum(info["Active(anon)"], info["Inactive(anon)"]);
-  const Figure unmapped = less(swap_backed, sum(info["AnonPages"], info["Shmem"]));
+OptionalInt unmapped_swap_cache(const KeyedFigures& info) {
+  const OptionalInt swap_backed = add_if_known(info["Active(anon)"], info["Inactive(anon)"]);
+  const OptionalInt unmapped = subtract_if_known(swap_backed, add_if_known(info["AnonPages"], info["Shmem"]));
   return unmapped ? std::min(unmapped, info["SwapCached"]) : info["SwapCached"];
 }
 
 Pools pools_from(const KeyedFigures& info, const ArcStats& arc) {
   Pools pools;
-  const auto set = [&](Pool pool, Figure kib) { pools.at(static_cast<std::size_t>(pool)) = kib; };
+  const auto set = [&](Pool pool, OptionalInt kib) { pools.at(static_cast<std::size_t>(pool)) = kib; };
   set(Pool::free, info["MemFree"]);
   set(Pool::anonymous, info["AnonPages"]);
-  set(Pool::page_cache, less(info["Cached"], info["Shmem"].value_or(0)));
+  set(Pool::page_cache, subtract_if_known(info["Cached"], info["Shmem"].value_or(0)));
   set(Pool::shared, info["Shmem"]);
   set(Pool::buffers, info["Buffers"]);
   set(Pool::swap_cache, unmapped_swap_cache(info));
   set(Pool::slab_reclaimable, info["SReclaimable"]);
   set(Pool::slab_unreclaimable, info["SUnreclaim"]);
-  set(Pool::kernel_reclaimable, less(info["KReclaimable"], info["SReclaimable"]));
+  set(Pool::kernel_reclaimable, subtract_if_known(info["KReclaimable"], info["SReclaimable"]));
   set(Pool::kernel_stacks, info["KernelStack"]);
-  set(Pool::page_tables, sum(info["PageTables"], info["SecPageTables"].value_or(0)));
+  set(Pool::page_tables, add_if_known(info["PageTables"], info["SecPageTables"].value_or(0)));
   // Before the kernels that have KReclaimable, VmallocUsed was address space or 0. Now it is pages, and holds
   // the stacks.
-  if (info["KReclaimable"]) set(Pool::vmalloc, less(info["VmallocUsed"], info["KernelStack"].value_or(0)));
+  if (info["KReclaimable"])
+    set(Pool::vmalloc, subtract_if_known(info["VmallocUsed"], info["KernelStack"].value_or(0)));
   set(Pool::per_cpu, info["Percpu"]);
   set(Pool::huge_pages,
       info["Hugetlb"] ? info["Hugetlb"] : times(info["HugePages_Total"], info["Hugepagesize"]));
   set(Pool::zswap, info["Zswap"]);
-  Figure arc_in_slab = 0;
-  for (const Figure& part : {arc.hdr_size, arc.dbuf_size, arc.dnode_size, arc.bonus_size})
+  OptionalInt arc_in_slab = 0;
+  for (const OptionalInt& part : {arc.hdr_size, arc.dbuf_size, arc.dnode_size, arc.bonus_size})
     add_known(arc_in_slab, part);
-  set(Pool::zfs_arc, bytes_to_kib(less(arc.size, arc_in_slab)));
+  set(Pool::zfs_arc, bytes_to_kib(subtract_if_known(arc.size, arc_in_slab)));
   return pools;
 }
 
 /// From "some avg10=0.00 avg60=1.25 ...", in 1/100 percent.
-Figure pressure(std::string_view text, std::string_view kind) {
+OptionalInt pressure(std::string_view text, std::string_view kind) {
   for (const std::string_view line : split(text, "\n")) {
     const auto words = split(line, " =");
     if (words.size() < 5 || words[0] != kind || words[3] != "avg60") continue;
@@ -94,7 +95,7 @@ std::vector<NumaNode> read_nodes(const Root& sys, const Memory& memory) {
 HostMemory read_host_memory(const Root& proc, const Root& sys) {
   const KeyedFigures info(proc.read_expected("meminfo", "memory figures").value_or(""));
   // On a 32-bit kernel, ZFS counts only the low memory as the machine's.
-  const Figure zfs_total_kib = info["LowTotal"] ? info["LowTotal"] : info["MemTotal"];
+  const OptionalInt zfs_total_kib = info["LowTotal"] ? info["LowTotal"] : info["MemTotal"];
   ArcStats arc = parse_arcstats(proc.read("spl/kstat/zfs/arcstats").bytes);
   if (arc_is_of_another_machine(arc, zfs_total_kib)) arc = {};
   const std::string zfs_version = arc.size ? sys.read("module/zfs/version", 128).bytes : "";
@@ -111,7 +112,7 @@ HostMemory read_host_memory(const Root& proc, const Root& sys) {
        .shared_kib = info["Shmem"],
        .available_kib = info["MemAvailable"],
        .swap_total_kib = info["SwapTotal"],
-       .swap_used_kib = less(info["SwapTotal"], info["SwapFree"]),
+       .swap_used_kib = subtract_if_known(info["SwapTotal"], info["SwapFree"]),
        .arc_reclaimable_kib = arc_reclaimable_kib(arc, zfs_total_kib, info["SReclaimable"], zfs_version)},
       {.shared_hides_in_cached = true});
   host.detail = {pools_from(info, arc), read_activity(proc), read_nodes(sys, host.memory)};
@@ -122,8 +123,8 @@ HostMemory read_host_memory(const Root& proc, const Root& sys) {
   const bool is_split = info["LowTotal"].has_value();
   host.low_total_kib = is_split ? info["LowTotal"] : info["MemTotal"];
   host.low_free_kib = is_split ? info["LowFree"] : info["MemFree"];
-  host.high_total_kib = less(info["MemTotal"], host.low_total_kib);
-  host.high_free_kib = less(info["MemFree"], host.low_free_kib);
+  host.high_total_kib = subtract_if_known(info["MemTotal"], host.low_total_kib);
+  host.high_free_kib = subtract_if_known(info["MemFree"], host.low_free_kib);
   return host;
 }
 

@@ -66,7 +66,8 @@ std::optional<Space> read_space(ReadGuard& guard, const std::string& path) {
     return std::nullopt;
   }
   const auto blocks = static_cast<std::int64_t>(figures.f_blocks);
-  return Space{figures.f_bsize, blocks, *less(blocks, static_cast<std::int64_t>(figures.f_bfree))};
+  return Space{figures.f_bsize, blocks,
+               *subtract_if_known(blocks, static_cast<std::int64_t>(figures.f_bfree))};
 }
 
 }  // namespace hostwalk::agent

@@ -35,7 +35,7 @@ std::optional<NamedStat> parse_stat(std::string_view text) {
   }
   bool sound = !fields[state].empty();
   const auto number = [&](Field field) {
-    const Figure figure = parse_figure(fields[field]);
+    const OptionalInt figure = parse_figure(fields[field]);
     sound = sound && figure && *figure >> 38 == 0;
     return sound ? *figure : 0;
   };
@@ -60,10 +60,10 @@ UserIds parse_user_ids(std::string_view status) {
   return words.size() > 2 ? UserIds{parse_figure(words[1]), parse_figure(words[2])} : UserIds{};
 }
 
-Figure parse_rss_kib(std::string_view statm) {
+OptionalInt parse_rss_kib(std::string_view statm) {
   const auto words = split(statm, " \n");
-  const Figure pages = words.size() > 1 ? parse_figure(words[1]) : std::nullopt;
-  return pages && *pages >> 38 == 0 ? Figure(*pages * page_kib()) : std::nullopt;
+  const OptionalInt pages = words.size() > 1 ? parse_figure(words[1]) : std::nullopt;
+  return pages && *pages >> 38 == 0 ? OptionalInt(*pages * page_kib()) : std::nullopt;
 }
 
 std::string parse_unit(std::string_view cgroup) {
@@ -77,12 +77,13 @@ std::string parse_unit(std::string_view cgroup) {
   return std::string(unit);
 }
 
-Figure read_cpu_clock_ns(int pid) {
+OptionalInt read_cpu_clock_ns(int pid) {
   // What clock_getcpuclockid() gives, without its system call to check that the process exists.
   constexpr unsigned kSchedulerClock = 2;
   const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(pid) << 3 | kSchedulerClock);
   timespec time{};
-  return clock_gettime(clock, &time) == 0 ? Figure(time.tv_sec * 1'000'000'000 + time.tv_nsec) : std::nullopt;
+  return clock_gettime(clock, &time) == 0 ? OptionalInt(time.tv_sec * 1'000'000'000 + time.tv_nsec)
+                                          : std::nullopt;
 }
 
 }  // namespace hostwalk::agent

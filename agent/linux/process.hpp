@@ -32,7 +32,7 @@ struct NamedStat {
 std::optional<NamedStat> parse_stat(std::string_view text);
 
 struct UserIds {
-  Figure real, effective;
+  OptionalInt real, effective;
 };
 
 /// From /proc/PID/status.
@@ -40,12 +40,12 @@ UserIds parse_user_ids(std::string_view status);
 
 /// From /proc/PID/statm. Newer kernels count resident pages on each CPU. They add those counts up for statm,
 /// but give only an estimate in stat, which can be a tenth too low for a small process.
-Figure parse_rss_kib(std::string_view statm);
+OptionalInt parse_rss_kib(std::string_view statm);
 
 /// The innermost systemd service or scope in /proc/PID/cgroup; empty if there is none.
 std::string parse_unit(std::string_view cgroup);
 
 /// The process's CPU clock, which costs a sixth of reading stat. Nothing if it is gone.
-Figure read_cpu_clock_ns(int pid);
+OptionalInt read_cpu_clock_ns(int pid);
 
 }  // namespace hostwalk::agent

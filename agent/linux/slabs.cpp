@@ -26,12 +26,13 @@ std::optional<SlabCache> parse_cache(std::string_view line) {
   return SlabCache{
       std::string(words[0]),
       slabs_used * pages_per_slab,
-      counts_empty_slabs ? less(slabs * pages_per_slab, slabs_used * pages_per_slab) : std::nullopt,
+      counts_empty_slabs ? subtract_if_known(slabs * pages_per_slab, slabs_used * pages_per_slab)
+                         : std::nullopt,
       used,
       free,
       used * object_bytes,
       free * object_bytes,
-      less(slabs * pages_per_slab * page_kib() * 1024, (used + free) * object_bytes)};
+      subtract_if_known(slabs * pages_per_slab * page_kib() * 1024, (used + free) * object_bytes)};
 }
 
 }  // namespace
@@ -52,8 +53,8 @@ Slabs read_slabs(const Root& proc) {
     slabs.caches.push_back(*cache);
   }
   if (slabs.caches.empty()) return {};
-  if (const Figure slab_kib = KeyedFigures(proc.read("meminfo").bytes)["Slab"]) {
-    total.overhead_bytes = less(*slab_kib * 1024, total.bytes_used + total.bytes_free);
+  if (const OptionalInt slab_kib = KeyedFigures(proc.read("meminfo").bytes)["Slab"]) {
+    total.overhead_bytes = subtract_if_known(*slab_kib * 1024, total.bytes_used + total.bytes_free);
   }
   slabs.total = total;
   std::ranges::stable_sort(slabs.caches, std::greater(), [](const SlabCache& cache) {

@@ -10,11 +10,11 @@ struct SlabCache {
   std::int64_t pages_used = 0;
   /// The pages of empty slabs. SLUB, the allocator of today's kernels, reports every slab as in use, so
   /// there this is unknown.
-  Figure pages_free;
+  OptionalInt pages_free;
   std::int64_t objects_used = 0, objects_free = 0;
   std::int64_t bytes_used = 0, bytes_free = 0;
   /// What the cache takes beyond its objects. In the sum, all that meminfo's Slab has beyond them.
-  Figure overhead_bytes;
+  OptionalInt overhead_bytes;
 
   std::optional<double> used_percent() const { return percent(bytes_used, bytes_used + bytes_free); }
 };

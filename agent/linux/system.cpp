@@ -37,13 +37,13 @@ CpuTimes read_cpu_times(const Root& proc) {
   return times;
 }
 
-Figure read_uptime_cs(const Root& proc) {
+OptionalInt read_uptime_cs(const Root& proc) {
   const std::string text = proc.read_expected("uptime", "the host's uptime").value_or("");
   const auto seconds = parse_number<double>(trim(std::string_view(text).substr(0, text.find(' '))));
-  return seconds >= 0 && seconds < 1e12 ? Figure(std::llround(*seconds * 100)) : std::nullopt;
+  return seconds >= 0 && seconds < 1e12 ? OptionalInt(std::llround(*seconds * 100)) : std::nullopt;
 }
 
-Figure count_users(ReadGuard& guard) {
+OptionalInt count_users(ReadGuard& guard) {
   const std::string path = _PATH_UTMP;
   // Not getutent(), which waits for a lock with an alarm signal.
   const auto content = guard.run(path, [&path] { return read_file(path, Root::kLargestFile); });

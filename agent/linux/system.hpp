@@ -16,10 +16,10 @@ struct CpuTimes {
 };
 
 CpuTimes read_cpu_times(const Root& proc);
-Figure read_uptime_cs(const Root& proc);
+OptionalInt read_uptime_cs(const Root& proc);
 
 /// Login sessions, as snmpd counts them.
-Figure count_users(ReadGuard& guard);
+OptionalInt count_users(ReadGuard& guard);
 
 /// The user's name, or else the number; nothing while the user database hangs.
 std::optional<std::string> user_name(ReadGuard& guard, std::int64_t uid);

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/figure.hpp"
+#include "common/optional_int.hpp"
 
 namespace hostwalk::agent {
 
@@ -26,7 +26,7 @@ std::optional<Mappings> parse_smaps(std::string_view smaps, std::string_view pro
 /// The memory of one process at one moment.
 struct Footprint {
   std::string name;
-  Figure rss_kib, pss_kib, swap_kib, virtual_kib, peak_rss_kib, peak_virtual_kib;
+  OptionalInt rss_kib, pss_kib, swap_kib, virtual_kib, peak_rss_kib, peak_virtual_kib;
   std::optional<Pages> pages;  ///< unknown for a process that forbids a look
 
   /// Other processes move the PSS by mapping the same libraries, so it does not count.

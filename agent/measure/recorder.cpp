@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 void Recorder::started(int thread) {
   if (process_of_thread_.contains(thread)) return;
-  const Figure pid = KeyedFigures(read_file(fmt::format("/proc/{}/status", thread), 4096).bytes)["Tgid"];
+  const OptionalInt pid = KeyedFigures(read_file(fmt::format("/proc/{}/status", thread), 4096).bytes)["Tgid"];
   if (!pid) return;
   process_of_thread_[thread] = static_cast<int>(*pid);
   Process& process = processes_[static_cast<int>(*pid)];

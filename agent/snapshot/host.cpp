@@ -30,7 +30,7 @@ HostSnapshot HostSampler::make() {
     }
     const auto load = percent(now.busy_cs - then.busy_cs, now.total_cs - then.total_cs);
     host.processors.push_back(
-        {number, load ? Figure(std::llround(std::clamp(*load, 0.0, 100.0))) : std::nullopt});
+        {number, load ? OptionalInt(std::llround(std::clamp(*load, 0.0, 100.0))) : std::nullopt});
   }
   return host;
 }

@@ -9,14 +9,14 @@ namespace hostwalk::agent {
 
 struct Processor {
   int number = 0;
-  Figure load_percent;  ///< over the last minute
+  OptionalInt load_percent;  ///< over the last minute
 };
 
 /// The host as a whole: cheap to read.
 struct HostSnapshot {
-  Figure uptime_cs;
+  OptionalInt uptime_cs;
   std::optional<std::string> boot_parameters;
-  Figure users;
+  OptionalInt users;
   std::vector<Processor> processors;
   HostMemory memory;
 };

@@ -7,7 +7,7 @@ void Ledger::credit(const std::string& name, std::int64_t cpu_ns) {
   add_cpu_(name, cpu_ns);
 }
 
-void Ledger::end_interval(Figure host_busy_cs) {
+void Ledger::end_interval(OptionalInt host_busy_cs) {
   double undated_ns = 0;
   for (const auto& [name, cpu_ns] : undated_ns_) undated_ns += static_cast<double>(cpu_ns);
   double share = 1;

@@ -44,7 +44,7 @@ class Ledger {
   ///
   /// A process that was hidden from the scans shows only the CPU of its whole life, and not when it used it.
   /// Such processes are credited here, with no more than the host's busy time that nothing else explains.
-  void end_interval(Figure host_busy_cs);
+  void end_interval(OptionalInt host_busy_cs);
 
  private:
   /// The children of one process that have ended since the last scan, with their own children.
@@ -65,7 +65,7 @@ class Ledger {
     std::int64_t credited_by_record_ns = 0;
     /// Set if it was exiting already when a scan first saw it. Its record may have come before that scan,
     /// so scans credit it with nothing.
-    Figure first_seen_exiting_at_cs;
+    OptionalInt first_seen_exiting_at_cs;
   };
 
   void credit(const std::string& name, std::int64_t cpu_ns);
@@ -76,7 +76,7 @@ class Ledger {
 
   AddCpu add_cpu_;
   NameOfExit name_of_exit_;
-  Figure last_scan_cs_;
+  OptionalInt last_scan_cs_;
 
   std::unordered_map<int, ExitedThreads> exited_threads_;
   std::unordered_map<int, ExitingProcess> exiting_;

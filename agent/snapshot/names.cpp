@@ -1,7 +1,7 @@
 #include "agent/snapshot/names.hpp"
 
 #include "common/log.hpp"
-#include "mibs/process_name.hpp"
+#include "model/process_name.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -52,7 +52,7 @@ void NameAccounts::move_to_overflow(const std::vector<Accounts::iterator>& entri
     overflow.totals.count += account.totals.count;
     overflow.totals.threads += account.totals.threads;
     overflow.totals.rss_kib += account.totals.rss_kib;
-    overflow.totals.pss_kib = sum(overflow.totals.pss_kib, account.totals.pss_kib);
+    overflow.totals.pss_kib = add_if_known(overflow.totals.pss_kib, account.totals.pss_kib);
     accounts_.erase(entry);
   }
   accounts_.emplace(kOverflowName, std::move(overflow));
@@ -114,7 +114,7 @@ std::vector<NameTotals> NameAccounts::totals(const Processes& processes, std::in
     ++totals.count;
     totals.threads += process.stat.threads;
     totals.rss_kib += process.stat.rss_kib;
-    totals.pss_kib = sum(totals.pss_kib, process.pss_kib);
+    totals.pss_kib = add_if_known(totals.pss_kib, process.pss_kib);
   }
   note_activity(time_cs);
   keep_busiest(time_cs);

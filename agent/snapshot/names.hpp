@@ -13,9 +13,9 @@ struct NameTotals {
   std::int64_t count = 0;
   std::int64_t threads = 0;
   std::int64_t cpu_cs = 0;
-  Figure cpu_percent_hundredths;
+  OptionalInt cpu_percent_hundredths;
   std::int64_t rss_kib = 0;
-  Figure pss_kib = 0;  ///< unknown if that of any process is
+  OptionalInt pss_kib = 0;  ///< unknown if that of any process is
 };
 
 /// A CPU counter for each name, which never falls while the name has its row.
@@ -42,7 +42,7 @@ class NameAccounts {
     std::int64_t new_cpu_ns = 0;  ///< credited since then
     std::array<std::int64_t, 2> counter_ns_at_marks{};
     double recent_cores = 0;        ///< its highest use of CPU, fading with time
-    Figure busy_at_cs;              ///< the end of the last interval in which it was busy
+    OptionalInt busy_at_cs;         ///< the end of the last interval in which it was busy
     std::int64_t active_at_cs = 0;  ///< when it last had a process or used CPU
     NameTotals totals;
   };
@@ -56,7 +56,7 @@ class NameAccounts {
   std::size_t most_names_;
   std::int64_t expiry_cs_;
   Accounts accounts_;
-  Figure last_time_cs_;
+  OptionalInt last_time_cs_;
   /// The times of two earlier scans. Percentages count from the older.
   std::optional<std::array<std::int64_t, 2>> marks_cs_;
 };

@@ -12,10 +12,10 @@ struct Identity {
   std::string name;                    ///< whole, folded or grouped: what it is added up under
   std::optional<std::string> command;  ///< its words, separated by NUL; cut at kLongestCommand
   /// The real user. Groups match on it, because an exit record tells no other.
-  Figure uid;
+  OptionalInt uid;
   std::string user;
   /// The user whose rights it has at the moment, which `ps` shows.
-  Figure effective_uid;
+  OptionalInt effective_uid;
   std::string effective_user;
   std::string unit;  ///< read only if a rule asks for it
 
@@ -29,7 +29,7 @@ struct Process {
   int pid = 0;
   std::uint32_t read_in_scan = 0;
   ProcessStat stat;
-  Figure pss_kib;
+  OptionalInt pss_kib;
   std::shared_ptr<const Identity> identity;
   bool ran_after_it_was_read = false;  ///< its CPU time is newer than the rest, so the next scan must read it
 

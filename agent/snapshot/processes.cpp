@@ -3,7 +3,7 @@
 #include "agent/linux/system.hpp"
 #include "common/error.hpp"
 #include "common/log.hpp"
-#include "mibs/process_name.hpp"
+#include "model/process_name.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -39,7 +39,7 @@ ProcessSampler::ProcessSampler(Root proc, const Settings& settings)
 std::string ProcessSampler::name_with_user_of(const ExitRecord& record, const Process& process) const {
   const Identity& identity = *process.identity;
   if (settings_.groups.empty() || identity.uid == record.uid) return identity.name;
-  const auto name_as = [&](Figure uid, const std::string& user) {
+  const auto name_as = [&](OptionalInt uid, const std::string& user) {
     ProcessTraits traits{"", std::string(identity.path()), identity.arguments(), user, identity.unit};
     traits.process = whole_name(identity.kernel_name, traits.path, traits.arguments);
     return name_for(std::move(traits), uid, process.stat.is_kernel_thread, settings_.groups);
@@ -86,7 +86,7 @@ void ProcessSampler::take_exits() {
 }
 
 std::int64_t ProcessSampler::next_time_cs() {
-  const Figure uptime_cs = read_uptime_cs(proc_);
+  const OptionalInt uptime_cs = read_uptime_cs(proc_);
   if (uptime_cs > latest_->time_cs) return *uptime_cs;
   const auto passed = std::chrono::steady_clock::now() - latest_stamped_at_;
   return latest_->time_cs.value_or(0) + std::max<std::int64_t>(passed / std::chrono::milliseconds(10), 1);
@@ -127,7 +127,7 @@ std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
                     snapshot.restricted || latest_->restricted);
   credit_exits(snapshot.processes);
   ledger_.credit_last_moments(latest_->processes, snapshot.processes);
-  ledger_.end_interval(less(snapshot.host_busy_cs, latest_->host_busy_cs));
+  ledger_.end_interval(subtract_if_known(snapshot.host_busy_cs, latest_->host_busy_cs));
   snapshot.names = accounts_.totals(snapshot.processes, *snapshot.time_cs);
   learn_whole_names(snapshot.processes);
 

@@ -9,9 +9,9 @@ namespace hostwalk::agent {
 /// The processes at one moment, by PID and by name.
 struct ProcessSnapshot {
   /// The host's uptime when the CPU counters were read. It rises from each snapshot to the next.
-  Figure time_cs;
-  Figure host_busy_cs;
-  Figure cpus;
+  OptionalInt time_cs;
+  OptionalInt host_busy_cs;
+  OptionalInt cpus;
   bool restricted = false;
   Processes processes;
   std::vector<NameTotals> names;

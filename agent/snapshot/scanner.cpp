@@ -6,7 +6,7 @@
 #include "common/error.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
-#include "mibs/process_name.hpp"
+#include "model/process_name.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -21,7 +21,7 @@ bool is_forbidden(int error) { return error == EACCES || error == EPERM; }
 
 }  // namespace
 
-std::string name_for(ProcessTraits traits, Figure uid, bool is_kernel_thread,
+std::string name_for(ProcessTraits traits, OptionalInt uid, bool is_kernel_thread,
                      std::span<const GroupRule> groups) {
   traits.process = own_name(traits.process, is_kernel_thread);
   const GroupRule* group = find_group(groups, traits);
@@ -54,10 +54,11 @@ std::int64_t Scanner::read_ended_threads_ns(const Process& process) const {
   const std::string folder = fmt::format("{}/task", process.pid);
   const auto threads = proc_.list_numbered(folder, "");
   if (!threads) return 0;
-  Figure ended_ns = process.stat.cpu_ns;
+  OptionalInt ended_ns = process.stat.cpu_ns;
   for (const int thread : *threads) {
     const std::string text = proc_.read(fmt::format("{}/{}/schedstat", folder, thread), 128).bytes;
-    ended_ns = less(ended_ns, parse_number<std::int64_t>(std::string_view(text).substr(0, text.find(' '))));
+    ended_ns = subtract_if_known(
+        ended_ns, parse_number<std::int64_t>(std::string_view(text).substr(0, text.find(' '))));
   }
   return ended_ns.value_or(0);
 }
@@ -65,8 +66,8 @@ std::int64_t Scanner::read_ended_threads_ns(const Process& process) const {
 std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
   if (before.size() <= kIdleReadsPerScan) return scan_number_;
   // Swapping is when their sizes move, and matter.
-  const Figure swapped = KeyedFigures(proc_.read("vmstat").bytes)["pswpout"];
-  const Figure swapped_before = std::exchange(pages_swapped_out_, swapped);
+  const OptionalInt swapped = KeyedFigures(proc_.read("vmstat").bytes)["pswpout"];
+  const OptionalInt swapped_before = std::exchange(pages_swapped_out_, swapped);
   if (swapped_before && swapped != swapped_before) return scan_number_;
   return std::ranges::min(before, {}, &Process::read_in_scan).read_in_scan;
 }
@@ -88,7 +89,7 @@ Scanner::Scan Scanner::scan(const Processes& before) {
     if (pid == 0) continue;
     const Process* const known = find_process(before, pid);
     // Before stat, so that whatever happens after stat is read moves the clock for the next scan.
-    const Figure clock_ns = has_clocks_ ? read_cpu_clock_ns(pid) : std::nullopt;
+    const OptionalInt clock_ns = has_clocks_ ? read_cpu_clock_ns(pid) : std::nullopt;
     const bool is_idle = known != nullptr && clock_ns == known->stat.cpu_ns && !known->ran_after_it_was_read;
     const bool is_orphan =
         is_idle && known->stat.parent != 0 && !std::ranges::binary_search(*pids, known->stat.parent);
@@ -116,7 +117,7 @@ Scanner::Scan Scanner::scan(const Processes& before) {
 
 void Scanner::update_cpu_times(Processes& processes, const Processes& before) const {
   for (Process& process : processes) {
-    Figure cpu_ns;
+    OptionalInt cpu_ns;
     if (has_clocks_) {
       cpu_ns = read_cpu_clock_ns(process.pid);
     } else if (const Process* const earlier = same_in(before, process);
@@ -133,7 +134,8 @@ void Scanner::update_cpu_times(Processes& processes, const Processes& before) co
   }
 }
 
-std::optional<Process> Scanner::read_process(int pid, const Process* before, Figure clock_ns, Scan& scan) {
+std::optional<Process> Scanner::read_process(int pid, const Process* before, OptionalInt clock_ns,
+                                             Scan& scan) {
   const std::string folder = std::to_string(pid) + "/";
   const FileContent content = proc_.read(folder + "stat", 4096);
   const bool is_gone_or_hidden =
@@ -211,7 +213,7 @@ std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder
              : std::make_shared<const Identity>(std::move(identity));
 }
 
-Figure Scanner::read_pss(const Process& process) {
+OptionalInt Scanner::read_pss(const Process& process) {
   if (process.stat.is_kernel_thread || process.stat.is_dead()) return 0;
   const FileContent content =
       proc_.read(fmt::format("{}/smaps_rollup", process.pid), 4096, ReadGuard::kLongPatience);

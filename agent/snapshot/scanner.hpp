@@ -29,10 +29,10 @@ class Scanner {
   std::int64_t read_ended_threads_ns(const Process& process) const;
 
  private:
-  std::optional<Process> read_process(int pid, const Process* before, Figure clock_ns, Scan& scan);
+  std::optional<Process> read_process(int pid, const Process* before, OptionalInt clock_ns, Scan& scan);
   std::shared_ptr<const Identity> read_identity(const std::string& folder, const NamedStat& stat,
                                                 const Process* before);
-  Figure read_pss(const Process& process);
+  OptionalInt read_pss(const Process& process);
   void refresh_pss(Processes& processes, std::chrono::steady_clock::time_point scan_started_at);
   void drop_just_reaped(Processes& now, const Processes& before) const;
   std::uint32_t oldest_scan_to_keep(const Processes& before);
@@ -42,13 +42,13 @@ class Scanner {
   bool has_clocks_;
   bool needs_units_;
   std::uint32_t scan_number_ = 0;
-  Figure pages_swapped_out_;
+  OptionalInt pages_swapped_out_;
   int last_pss_pid_ = 0;
   std::map<std::int64_t, std::string> users_;
 };
 
 /// The name that a process is added up under: its group's if a rule matches, or else its own.
-std::string name_for(ProcessTraits traits, Figure uid, bool is_kernel_thread,
+std::string name_for(ProcessTraits traits, OptionalInt uid, bool is_kernel_thread,
                      std::span<const GroupRule> groups);
 
 }  // namespace hostwalk::agent

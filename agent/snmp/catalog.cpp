@@ -32,7 +32,7 @@ const Rows kProcessRows{
 
 const Process& process_at(View& view, std::size_t row) { return view.processes().processes[row]; }
 
-Value saturated(Figure figure) {
+Value saturated(OptionalInt figure) {
   return figure ? Value(std::clamp<std::int64_t>(*figure, INT32_MIN, INT32_MAX)) : Value();
 }
 

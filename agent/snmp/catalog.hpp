@@ -22,7 +22,7 @@ struct Value {
 };
 
 /// For an Integer32 or a Gauge32 that must not wrap.
-Value saturated(Figure figure);
+Value saturated(OptionalInt figure);
 
 /// A table's rows, in the order of their indexes.
 struct Rows {

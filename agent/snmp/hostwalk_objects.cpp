@@ -142,7 +142,8 @@ void add_nodes(Objects& objects) {
   const Table<const NumaNode&> table{objects, mib::hwNodeEntry, &rows, node_at};
   table.column(mib::hwNodeTotal.back(), counter64, [](const NumaNode& node) { return node.total_kib; });
   table.column(mib::hwNodeFree.back(), counter64, [](const NumaNode& node) { return node.free_kib; });
-  table.column(4, counter64, [](const NumaNode& node) { return less(node.total_kib, node.free_kib); });
+  table.column(4, counter64,
+               [](const NumaNode& node) { return subtract_if_known(node.total_kib, node.free_kib); });
   table.column(5, integer, [](const NumaNode& node) { return node.node; });
 }
 

@@ -54,14 +54,14 @@ struct StorageRow {
   SubId index = 0;
   StorageType type = StorageType::other;
   std::string_view description;
-  Figure unit_bytes, size, used;
+  OptionalInt unit_bytes, size, used;
 
   /// Takes larger units until `largest`, the most that the size can be, fits. So the units do not move.
-  StorageRow fitted(Figure largest) && {
+  StorageRow fitted(OptionalInt largest) && {
     for (largest = std::max(largest, size); largest > INT32_MAX && unit_bytes <= INT32_MAX / 2;
          *largest /= 2) {
       *unit_bytes *= 2;
-      for (Figure* amount : {&size, &used}) {
+      for (OptionalInt* amount : {&size, &used}) {
         if (*amount) **amount /= 2;
       }
     }
@@ -74,16 +74,18 @@ constexpr std::array<SubId, 7> kMemoryRowIndexes{1, 3, 6, 7, 8, 10, 11};
 /// Without a size, the row is not served.
 StorageRow memory_row(const HostMemory& host, SubId index) {
   const Memory& memory = host.memory;
-  const Figure used = less(memory.total_kib, memory.free_kib);
-  const auto row = [&](StorageType type, std::string_view description, Figure size_kib, Figure used_kib) {
+  const OptionalInt used = subtract_if_known(memory.total_kib, memory.free_kib);
+  const auto row = [&](StorageType type, std::string_view description, OptionalInt size_kib,
+                       OptionalInt used_kib) {
     return StorageRow{index, type, description, 1024, size_kib, used_kib}.fitted(
         type == StorageType::virtual_memory ? size_kib : memory.total_kib);
   };
   switch (index) {
     case 1: return row(StorageType::ram, "Physical memory", memory.total_kib, used);
     case 3:
-      return row(StorageType::virtual_memory, "Virtual memory", sum(memory.total_kib, memory.swap_total_kib),
-                 sum(used, memory.swap_used_kib));
+      return row(StorageType::virtual_memory, "Virtual memory",
+                 add_if_known(memory.total_kib, memory.swap_total_kib),
+                 add_if_known(used, memory.swap_used_kib));
     case 6:
       return row(StorageType::other, "Memory buffers", memory.buffers_kib ? memory.total_kib : std::nullopt,
                  memory.buffers_kib);
@@ -193,7 +195,7 @@ void add_ucd_memory(Module& module) {
     module.objects.push_back(scalar(child(mib::ucdMemory, {id}), type,
                                     [read](View& view) -> Value { return read(view.host().memory); }));
   };
-  const auto add_both = [&](mib::UcdFigure ids, Figure (*read)(const HostMemory&)) {
+  const auto add_both = [&](mib::UcdFigure ids, OptionalInt (*read)(const HostMemory&)) {
     add(ids.narrow, integer, [read](const HostMemory& host) { return saturated(read(host)); });
     add(ids.wide, counter64, read);
   };
@@ -204,8 +206,8 @@ void add_ucd_memory(Module& module) {
   add_both(mib::memTotalReal, [](const HostMemory& host) { return host.memory.total_kib; });
   add_both(mib::memAvailReal, [](const HostMemory& host) { return host.memory.free_kib; });
   add_both(mib::memTotalFree,
-           [](const HostMemory& host) { return sum(host.memory.free_kib, host.swap_free_kib); });
-  add_both(mib::memMinimumSwap, [](const HostMemory&) { return Figure(kMinimumSwapKib); });
+           [](const HostMemory& host) { return add_if_known(host.memory.free_kib, host.swap_free_kib); });
+  add_both(mib::memMinimumSwap, [](const HostMemory&) { return OptionalInt(kMinimumSwapKib); });
   add_both(mib::memShared, [](const HostMemory& host) { return host.memory.shared_kib; });
   add_both(mib::memBuffer, [](const HostMemory& host) { return host.memory.buffers_kib; });
   add_both(mib::memCached, [](const HostMemory& host) { return host.snmpd_cached_kib(); });

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "mibs/memory.hpp"
+#include "model/memory.hpp"
 
 /// What checks and watches have in common.
 namespace hostwalk::alerts {

@@ -5,13 +5,10 @@
 #include "common/error.hpp"
 #include "common/report.hpp"
 #include "common/text.hpp"
-#include "mibs/process_name.hpp"
+#include "model/process_name.hpp"
 
 namespace hostwalk::alerts {
 namespace {
-
-using storage::NameSample;
-using storage::PollRecord;
 
 constexpr std::string_view kReachable = "reachable";
 /// The alert for a host that shows only some processes, so that its watches cannot be judged. It waits, as a
@@ -52,7 +49,7 @@ Watch read_watch(const ConfigTable& table) {
   return watch;
 }
 
-bool applies_to(const Watch& watch, const storage::HostLabel& host) {
+bool applies_to(const Watch& watch, const HostLabel& host) {
   return any_matches(watch.hosts, {&host.name, 1}) && any_matches(watch.tags, host.tags);
 }
 
@@ -65,7 +62,7 @@ std::vector<Watch> watches_for(std::span<const Watch> watches, const PollRecord&
     if (watch.metric) chosen.push_back(watch);
     if (!watch.metric && !reachable) reachable = watch;
   }
-  for (const storage::ProcessLimit& limit : poll.limits.value_or(std::vector<storage::ProcessLimit>())) {
+  for (const ProcessLimit& limit : poll.limits.value_or(std::vector<ProcessLimit>())) {
     // snmpd compares the kernel's cut name.
     chosen.push_back(
         {.name = std::string(kFromSnmpd) + limit.name,
@@ -84,13 +81,13 @@ std::vector<Watch> watches_for(std::span<const Watch> watches, const PollRecord&
 
 std::optional<double> measure(Metric metric, const std::string& process, const PollRecord& poll) {
   if (!is_about_processes(metric)) return host_percent(metric, poll.memory);
-  if (poll.listed != storage::Listed::all || (metric == Metric::cpu && !poll.elapsed_cs)) return std::nullopt;
+  if (poll.listed != Listed::all || (metric == Metric::cpu && !poll.elapsed_cs)) return std::nullopt;
   // Where the host has too many names, those that match may be in the overflow.
   const auto has = [&](std::string_view name) {
     return std::ranges::count(poll.names, name, &NameSample::name) > 0;
   };
   if (!process.empty() && has(kOverflowName) && !has(process)) return std::nullopt;
-  Figure total;
+  OptionalInt total;
   bool found = false;
   for (const NameSample& sample : poll.names) {
     if (!process.empty() && !matches(process, sample.name)) continue;
@@ -124,15 +121,14 @@ struct Verdict {
 };
 
 std::optional<Verdict> completeness(const PollRecord& poll) {
-  if (poll.listed == storage::Listed::all) return Verdict{false, "the host shows all of its processes"};
-  if (poll.status != storage::Status::partial || poll.listed == storage::Listed::as_before)
-    return std::nullopt;
+  if (poll.listed == Listed::all) return Verdict{false, "the host shows all of its processes"};
+  if (poll.status != Status::partial || poll.listed == Listed::as_before) return std::nullopt;
   return Verdict{true, "its process watches cannot be judged: " + poll.error};
 }
 
 std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, bool needs_processes) {
   if (watch.name == kPartial) return completeness(poll);
-  const bool is_blind = needs_processes && poll.status == storage::Status::no_processes;
+  const bool is_blind = needs_processes && poll.status == Status::no_processes;
   if (!watch.metric)
     return answered(poll.status) && !is_blind
                ? Verdict{false, "the host answers"}
@@ -162,7 +158,7 @@ std::vector<Watch> read_watches(const ConfigTable& config) {
   return watches;
 }
 
-std::vector<std::string> selection_warnings(const Watch& watch, std::span<const storage::HostLabel> hosts) {
+std::vector<std::string> selection_warnings(const Watch& watch, std::span<const HostLabel> hosts) {
   if (std::ranges::none_of(hosts, [&](const auto& host) { return applies_to(watch, host); }))
     return {
         fmt::format("{}: the watch '{}' matches no host; check its hosts and tags", watch.where, watch.name)};
@@ -182,20 +178,19 @@ std::vector<std::string> selection_warnings(const Watch& watch, std::span<const 
   return warnings;
 }
 
-std::vector<storage::Event> judge(std::span<const Watch> watches, const PollRecord& poll,
-                                  storage::Alerts& alerts) {
-  std::vector<storage::Event> events;
-  if (poll.status == storage::Status::lost) return events;
-  const auto end = [&](storage::Alerts::iterator alert, const std::string& text) {
+std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll, Alerts& alerts) {
+  std::vector<Event> events;
+  if (poll.status == Status::lost) return events;
+  const auto end = [&](Alerts::iterator alert, const std::string& text) {
     if (alert->second.firing) events.push_back({"clear", text, alert->first});
     return alerts.erase(alert);
   };
 
   // A view that hides the processes may well hide the `proc` lines too.
-  const bool knows_limits = poll.limits && poll.status != storage::Status::no_processes;
+  const bool knows_limits = poll.limits && poll.status != Status::no_processes;
   const std::string marker(kFromSnmpd);
   if (knows_limits && poll.limits->empty()) alerts.erase(marker);
-  if (poll.limits && !poll.limits->empty()) alerts.try_emplace(marker, storage::Alert{poll.time});
+  if (poll.limits && !poll.limits->empty()) alerts.try_emplace(marker, Alert{poll.time});
 
   std::vector<Watch> chosen = watches_for(watches, poll, alerts.contains(marker));
   const bool needs_processes = alerts.contains(marker) || std::ranges::any_of(chosen, [](const Watch& watch) {
@@ -207,7 +202,7 @@ std::vector<storage::Event> judge(std::span<const Watch> watches, const PollReco
     const auto verdict =
         watched.insert(watch.name).second ? verdict_of(watch, poll, needs_processes) : std::nullopt;
     if (verdict && verdict->is_bad) {
-      storage::Alert& alert = alerts.try_emplace(watch.name, storage::Alert{poll.time}).first->second;
+      Alert& alert = alerts.try_emplace(watch.name, Alert{poll.time}).first->second;
       alert.since = std::min(alert.since, poll.time);  // the clock may have stepped back
       if (poll.time - alert.since >= watch.for_seconds && !std::exchange(alert.firing, true))
         events.push_back({"alert", verdict->text, watch.name});

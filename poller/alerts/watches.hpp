@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/config_table.hpp"
+#include "model/poll_record.hpp"
 #include "poller/alerts/condition.hpp"
-#include "storage/records.hpp"
 
 namespace hostwalk::alerts {
 
@@ -20,11 +20,10 @@ struct Watch {
 std::vector<Watch> read_watches(const ConfigTable& config);
 
 /// What to tell the operator if the watch, or one of its patterns, matches none of `hosts`.
-std::vector<std::string> selection_warnings(const Watch& watch, std::span<const storage::HostLabel> hosts);
+std::vector<std::string> selection_warnings(const Watch& watch, std::span<const HostLabel> hosts);
 
 /// Brings a host's alerts up to date with one poll, and returns the events for those that fire or clear. What
 /// the poll does not tell changes nothing. No I/O and no clock.
-std::vector<storage::Event> judge(std::span<const Watch> watches, const storage::PollRecord& poll,
-                                  storage::Alerts& alerts);
+std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll, Alerts& alerts);
 
 }  // namespace hostwalk::alerts

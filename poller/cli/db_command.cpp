@@ -1,6 +1,6 @@
 #include "poller/cli/db_command.hpp"
 
-#include "storage/inspection.hpp"
+#include "storage/admin/inspection.hpp"
 
 namespace hostwalk::cli {
 

@@ -7,8 +7,8 @@
 #include "poller/cli/serve_command.hpp"
 #include "poller/query/check.hpp"
 #include "poller/query/commands.hpp"
-#include "storage/inspection.hpp"
-#include "storage/schema.hpp"
+#include "storage/admin/inspection.hpp"
+#include "storage/sqlite/schema.hpp"
 
 namespace hostwalk::cli {
 namespace {

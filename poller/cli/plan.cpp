@@ -18,7 +18,7 @@ constexpr const char* kCommandLine = "the command line";
 
 void warn_of_unmatched_watches(const Plan& plan) {
   if (plan.settings.watches.empty()) return;
-  std::vector<storage::HostLabel> hosts(plan.targets.size());
+  std::vector<HostLabel> hosts(plan.targets.size());
   std::ranges::transform(plan.targets, hosts.begin(), &config::Target::label);
   for (const alerts::Watch& watch : plan.settings.watches) {
     for (const std::string& warning : alerts::selection_warnings(watch, hosts)) log::warning("{}", warning);

@@ -13,7 +13,7 @@
 #include "poller/export/exposition.hpp"
 #include "poller/export/remote_write.hpp"
 #include "poller/web/site.hpp"
-#include "storage/write_queue.hpp"
+#include "storage/write/write_queue.hpp"
 
 namespace hostwalk::cli {
 namespace {
@@ -36,7 +36,7 @@ std::string prepared(const std::string& database) {
 /// One run of `hostwalk poll`.
 class Poller {
  public:
-  Poller(Planner& planner, const Plan& plan, Figure count)
+  Poller(Planner& planner, const Plan& plan, OptionalInt count)
       : planner_(planner),
         database_(plan.database),
         outputs_(plan.settings.outputs),
@@ -45,7 +45,7 @@ class Poller {
         queue_(writer_, plan.settings.retention, [this] { io_.stop(); }),
         network_(io_),
         scheduler_(network_,
-                   {[this](storage::PollRecord record) { queue_.push(std::move(record)); },
+                   {[this](PollRecord record) { queue_.push(std::move(record)); },
                     [this] { return queue_.is_behind(); }, [this] { wind_down(); }},
                    count, std::move(baselines_)) {
     start_outputs(plan.listen);
@@ -65,10 +65,10 @@ class Poller {
 
  private:
   void apply(const Plan& plan) {
-    queue_.configure(plan.settings.retention, [watches = plan.settings.watches](
-                                                  const storage::PollRecord& poll, storage::Alerts& alerts) {
-      return alerts::judge(watches, poll, alerts);
-    });
+    queue_.configure(plan.settings.retention,
+                     [watches = plan.settings.watches](const PollRecord& poll, Alerts& alerts) {
+                       return alerts::judge(watches, poll, alerts);
+                     });
     scheduler_.configure(plan.targets, plan.settings.poll);
   }
 
@@ -174,9 +174,10 @@ class Poller {
 
 int run_poll(const PollOptions& options) {
   if (options.once && options.count) throw UsageError("--once cannot go with --count");
-  const Figure count = options.once    ? 1
-                       : options.count ? Figure(parse_whole_option(*options.count, "--count", 1, INT32_MAX))
-                                       : std::nullopt;
+  const OptionalInt count = options.once ? 1
+                            : options.count
+                                ? OptionalInt(parse_whole_option(*options.count, "--count", 1, INT32_MAX))
+                                : std::nullopt;
   // A log that nobody reads, or a file that may not grow, must not end the polling.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -14,8 +14,6 @@
 namespace hostwalk::cli {
 namespace {
 
-using storage::PollRecord;
-
 /// The rows of one host.
 class Findings {
  public:
@@ -39,12 +37,12 @@ class Findings {
 };
 
 void describe_processes(Findings& found, const PollRecord& poll, const usage::Platform& platform) {
-  if (poll.status == storage::Status::no_processes) {
+  if (poll.status == Status::no_processes) {
     found.lacks("processes", "no hrSWRunTable", platform.mend_for_processes);
     return;
   }
   std::size_t processes = 0;
-  for (const storage::NameSample& sample : poll.names) processes += sample.count;
+  for (const NameSample& sample : poll.names) processes += sample.count;
   found.add("processes", poll.error.empty() ? "ok" : "partial",
             fmt::format("{} under {}, from {}", processes, counted(poll.names.size(), "name"),
                         poll.source == "hostwalk" ? "HOSTWALK-MIB" : "HOST-RESOURCES"),
@@ -143,7 +141,7 @@ int run_probe(const PollOptions& options, Format format) {
   Findings found(report, target.label.name);
   describe(found, poll, poller);
   print(report, format);
-  return poll.status == storage::Status::ok ? 0 : 1;
+  return poll.status == Status::ok ? 0 : 1;
 }
 
 }  // namespace hostwalk::cli

@@ -4,7 +4,7 @@
 
 #include "common/log.hpp"
 #include "poller/web/site.hpp"
-#include "storage/history.hpp"
+#include "storage/read/history.hpp"
 
 namespace hostwalk::cli {
 

@@ -18,7 +18,7 @@ class BatchedGet {
   snmp::Task<> read(snmp::Client& client) {
     std::vector<snmp::Value> values = co_await client.get_optional(names_);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (Figure* const* const figure = std::get_if<Figure*>(&places_[i])) {
+      if (OptionalInt* const* const figure = std::get_if<OptionalInt*>(&places_[i])) {
         **figure = values[i].number;
       } else {
         *std::get<snmp::Value*>(places_[i]) = std::move(values[i]);
@@ -28,7 +28,7 @@ class BatchedGet {
 
  private:
   std::vector<Oid> names_;
-  std::vector<std::variant<Figure*, snmp::Value*>> places_;
+  std::vector<std::variant<OptionalInt*, snmp::Value*>> places_;
 };
 
 }  // namespace hostwalk::collect

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMostCpus = 16'384;
 
-snmp::Task<Figure> count_cpus(snmp::Client& client) {
+snmp::Task<OptionalInt> count_cpus(snmp::Client& client) {
   std::set<Oid> indexes;
   snmp::Walk walk{.most_rows = kMostCpus, .expected_rows = 4};
   walk.columns = {mib::hrProcessorFrwID, mib::hrProcessorLoad};
@@ -18,7 +18,7 @@ snmp::Task<Figure> count_cpus(snmp::Client& client) {
     indexes.emplace(index.begin(), index.end());
   };
   const snmp::WalkResult result = co_await client.walk(walk);
-  co_return result.complete && !indexes.empty() ? Figure(indexes.size()) : std::nullopt;
+  co_return result.complete && !indexes.empty() ? OptionalInt(indexes.size()) : std::nullopt;
 }
 
 }  // namespace

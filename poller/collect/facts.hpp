@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/poll_record.hpp"
 #include "poller/collect/memory_rows.hpp"
-#include "storage/records.hpp"
 
 namespace hostwalk::collect {
 
@@ -10,12 +10,12 @@ struct Facts {
   std::string description;  ///< the first line of sysDescr, as it was sent
   const usage::Platform* platform = &usage::unknown_platform();
   bool is_net_snmp = false;  ///< so its process table comes from a cache, unless a subagent serves it
-  Figure cpus;
+  OptionalInt cpus;
   MemoryRows memory_rows;
-  std::optional<std::vector<storage::ProcessLimit>> limits;
+  std::optional<std::vector<ProcessLimit>> limits;
 
   // As of the latest poll.
-  Figure ram_kib;  ///< the size of the RAM rows
+  OptionalInt ram_kib;  ///< the size of the RAM rows
   bool shows_ucd_memory = false;
   bool has_arc_extension = false;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mibs/memory.hpp"
+#include "model/memory.hpp"
 #include "poller/collect/facts.hpp"
 
 namespace hostwalk::collect {
@@ -9,7 +9,7 @@ namespace hostwalk::collect {
 inline constexpr std::string_view kArcExtension = "hostwalk-arc";
 
 /// The figures of the host as a whole.
-struct HostFigures {
+struct HostReading {
   Memory memory;
   std::optional<MemoryDetail> detail;
   std::optional<usage::HostTicks> host_ticks;
@@ -17,9 +17,9 @@ struct HostFigures {
 
 /// From UCD-SNMP-MIB and hrStorage, whichever the agent has. It brings `facts` up to date if the memory rows
 /// have moved.
-snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, Facts& facts);
+snmp::Task<HostReading> read_standard_figures(snmp::Client& client, Facts& facts);
 
 /// From HOSTWALK-MIB.
-snmp::Task<HostFigures> read_hostwalk_figures(snmp::Client& client);
+snmp::Task<HostReading> read_hostwalk_figures(snmp::Client& client);
 
 }  // namespace hostwalk::collect

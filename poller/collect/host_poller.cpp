@@ -14,9 +14,6 @@
 namespace hostwalk::collect {
 namespace {
 
-using storage::Listed;
-using storage::Status;
-
 constexpr std::int64_t kFactsLastMs = 3'600'000;
 constexpr std::int64_t kSizeLastsMs = 3'600'000;
 /// The uptime is read again if the walk would start later than this after it.
@@ -71,22 +68,22 @@ void apply_platform(usage::ProcessTable& table, const usage::Platform& platform)
 
 }  // namespace
 
-HostPoller::HostPoller(snmp::Channel& channel, storage::HostLabel label, std::string_view baseline)
-    : channel_(channel),
-      client_(channel),
-      label_(std::move(label)),
-      tracker_(usage::decode_baseline(baseline)) {
-  if (tracker_.baseline().address != label_.address) tracker_.baseline() = {.address = label_.address};
-  if (const std::int64_t size = tracker_.baseline().values_per_request; size > 0)
-    client_.set_values_per_request(size);
+HostPoller::HostPoller(snmp::Channel& channel, HostLabel label, std::string_view baseline)
+    : channel_(channel), client_(channel), label_(std::move(label)) {
+  usage::Baseline stored = usage::decode_baseline(baseline);
+  if (stored.address != label_.address) return;
+  tracker_ = usage::Tracker(std::move(stored.tracker));
+  request_size_ = stored.request_size;
+  activity_ = stored.activity;
+  if (request_size_.values > 0) client_.set_values_per_request(request_size_.values);
 }
 
-void HostPoller::reconfigure(storage::HostLabel label) {
+void HostPoller::reconfigure(HostLabel label) {
   label_ = std::move(label);
   names_.forget();
 }
 
-snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& settings) {
+snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
   record_ = {.host = label_};
   client_.begin(failed_polls_ >= kPollsUntilBackOff ? 1 : settings.retries + 1, settings.max_poll_time);
   const bool had_our_agent = agent_version_.has_value();
@@ -95,11 +92,11 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   failed_polls_ = 0;
   client_.begin(settings.retries + 1, settings.max_poll_time);
 
-  const bool first_sight = !tracker_.baseline().last_seen;
-  const usage::Passage passage = tracker_.observe(clocks_);
+  const bool first_sight = !tracker_.state().last_seen;
+  const usage::ElapsedTime elapsed = tracker_.observe(clocks_);
   // SNMPv1 has no 64-bit counters.
   const bool by_name = agent_version_ && !channel_.is_v1();
-  if (passage.rebooted || passage.agent_restarted || had_our_agent != agent_version_.has_value())
+  if (elapsed.rebooted || elapsed.agent_restarted || had_our_agent != agent_version_.has_value())
     facts_due_ms_ = 0;
   if (!facts_ || clocks_.own.steady_ms >= facts_due_ms_) {
     // What the counters and the memory figures mean depends on the platform, so they cannot be read without
@@ -111,15 +108,15 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
       co_return std::move(record_);
     }
   }
-  if (first_sight) tracker_.baseline().uptime_in_ms = facts_->platform->uptime_in_ms;
+  if (first_sight) tracker_.state().uptime_in_ms = facts_->platform->uptime_in_ms;
   record_.system = to_utf8(in_utf8(facts_->description, label_.encoding));
   record_.limits = facts_->limits;
   record_.source = by_name ? "hostwalk" : "host-resources";
   record_.mem_measure = by_name && pss_ ? "pss" : facts_->platform->process_memory;
   record_.cpus = facts_->cpus;
 
-  HostFigures figures;
-  usage::Credit credit;
+  HostReading figures;
+  usage::UsageByName credit;
   if (by_name) {
     figures = co_await read_hostwalk_figures(client_);
     keep_failure(settings);
@@ -136,24 +133,18 @@ snmp::Task<storage::PollRecord> HostPoller::poll(const config::PollSettings& set
   record_.elapsed_cs = credit.elapsed_cs;
   record_.names = std::move(credit.names);
   if (record_.error.empty()) record_.error = credit.doubt;
-  if (tracker_.take_reboot())
+  if (tracker_.take_reboot()) {
+    activity_ = {};
     record_.events.push_back({"reboot", fmt::format("the host restarted; it has been up for {} s",
                                                     record_.uptime_seconds.value_or(0))});
-  record_.memory = figures.memory;
-  MemoryActivity none;
-  // After a pause it is not known when the swap counters were read, so no rate ends or starts with them.
-  const bool paused = was_paused(settings);
-  follow_activity(figures.detail ? figures.detail->activity : none,
-                  paused ? std::nullopt : passage.elapsed_cs);
-  if (paused) tracker_.baseline().swap_in_kib = tracker_.baseline().swap_out_kib = std::nullopt;
-  if (figures.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*figures.detail));
+  }
+  add_memory(std::move(figures), elapsed.elapsed_cs, was_paused(settings));
   remember_request_size();
-  record_.baseline = usage::encode(tracker_.baseline());
+  record_.baseline = usage::encode(baseline());
   co_return std::move(record_);
 }
 
-storage::PollRecord HostPoller::unanswered(const snmp::Failure& failure,
-                                           const config::PollSettings& settings) {
+PollRecord HostPoller::unanswered(const snmp::Failure& failure, const config::PollSettings& settings) {
   ++failed_polls_;
   record_.time = channel_.now().wall_ms / 1000;
   record_.status = failure.kind == snmp::Failure::Kind::denied ? Status::denied : Status::down;
@@ -163,15 +154,14 @@ storage::PollRecord HostPoller::unanswered(const snmp::Failure& failure,
 }
 
 void HostPoller::remember_request_size() {
-  usage::Baseline& baseline = tracker_.baseline();
-  if (std::cmp_not_equal(client_.values_per_request(), baseline.values_per_request)) {
-    baseline.size_changed_ms = clocks_.own.wall_ms;
-  } else if (std::abs(clocks_.own.wall_ms - baseline.size_changed_ms) > kSizeLastsMs) {
+  if (std::cmp_not_equal(client_.values_per_request(), request_size_.values)) {
+    request_size_.changed_at_ms = clocks_.own.wall_ms;
+  } else if (std::abs(clocks_.own.wall_ms - request_size_.changed_at_ms) > kSizeLastsMs) {
     // Whatever made us ask for less may have passed.
     client_.set_values_per_request(client_.values_per_request() * 2);
-    baseline.size_changed_ms = clocks_.own.wall_ms;
+    request_size_.changed_at_ms = clocks_.own.wall_ms;
   }
-  baseline.values_per_request = static_cast<std::int64_t>(client_.values_per_request());
+  request_size_.values = static_cast<std::int64_t>(client_.values_per_request());
 }
 
 snmp::Task<bool> HostPoller::read_clocks() {
@@ -223,10 +213,10 @@ snmp::Task<std::optional<snmp::Failure>> HostPoller::refresh_facts(bool by_name)
   co_return try_again && !by_name && is_blank() ? failure : std::nullopt;
 }
 
-snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings& settings,
-                                                      std::optional<usage::HostTicks> host_ticks) {
+snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSettings& settings,
+                                                           std::optional<usage::HostTicks> host_ticks) {
   const bool may_be_cached = !agent_version_;
-  if (may_be_cached && tracker_.table_is_cached()) co_return usage::Credit{.listed = Listed::as_before};
+  if (may_be_cached && tracker_.table_is_cached()) co_return usage::UsageByName{.listed = Listed::as_before};
 
   if (const auto wait = tracker_.wait_for_cache(); may_be_cached && facts_->is_net_snmp && wait.count() > 0)
     co_await channel_.pause(wait);
@@ -241,7 +231,7 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
   }
 
   usage::ProcessTable table =
-      co_await read_process_table(client_, settings.max_processes, tracker_.baseline().usual_rows);
+      co_await read_process_table(client_, settings.max_processes, tracker_.state().usual_rows);
   const bool paused = was_paused(settings);
   const usage::Moment walked_at = channel_.now();
   keep_failure(settings);
@@ -252,7 +242,7 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
       // Once the view is wider, there will be more to know.
       if (!facts_->cpus) facts_due_ms_ = 0;
     }
-    co_return usage::Credit{};
+    co_return usage::UsageByName{};
   }
   if (facts_->platform == &usage::unknown_platform() && shows_linux(table))
     facts_->platform = &usage::linux_platform();
@@ -276,7 +266,7 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
   }
 
   if (paused) co_return tracker_.read_untimed(table, walked_at);
-  usage::Credit credit = tracker_.read(table, facts_->cpus);
+  usage::UsageByName credit = tracker_.read(table, facts_->cpus);
   if (credit.listed == Listed::as_before && may_be_cached) {
     say_once("cache",
              "its process table has not changed: stock snmpd serves it from a 30 s cache, so CPU is measured "
@@ -285,8 +275,8 @@ snmp::Task<usage::Credit> HostPoller::read_by_process(const config::PollSettings
   co_return credit;
 }
 
-snmp::Task<usage::Credit> HostPoller::read_by_name(const config::PollSettings& settings) {
-  const auto& last = tracker_.baseline().reading;
+snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettings& settings) {
+  const auto& last = tracker_.state().reading;
   const std::size_t expected_rows = last && last->by_name ? last->counters.size() : 0;
   NameReading reading;
   for (int waits = 0;; ++waits) {
@@ -309,7 +299,7 @@ snmp::Task<usage::Credit> HostPoller::read_by_name(const config::PollSettings& s
         (*clocks_.host_uptime - reading.table.snapshot_time) / 100);
   }
   keep_failure(settings);
-  if (!reading.has_snapshot) co_return usage::Credit{};
+  if (!reading.has_snapshot) co_return usage::UsageByName{};
   pss_ = reading.pss;
   record_.mem_measure = pss_ ? "pss" : "rss";
   // An agent that has restarted may have another configuration.
@@ -323,21 +313,17 @@ snmp::Task<usage::Credit> HostPoller::read_by_name(const config::PollSettings& s
   co_return tracker_.read(reading.table, reading.cpus);
 }
 
-void HostPoller::follow_activity(MemoryActivity& activity, Figure elapsed_cs) {
-  usage::Baseline& baseline = tracker_.baseline();
-  const auto per_second = [&](Figure now, Figure before) {
-    const Figure growth = less(now, before);
-    return growth && elapsed_cs > 0 ? Figure(*growth * 100 / *elapsed_cs) : std::nullopt;
-  };
-  activity.swap_in_kib_per_second =
-      per_second(activity.swap_in_kib, std::exchange(baseline.swap_in_kib, activity.swap_in_kib));
-  activity.swap_out_kib_per_second =
-      per_second(activity.swap_out_kib, std::exchange(baseline.swap_out_kib, activity.swap_out_kib));
-  if (const Figure kills = less(activity.oom_kills, baseline.oom_kills); kills > 0) {
+void HostPoller::add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused) {
+  record_.memory = host.memory;
+  MemoryActivity none;
+  // After a pause it is not known when the swap counters were read, so no rate ends or starts with them.
+  const std::int64_t kills =
+      activity_.follow(host.detail ? host.detail->activity : none, was_paused ? std::nullopt : elapsed_cs);
+  if (was_paused) activity_.swap_in_kib = activity_.swap_out_kib = std::nullopt;
+  if (kills > 0)
     record_.events.push_back(
-        {"oom", fmt::format("out of memory: the kernel killed {}", counted(*kills, "process"))});
-  }
-  if (activity.oom_kills) baseline.oom_kills = activity.oom_kills;
+        {"oom", fmt::format("out of memory: the kernel killed {}", counted(kills, "process"))});
+  if (host.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*host.detail));
 }
 
 void HostPoller::say_once(std::string_view topic, std::string_view message) {

@@ -11,36 +11,38 @@ namespace hostwalk::collect {
 class HostPoller {
  public:
   /// `baseline` is what the last stored poll left, if there was one.
-  HostPoller(snmp::Channel& channel, storage::HostLabel label, std::string_view baseline);
+  HostPoller(snmp::Channel& channel, HostLabel label, std::string_view baseline);
 
-  snmp::Task<storage::PollRecord> poll(const config::PollSettings& settings);
+  snmp::Task<PollRecord> poll(const config::PollSettings& settings);
 
   /// After the configuration was read again.
-  void reconfigure(storage::HostLabel label);
+  void reconfigure(HostLabel label);
 
   // What the last poll found.
   const std::optional<Facts>& facts() const { return facts_; }
   const std::optional<std::string>& agent_version() const { return agent_version_; }
-  const usage::Baseline& baseline() const { return tracker_.baseline(); }
+  usage::Baseline baseline() const { return {label_.address, tracker_.state(), request_size_, activity_}; }
 
  private:
   snmp::Task<bool> read_clocks();
   /// Returns the failure, if it leaves us without knowing what kind of host this is.
   snmp::Task<std::optional<snmp::Failure>> refresh_facts(bool by_name);
-  snmp::Task<usage::Credit> read_by_process(const config::PollSettings& settings,
-                                            std::optional<usage::HostTicks> host_ticks);
-  snmp::Task<usage::Credit> read_by_name(const config::PollSettings& settings);
-  void follow_activity(MemoryActivity& activity, Figure elapsed_cs);
+  snmp::Task<usage::UsageByName> read_by_process(const config::PollSettings& settings,
+                                                 std::optional<usage::HostTicks> host_ticks);
+  snmp::Task<usage::UsageByName> read_by_name(const config::PollSettings& settings);
+  void add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused);
   void remember_request_size();
   void keep_failure(const config::PollSettings& settings);
   bool was_paused(const config::PollSettings& settings) const;
   void say_once(std::string_view topic, std::string_view message);
-  storage::PollRecord unanswered(const snmp::Failure& failure, const config::PollSettings& settings);
+  PollRecord unanswered(const snmp::Failure& failure, const config::PollSettings& settings);
 
   snmp::Channel& channel_;
   snmp::Client client_;
-  storage::HostLabel label_;
+  HostLabel label_;
   usage::Tracker tracker_;
+  usage::RequestSize request_size_;
+  usage::ActivityCounters activity_;
   ProcessNames names_;
 
   usage::Clocks clocks_;
@@ -52,7 +54,7 @@ class HostPoller {
   int failed_polls_ = 0;
   std::set<std::string_view> said_;
 
-  storage::PollRecord record_;  ///< of the poll under way
+  PollRecord record_;  ///< of the poll under way
 };
 
 }  // namespace hostwalk::collect

@@ -26,7 +26,7 @@ snmp::Task<std::vector<NumaNode>> read_nodes(snmp::Client& client) {
   walk.visit = [&](std::size_t column, OidView index, const snmp::VarBind& value) {
     NumaNode& node = nodes[index[0]];
     node.node = static_cast<std::int64_t>(index[0]) - 1;
-    (column == 0 ? node.total_kib : node.free_kib) = value.figure();
+    (column == 0 ? node.total_kib : node.free_kib) = value.optional_int();
   };
   co_await client.walk(walk);
   std::vector<NumaNode> list;
@@ -37,15 +37,15 @@ snmp::Task<std::vector<NumaNode>> read_nodes(snmp::Client& client) {
 
 }  // namespace
 
-snmp::Task<HostFigures> read_hostwalk_figures(snmp::Client& client) {
+snmp::Task<HostReading> read_hostwalk_figures(snmp::Client& client) {
   Memory memory;
   MemoryDetail detail;
   BatchedGet get;
   ask_for_memory(get, memory, detail);
   co_await get.read(client);
-  if (client.failed()) co_return HostFigures{};
+  if (client.failed()) co_return HostReading{};
   detail.nodes = co_await read_nodes(client);
-  co_return HostFigures{settle(memory, {.shared_hides_in_cached = true}), std::move(detail)};
+  co_return HostReading{settle(memory, {.shared_hides_in_cached = true}), std::move(detail)};
 }
 
 }  // namespace hostwalk::collect

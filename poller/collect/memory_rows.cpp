@@ -19,7 +19,7 @@ constexpr std::size_t kMostRamRows = 64;  // IBM i has up to that many pools
 struct SizedRow {
   StorageRow row;
   std::string text;  ///< its description in lower case
-  Figure unit_bytes, size;
+  OptionalInt unit_bytes, size;
 
   bool is(StorageType type) const {
     return starts_with(row.type, mib::hrStorageTypes) && row.type.back() == static_cast<SubId>(type);
@@ -27,13 +27,13 @@ struct SizedRow {
   bool says_any(std::initializer_list<std::string_view> words) const {
     return std::ranges::any_of(words, [&](std::string_view word) { return contains(text, word); });
   }
-  Figure ram_kib(Figure total_kib) const {
+  OptionalInt ram_kib(OptionalInt total_kib) const {
     return storage_kib(size, unit_of_ram_row(size, unit_bytes, total_kib));
   }
 };
 
 /// Within a tenth, which firmware and the kernel may keep back.
-bool is_about(Figure kib, Figure total_kib) {
+bool is_about(OptionalInt kib, OptionalInt total_kib) {
   return kib && total_kib && std::abs(*kib - *total_kib) <= *total_kib / 10;
 }
 
@@ -41,7 +41,7 @@ bool is_part_of_ram(const SizedRow& row) { return row.says_any({"buffer", "cache
 
 /// The RAM row that is nearest to the total, or without a total the largest. Further ones repeat it, or are
 /// parts of it.
-const SizedRow* find_ram_by_type(std::span<const SizedRow> rows, Figure total_kib) {
+const SizedRow* find_ram_by_type(std::span<const SizedRow> rows, OptionalInt total_kib) {
   const auto merit = [&](const SizedRow& row) {
     const std::int64_t kib = *row.ram_kib(total_kib);
     return total_kib ? -std::abs(kib - *total_kib) : kib;
@@ -57,7 +57,7 @@ const SizedRow* find_ram_by_type(std::span<const SizedRow> rows, Figure total_ki
 
 /// Some agents give the RAM row another type. It is the one of the right size that is nothing else, as a swap
 /// device or a tmpfs can have that size too.
-const SizedRow* find_ram_by_size(std::span<const SizedRow> rows, Figure total_kib) {
+const SizedRow* find_ram_by_size(std::span<const SizedRow> rows, OptionalInt total_kib) {
   const auto found = std::ranges::find_if(rows, [&](const SizedRow& row) {
     if (!is_about(row.ram_kib(total_kib), total_kib) || is_part_of_ram(row) ||
         row.says_any({"/", "\\", "swap", "virtual", "shared", "disk", "flash", "tmp", "free"}))
@@ -69,7 +69,8 @@ const SizedRow* find_ram_by_size(std::span<const SizedRow> rows, Figure total_ki
   return found == rows.end() ? nullptr : &*found;
 }
 
-std::vector<StorageRow> find_ram(std::span<const SizedRow> rows, Figure total_kib, const Platform& platform) {
+std::vector<StorageRow> find_ram(std::span<const SizedRow> rows, OptionalInt total_kib,
+                                 const Platform& platform) {
   std::vector<StorageRow> found;
   if (platform.ram_rows == Platform::RamRows::add_up) {
     for (const SizedRow& row : rows) {
@@ -83,7 +84,8 @@ std::vector<StorageRow> find_ram(std::span<const SizedRow> rows, Figure total_ki
   return found;
 }
 
-MemoryRows choose_memory_rows(std::span<const SizedRow> rows, Figure total_kib, const Platform& platform) {
+MemoryRows choose_memory_rows(std::span<const SizedRow> rows, OptionalInt total_kib,
+                              const Platform& platform) {
   MemoryRows found{.ram = find_ram(rows, total_kib, platform)};
   for (const SizedRow& each : rows) {
     const auto& [row, text, unit_bytes, size] = each;
@@ -106,7 +108,7 @@ MemoryRows choose_memory_rows(std::span<const SizedRow> rows, Figure total_kib, 
 
 }  // namespace
 
-snmp::Task<MemoryRows> find_memory_rows(snmp::Client& client, Figure memory_size_kib,
+snmp::Task<MemoryRows> find_memory_rows(snmp::Client& client, OptionalInt memory_size_kib,
                                         const Platform& platform) {
   std::map<SubId, SizedRow> by_index;
   snmp::Walk walk{.most_rows = kMostStorageRows, .expected_rows = 8};
@@ -117,8 +119,8 @@ snmp::Task<MemoryRows> find_memory_rows(snmp::Client& client, Figure memory_size
     found.row.index = index[0];
     if (column == 0) found.row.type.assign(value.oid.begin(), value.oid.end());
     if (column == 1) found.text = lower(found.row.description = storage_description(value.text));
-    if (column == 2) found.unit_bytes = value.figure();
-    if (column == 3) found.size = value.figure();
+    if (column == 2) found.unit_bytes = value.optional_int();
+    if (column == 3) found.size = value.optional_int();
   };
   co_await client.walk(walk);
   std::vector<SizedRow> rows;
@@ -130,14 +132,14 @@ snmp::Task<MemoryRows> find_memory_rows(snmp::Client& client, Figure memory_size
 
 std::string_view storage_description(std::string_view sent) { return trim(sent.substr(0, 255)); }
 
-Figure storage_kib(Figure amount, Figure unit_bytes) {
+OptionalInt storage_kib(OptionalInt amount, OptionalInt unit_bytes) {
   if (!amount || unit_bytes <= 0 || amount > UINT32_MAX || unit_bytes > INT32_MAX) return std::nullopt;
   const std::int64_t kib = *amount * *unit_bytes / 1024;
-  return kib >> 44 == 0 ? Figure(kib) : std::nullopt;
+  return kib >> 44 == 0 ? OptionalInt(kib) : std::nullopt;
 }
 
-Figure unit_of_ram_row(Figure size, Figure stated_unit_bytes, Figure total_kib) {
-  for (const Figure unit_bytes : {stated_unit_bytes, Figure(1024), Figure(1)}) {
+OptionalInt unit_of_ram_row(OptionalInt size, OptionalInt stated_unit_bytes, OptionalInt total_kib) {
+  for (const OptionalInt unit_bytes : {stated_unit_bytes, OptionalInt(1024), OptionalInt(1)}) {
     if (is_about(storage_kib(size, unit_bytes), total_kib)) return unit_bytes;
   }
   return stated_unit_bytes;

@@ -21,17 +21,17 @@ struct MemoryRows {
 };
 
 /// Walks the table. `memory_size_kib` is hrMemorySize.
-snmp::Task<MemoryRows> find_memory_rows(snmp::Client& client, Figure memory_size_kib,
+snmp::Task<MemoryRows> find_memory_rows(snmp::Client& client, OptionalInt memory_size_kib,
                                         const usage::Platform& platform);
 
 /// An hrStorageDescr as StorageRow keeps it.
 std::string_view storage_description(std::string_view sent);
 
 /// An hrStorage amount in KiB.
-Figure storage_kib(Figure amount, Figure unit_bytes);
+OptionalInt storage_kib(OptionalInt amount, OptionalInt unit_bytes);
 
 /// The true unit of a RAM row. Some agents count kB, or bytes, and state another unit beside the count. That
 /// shows when the count agrees with `total_kib` only without the stated unit.
-Figure unit_of_ram_row(Figure size, Figure stated_unit_bytes, Figure total_kib);
+OptionalInt unit_of_ram_row(OptionalInt size, OptionalInt stated_unit_bytes, OptionalInt total_kib);
 
 }  // namespace hostwalk::collect

@@ -5,14 +5,14 @@
 
 #include "common/text.hpp"
 #include "mibs/hostwalk_oids.hpp"
-#include "mibs/process_name.hpp"
+#include "model/process_name.hpp"
 
 namespace hostwalk::collect {
 namespace {
 
 snmp::Task<NameReading> walk_name_table(snmp::Client& client, bool pss, std::span<const GroupRule> groups,
                                         std::size_t most_rows, std::size_t expected_rows) {
-  std::map<std::string, std::array<Figure, 3>> cells;
+  std::map<std::string, std::array<OptionalInt, 3>> cells;
   snmp::Walk walk{.most_rows = most_rows,
                   .expected_rows = expected_rows,
                   .title = "hostwalk-agent's table of names",
@@ -22,7 +22,7 @@ snmp::Task<NameReading> walk_name_table(snmp::Client& client, bool pss, std::spa
   walk.scalars = {mib::hwSnapshotTime, mib::hwDiscontinuity, mib::hwHostBusyTime, mib::hwCpuCount,
                   mib::hwVisibility,   mib::hwMemoryMeasure, mib::hwNames};
   walk.visit = [&](std::size_t column, OidView index, const snmp::VarBind& value) {
-    cells[string_from_index(index)][column] = value.figure();
+    cells[string_from_index(index)][column] = value.optional_int();
   };
   const snmp::WalkResult result = co_await client.walk(walk);
   const std::vector<snmp::Value>& scalars = result.scalars;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mibs/group_rules.hpp"
+#include "model/group_rules.hpp"
 #include "poller/snmp/client.hpp"
 
 namespace hostwalk::collect {
@@ -10,7 +10,7 @@ struct NameReading {
   bool has_snapshot = false;
   bool restricted = false;  ///< the agent cannot see every process
   bool pss = false;         ///< the memory in the table is PSS, and not RSS
-  Figure cpus;
+  OptionalInt cpus;
   /// A name that a rule on path or arguments might have split, had it been in the agent's configuration.
   std::string beyond_rules;
 };

@@ -15,8 +15,8 @@ void ask_for_row(std::vector<Oid>& names, SubId index) {
 
 }  // namespace
 
-snmp::Task<std::vector<storage::ProcessLimit>> read_process_limits(snmp::Client& client) {
-  std::vector<storage::ProcessLimit> limits;
+snmp::Task<std::vector<ProcessLimit>> read_process_limits(snmp::Client& client) {
+  std::vector<ProcessLimit> limits;
   std::vector<Oid> names;
   snmp::Walk walk{.most_rows = 200, .expected_rows = 1};
   walk.columns = {mib::prNames};
@@ -29,7 +29,7 @@ snmp::Task<std::vector<storage::ProcessLimit>> read_process_limits(snmp::Client&
   const std::vector<snmp::Value> values = co_await client.get(names);
   for (std::size_t row = 0; row < limits.size(); ++row) {
     const auto cells = std::span(values).subspan(4 * row, 4);
-    storage::ProcessLimit& limit = limits[row];
+    ProcessLimit& limit = limits[row];
     limit.least = cells[0].number.value_or(0);
     if (cells[1].number > 0) limit.most = std::max(*cells[1].number, limit.least);
     if (limit.least > 0 || limit.most) continue;

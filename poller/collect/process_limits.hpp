@@ -1,11 +1,11 @@
 #pragma once
 
+#include "model/poll_record.hpp"
 #include "poller/snmp/client.hpp"
-#include "storage/records.hpp"
 
 namespace hostwalk::collect {
 
 /// The `proc` lines of the host's snmpd.conf, from UCD-SNMP-MIB's prTable.
-snmp::Task<std::vector<storage::ProcessLimit>> read_process_limits(snmp::Client& client);
+snmp::Task<std::vector<ProcessLimit>> read_process_limits(snmp::Client& client);
 
 }  // namespace hostwalk::collect

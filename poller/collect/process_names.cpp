@@ -4,8 +4,8 @@
 
 #include "common/encoding.hpp"
 #include "common/text.hpp"
-#include "mibs/process_name.hpp"
 #include "mibs/standard_oids.hpp"
+#include "model/process_name.hpp"
 
 namespace hostwalk::collect {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "mibs/group_rules.hpp"
+#include "model/group_rules.hpp"
 #include "poller/collect/facts.hpp"
 
 namespace hostwalk::collect {
@@ -29,7 +29,7 @@ class ProcessNames {
     std::optional<std::string> name;
     int status_reads = 0;
     bool is_invalid = false;  ///< by its status: a zombie, or an idle kernel thread
-    Figure type;              ///< hrSWRunType, read with the status
+    OptionalInt type;         ///< hrSWRunType, read with the status
     bool is_group = false;    ///< `name` is a rule's, to be kept as it is
   };
   struct Question {

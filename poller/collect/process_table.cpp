@@ -52,7 +52,7 @@ snmp::Task<usage::ProcessTable> read_process_table(snmp::Client& client, std::si
   walk.visit = [&](std::size_t column, OidView index, const snmp::VarBind& value) {
     if (index.size() != 1) return;
     usage::Process& row = joiner.row(static_cast<std::uint32_t>(index[0]));
-    const Figure figure = value.figure();
+    const OptionalInt figure = value.optional_int();
     if (column == 0) row.name = value.text.substr(0, kLongestName);
     if (column == 1 && figure) row.cpu_cs = static_cast<std::uint32_t>(*figure);
     // A negative size is an agent's way of saying that it does not know.

@@ -6,8 +6,6 @@
 namespace hostwalk::collect {
 namespace {
 
-using storage::Status;
-
 /// When a whole site goes down, the summary says more than a line for each host.
 constexpr std::size_t kMostChangesLogged = 20;
 
@@ -21,7 +19,7 @@ void RoundLog::begin(std::int64_t round, std::chrono::milliseconds lateness) {
 
 void RoundLog::drop(std::int64_t round) { --rounds_[round].under_way; }
 
-void RoundLog::add(std::int64_t round, const storage::PollRecord& record, std::optional<Status> before,
+void RoundLog::add(std::int64_t round, const PollRecord& record, std::optional<Status> before,
                    std::size_t hosts) {
   Tally& tally = rounds_[round];
   --tally.under_way;

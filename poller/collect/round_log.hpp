@@ -4,7 +4,7 @@
 #include <chrono>
 #include <map>
 
-#include "storage/records.hpp"
+#include "model/poll_record.hpp"
 
 namespace hostwalk::collect {
 
@@ -14,8 +14,7 @@ class RoundLog {
   /// A poll of `round` starts, `lateness` after it was due.
   void begin(std::int64_t round, std::chrono::milliseconds lateness);
   /// It has ended. `before` is the host's status at its last poll in this run.
-  void add(std::int64_t round, const storage::PollRecord& record, std::optional<storage::Status> before,
-           std::size_t hosts);
+  void add(std::int64_t round, const PollRecord& record, std::optional<Status> before, std::size_t hosts);
   /// It has ended, and does not count.
   void drop(std::int64_t round);
 

@@ -9,10 +9,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Young polls are the ones whose replies pour in, so their number is what the sockets' buffers must hold. A
-// poll that takes longer is waiting on a slow or dead host, and gives up its place so as to delay no other.
-constexpr std::size_t kMostYoung = 128;
-constexpr Millis kYouth = 250ms;
+// Replies pour in for the polls that have just started, and the sockets' buffers must hold them all. So only
+// so many may be starting at once. A poll that takes longer is waiting for a slow or dead host, and stops
+// counting, so that it delays no other.
+constexpr std::size_t kMostRecentlyStarted = 128;
+constexpr Millis kRecent = 250ms;
 constexpr std::size_t kMostRunning = 8192;
 
 Millis steady_now() {
@@ -38,10 +39,10 @@ struct Scheduler::Host {
   std::optional<Millis> anchor;
   Millis started{};
   Millis away_at_start{};
-  std::optional<std::list<Host*>::iterator> young;
+  std::optional<std::list<Host*>::iterator> place_among_recent;
   std::int64_t polls = 0;
   std::int64_t round = 0;  ///< of the poll under way
-  std::optional<storage::Status> status;
+  std::optional<Status> status;
   bool reconfigured = false;
   bool retired = false;
 };
@@ -101,7 +102,7 @@ void Scheduler::plan(const std::shared_ptr<Host>& host, std::size_t hosts, Milli
 bool Scheduler::all_ok() const {
   return std::ranges::all_of(hosts_, [&](const auto& entry) {
     // A daemon may be stopped before a host's turn; a counted run that is has not done its job.
-    return entry.second->status ? entry.second->status == storage::Status::ok : !count_;
+    return entry.second->status ? entry.second->status == Status::ok : !count_;
   });
 }
 
@@ -114,11 +115,13 @@ void Scheduler::pump() {
   if (stopped_) return;
   const Millis now = steady_now();
   turn_round(now);
-  for (; !young_.empty() && now - young_.front()->started >= kYouth; young_.pop_front())
-    young_.front()->young.reset();
+  for (; !recently_started_.empty() && now - recently_started_.front()->started >= kRecent;
+       recently_started_.pop_front())
+    recently_started_.front()->place_among_recent.reset();
 
   const auto is_due = [&] { return !due_.empty() && due_.begin()->first <= now; };
-  while (is_due() && young_.size() < kMostYoung && running_ < kMostRunning && !outlet_.is_behind()) {
+  while (is_due() && recently_started_.size() < kMostRecentlyStarted && running_ < kMostRunning &&
+         !outlet_.is_behind()) {
     const auto entry = due_.extract(due_.begin());
     start(entry.mapped(), entry.key());
     turn_round(now);
@@ -158,22 +161,23 @@ void Scheduler::start(const std::shared_ptr<Host>& host, Millis due) {
   host->round = count_ ? host->polls + 1 : round_;
   log_.begin(host->round, host->started - due);
   host->anchor = host->anchor.value_or(host->started);
-  host->young = young_.insert(young_.end(), host.get());
+  host->place_among_recent = recently_started_.insert(recently_started_.end(), host.get());
   if (std::exchange(host->reconfigured, false)) host->poller.reconfigure(host->target.label);
   ++running_;
   // The handler keeps the host and the settings alive for the poll.
   boost::asio::co_spawn(
       network_.io, host->poller.poll(*settings_),
-      [this, host, settings = settings_](const std::exception_ptr& error, storage::PollRecord record) {
+      [this, host, settings = settings_](const std::exception_ptr& error, PollRecord record) {
         if (error) std::rethrow_exception(error);
         complete(host, std::move(record));
         pump();
       });
 }
 
-void Scheduler::complete(const std::shared_ptr<Host>& host, storage::PollRecord record) {
+void Scheduler::complete(const std::shared_ptr<Host>& host, PollRecord record) {
   --running_;
-  if (const auto young = std::exchange(host->young, std::nullopt)) young_.erase(*young);
+  if (const auto place_among_recent = std::exchange(host->place_among_recent, std::nullopt))
+    recently_started_.erase(*place_among_recent);
   // Its successor measures from the counters before this poll, so storing it would count CPU twice.
   if (host->retired) {
     log_.drop(host->round);

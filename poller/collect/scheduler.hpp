@@ -15,7 +15,7 @@ namespace hostwalk::collect {
 class Scheduler {
  public:
   struct Outlet {
-    std::function<void(storage::PollRecord)> store;
+    std::function<void(PollRecord)> store;
     std::function<bool()> is_behind;  ///< new polls wait while this holds
     std::function<void()> finished;   ///< every host has had its `count` polls
   };
@@ -51,7 +51,7 @@ class Scheduler {
   void pump();
   void turn_round(Millis now);
   void start(const std::shared_ptr<Host>& host, Millis due);
-  void complete(const std::shared_ptr<Host>& host, storage::PollRecord record);
+  void complete(const std::shared_ptr<Host>& host, PollRecord record);
   void finish_rounds(std::int64_t last);
 
   snmp::Network& network_;
@@ -62,7 +62,7 @@ class Scheduler {
 
   std::unordered_map<std::string, std::shared_ptr<Host>> hosts_;
   std::multimap<Millis, std::shared_ptr<Host>> due_;
-  std::list<Host*> young_;  ///< polls under way that began only just now, oldest first
+  std::list<Host*> recently_started_;  ///< polls under way that began only just now, oldest first
   std::size_t running_ = 0;
   boost::asio::steady_timer timer_;
   std::optional<Millis> timer_set_for_;

@@ -2,7 +2,7 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include "mibs/standard_oids.hpp"
-#include "mibs/zfs_arc.hpp"
+#include "model/zfs_arc.hpp"
 #include "poller/collect/batched_get.hpp"
 #include "poller/collect/host_figures.hpp"
 
@@ -11,25 +11,27 @@ namespace {
 
 using usage::Platform;
 
-Figure unless_saturated(Figure figure) { return figure == mib::kSaturated ? std::nullopt : figure; }
-Figure first_known(Figure preferred, Figure otherwise) { return preferred ? preferred : otherwise; }
+OptionalInt unless_saturated(OptionalInt figure) { return figure == mib::kSaturated ? std::nullopt : figure; }
+OptionalInt first_known(OptionalInt preferred, OptionalInt otherwise) {
+  return preferred ? preferred : otherwise;
+}
 
 /// A UCD memory figure, which newer agents serve in 32 and in 64 bits.
 struct UcdValue {
-  Figure narrow, wide;
+  OptionalInt narrow, wide;
 
   void ask(BatchedGet& get, mib::UcdFigure object) {
     get.add(child(mib::ucdMemory, {object.narrow, 0}), narrow);
     get.add(child(mib::ucdMemory, {object.wide, 0}), wide);
   }
-  Figure kib() const { return wide ? wide : unless_saturated(narrow); }
+  OptionalInt kib() const { return wide ? wide : unless_saturated(narrow); }
 };
 
 /// What is now at the index of a remembered row of hrStorageTable.
 struct RowValue {
   const StorageRow* remembered = nullptr;
   snmp::Value type, description;
-  Figure unit_bytes, size, used;
+  OptionalInt unit_bytes, size, used;
 
   void ask(BatchedGet& get, const StorageRow& row) {
     remembered = &row;
@@ -44,17 +46,17 @@ struct RowValue {
     return remembered != nullptr &&
            (!has_its_type() || storage_description(description.text.value_or("")) != remembered->description);
   }
-  Figure size_kib() const { return has_its_type() ? storage_kib(size, unit_bytes) : std::nullopt; }
-  Figure used_kib() const { return has_its_type() ? storage_kib(used, unit_bytes) : std::nullopt; }
+  OptionalInt size_kib() const { return has_its_type() ? storage_kib(size, unit_bytes) : std::nullopt; }
+  OptionalInt used_kib() const { return has_its_type() ? storage_kib(used, unit_bytes) : std::nullopt; }
 };
 
 struct StandardValues {
   UcdValue total, free, buffers, cached, shared, swap_total, swap_free;
-  Figure sys_avail, memory_size;
+  OptionalInt sys_avail, memory_size;
   std::vector<RowValue> ram_rows, swap_rows;
   RowValue buffers_row, cached_row, shared_row, available_row;
-  Figure user, nice, system, idle, wait, interrupt, soft_irq, steal;
-  Figure arc_lines;  ///< how many lines the command of `extend hostwalk-arc` printed
+  OptionalInt user, nice, system, idle, wait, interrupt, soft_irq, steal;
+  OptionalInt arc_lines;  ///< how many lines the command of `extend hostwalk-arc` printed
 
   bool rows_have_moved() const {
     return std::ranges::any_of(ram_rows, &RowValue::has_moved) ||
@@ -122,9 +124,10 @@ snmp::Task<ArcStats> read_arcstats(snmp::Client& client, std::int64_t lines) {
 void correct_units(StandardValues& values) {
   if (values.ram_rows.size() != 1) return;
   RowValue& ram = values.ram_rows.front();
-  const Figure stated = ram.unit_bytes;
-  const Figure total_kib = values.total.kib() > 0 ? values.total.kib() : unless_saturated(values.memory_size);
-  const Figure corrected = unit_of_ram_row(ram.size, stated, total_kib);
+  const OptionalInt stated = ram.unit_bytes;
+  const OptionalInt total_kib =
+      values.total.kib() > 0 ? values.total.kib() : unless_saturated(values.memory_size);
+  const OptionalInt corrected = unit_of_ram_row(ram.size, stated, total_kib);
   for (RowValue* row :
        {&ram, &values.buffers_row, &values.cached_row, &values.shared_row, &values.available_row}) {
     if (row->unit_bytes == stated) row->unit_bytes = corrected;
@@ -132,37 +135,38 @@ void correct_units(StandardValues& values) {
 }
 
 /// Unknown if there is no row, or if one of them lacks the amount.
-Figure sum_of_rows(std::span<const RowValue> rows, Figure (RowValue::*amount_kib)() const) {
-  Figure total_kib = rows.empty() ? Figure() : 0;
-  for (const RowValue& row : rows) total_kib = sum(total_kib, (row.*amount_kib)());
+OptionalInt sum_of_rows(std::span<const RowValue> rows, OptionalInt (RowValue::*amount_kib)() const) {
+  OptionalInt total_kib = rows.empty() ? OptionalInt() : 0;
+  for (const RowValue& row : rows) total_kib = add_if_known(total_kib, (row.*amount_kib)());
   return total_kib;
 }
 
-Figure available_kib(const StandardValues& values, const Memory& memory, const Facts& facts) {
+OptionalInt available_kib(const StandardValues& values, const Memory& memory, const Facts& facts) {
   const Platform::Entry11 entry = facts.platform->entry_11;
   // On a host that does not say what it runs, a single swap device gives itself away by its size.
   const bool is_swap = entry == Platform::Entry11::swap_device ||
                        (entry == Platform::Entry11::either &&
                         (facts.memory_rows.row_11_is_swap || values.sys_avail == memory.swap_total_kib));
-  const Figure kib = first_known(is_swap ? std::nullopt : values.sys_avail, values.available_row.size_kib());
+  const OptionalInt kib =
+      first_known(is_swap ? std::nullopt : values.sys_avail, values.available_row.size_kib());
   // snmpd says 0 on a kernel without MemAvailable.
   return kib == 0 && memory.free_kib > memory.total_kib.value_or(0) / 10 ? std::nullopt : kib;
 }
 
 Memory memory_from(const StandardValues& values, const ArcStats& arc, const Facts& facts) {
   const Platform& platform = *facts.platform;
-  const Figure row_total = sum_of_rows(values.ram_rows, &RowValue::size_kib);
-  Figure row_used = sum_of_rows(values.ram_rows, &RowValue::used_kib);
+  const OptionalInt row_total = sum_of_rows(values.ram_rows, &RowValue::size_kib);
+  OptionalInt row_used = sum_of_rows(values.ram_rows, &RowValue::used_kib);
   if (row_used > row_total) row_used.reset();
   // A 32-bit total that is far below the RAM row has wrapped, and the other 32-bit figures may have too.
-  const Figure ucd_total = values.total.kib();
+  const OptionalInt ucd_total = values.total.kib();
   const bool use_ucd =
       ucd_total > 0 && (values.total.wide || !row_total || *row_total - *ucd_total <= INT32_MAX);
   const auto ucd = [&](const UcdValue& value) { return use_ucd ? value.kib() : std::nullopt; };
 
   Memory memory{.total_kib = first_known(ucd(values.total),
                                          first_known(row_total, unless_saturated(values.memory_size))),
-                .free_kib = first_known(ucd(values.free), less(row_total, row_used)),
+                .free_kib = first_known(ucd(values.free), subtract_if_known(row_total, row_used)),
                 .buffers_kib = first_known(ucd(values.buffers), values.buffers_row.used_kib()),
                 .cached_kib = first_known(ucd(values.cached), values.cached_row.used_kib()),
                 .shared_kib = first_known(ucd(values.shared), values.shared_row.used_kib()),
@@ -172,7 +176,7 @@ Memory memory_from(const StandardValues& values, const ArcStats& arc, const Fact
     memory.swap_total_kib = sum_of_rows(values.swap_rows, &RowValue::size_kib);
     memory.swap_used_kib = sum_of_rows(values.swap_rows, &RowValue::used_kib);
   } else if (values.swap_free.kib() <= memory.swap_total_kib) {
-    memory.swap_used_kib = less(memory.swap_total_kib, values.swap_free.kib());
+    memory.swap_used_kib = subtract_if_known(memory.swap_total_kib, values.swap_free.kib());
   }
   memory.available_kib = available_kib(values, memory, facts);
   memory.arc_reclaimable_kib = arc_reclaimable_kib(arc, memory.total_kib);
@@ -197,28 +201,28 @@ std::optional<usage::HostTicks> host_ticks_from(const StandardValues& values, co
 
 }  // namespace
 
-snmp::Task<HostFigures> read_standard_figures(snmp::Client& client, Facts& facts) {
+snmp::Task<HostReading> read_standard_figures(snmp::Client& client, Facts& facts) {
   StandardValues values = co_await read_values(client, facts.memory_rows);
   // Where the RAM is a sum of rows, a new row leaves the others in place, and only takes some of their size.
-  const Figure ram_kib = sum_of_rows(values.ram_rows, &RowValue::size_kib);
+  const OptionalInt ram_kib = sum_of_rows(values.ram_rows, &RowValue::size_kib);
   const bool may_have_new_row =
       facts.platform->ram_rows == Platform::RamRows::add_up && facts.ram_kib && facts.ram_kib != ram_kib;
   if (!client.failed() && (values.rows_have_moved() || may_have_new_row)) {
     client.relearn();
     MemoryRows rows = co_await find_memory_rows(client, values.memory_size, *facts.platform);
-    if (client.failed()) co_return HostFigures{};
+    if (client.failed()) co_return HostReading{};
     facts.memory_rows = std::move(rows);
     values = co_await read_values(client, facts.memory_rows);
   }
   ArcStats arc;
   if (values.arc_lines > 0) arc = co_await read_arcstats(client, *values.arc_lines);
   // Half of an answer would pick a worse rule, and show as a jump.
-  if (client.failed()) co_return HostFigures{};
+  if (client.failed()) co_return HostReading{};
   facts.ram_kib = sum_of_rows(values.ram_rows, &RowValue::size_kib);
   correct_units(values);
   facts.shows_ucd_memory = values.total.kib().has_value();
   facts.has_arc_extension = values.arc_lines.has_value();
-  co_return HostFigures{.memory = memory_from(values, arc, facts),
+  co_return HostReading{.memory = memory_from(values, arc, facts),
                         .host_ticks = host_ticks_from(values, facts)};
 }
 

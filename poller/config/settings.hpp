@@ -2,10 +2,10 @@
 
 #include <chrono>
 
-#include "mibs/group_rules.hpp"
+#include "model/group_rules.hpp"
 #include "poller/alerts/watches.hpp"
 #include "poller/config/outputs.hpp"
-#include "storage/retention.hpp"
+#include "storage/write/retention.hpp"
 
 namespace hostwalk::config {
 

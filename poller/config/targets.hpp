@@ -1,8 +1,8 @@
 #pragma once
 
+#include "model/poll_record.hpp"
 #include "poller/config/host_list.hpp"
 #include "poller/config/settings.hpp"
-#include "storage/records.hpp"
 
 namespace hostwalk::config {
 
@@ -10,7 +10,7 @@ inline constexpr std::size_t kLargestHostListMib = 64;
 
 /// A host to poll, checked and complete.
 struct Target {
-  storage::HostLabel label;
+  HostLabel label;
   std::string host;
   std::uint16_t port = 161;
   snmp::Credentials credentials;

@@ -57,7 +57,7 @@ class Delivery final : public Shipment {
       send_(*alert, cancelled);
     } catch (const Error& error) {
       // One that can never be delivered must not hold up the rest for good.
-      if (cancelled || unix_now() - alert->time < storage::kDay) throw;
+      if (cancelled || unix_now() - alert->time < kDay) throw;
       log::error("gave up sending '{}' of {} to {} after a day: {}", alert->event.alert, alert->host,
                  destination_, error.what());
     }

@@ -2,7 +2,7 @@
 
 #include "poller/config/outputs.hpp"
 #include "poller/export/follower.hpp"
-#include "storage/feed.hpp"
+#include "storage/read/feed.hpp"
 
 namespace hostwalk::snmp {
 struct Network;

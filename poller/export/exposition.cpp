@@ -27,7 +27,7 @@ std::string expose_hosts(query::Fleet& fleet, std::size_t max_names, UnixTime no
                              "When the host was last polled."};
   std::string text = heading(kLastPoll);
   std::array<std::string, kFamilies.size()> lines;  // a family's must stand together
-  const NameOf name_of = [&](storage::NameId id) -> const std::string& { return fleet.name(id); };
+  const NameOf name_of = [&](NameId id) -> const std::string& { return fleet.name(id); };
   for (const query::FleetHost& host : fleet.hosts()) {
     const storage::Host& state = host.state();
     const std::string host_label = label("host", host.name());

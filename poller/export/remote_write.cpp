@@ -9,7 +9,7 @@
 #include "common/text.hpp"
 #include "poller/export/http_client.hpp"
 #include "poller/export/series.hpp"
-#include "storage/feed.hpp"
+#include "storage/read/feed.hpp"
 
 namespace hostwalk::exports {
 namespace {
@@ -98,7 +98,7 @@ class RemoteWrite final : public Shipment {
   std::vector<Point> advance(const Feed::HostPoll& next) {
     Sent& sent = sent_[next.host];
     // A series' times must rise. After a clock that was far ahead, waiting for them to would take too long.
-    if (next.poll.time <= sent.time && sent.time - next.poll.time < storage::kDay) {
+    if (next.poll.time <= sent.time && sent.time - next.poll.time < kDay) {
       if (next.poll.time < sent.time)
         log::warn_once(
             "remote write clock",
@@ -106,7 +106,7 @@ class RemoteWrite final : public Shipment {
       return {};
     }
     sent.time = next.poll.time;
-    const NameOf name_of = [&](storage::NameId id) -> const std::string& { return feed_.name(id); };
+    const NameOf name_of = [&](NameId id) -> const std::string& { return feed_.name(id); };
     std::vector<Point> points =
         points_of(next.poll.status, next.slice, next.poll.memory, name_of, max_names_);
 
@@ -115,7 +115,7 @@ class RemoteWrite final : public Shipment {
     for (const auto& [name, families] : sent.live) {
       const auto now = live.find(name);
       // A cached table is no reading, and no end of the CPU series either.
-      if (now != live.end() && next.poll.listed == storage::Listed::as_before)
+      if (now != live.end() && next.poll.listed == Listed::as_before)
         now->second |= families & 1U << kCpuFamily;
       const unsigned ended = families & ~(now != live.end() ? now->second : 0);
       for (std::size_t family = 0; ended >> family != 0; ++family) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "storage/slice.hpp"
+#include "model/slice.hpp"
 
 /// One poll as Prometheus series: the same for /metrics and for remote write.
 namespace hostwalk::exports {
@@ -34,11 +34,11 @@ struct Point {
   double value = 0;
 };
 
-using NameOf = std::function<const std::string&(storage::NameId)>;
+using NameOf = std::function<const std::string&(NameId)>;
 
 /// What is unknown has no point. Beyond `max_names`, unless that is 0, the least busy names are added up as
 /// "(rest)".
-std::vector<Point> points_of(storage::Status status, const storage::Slice& processes, const Memory& memory,
+std::vector<Point> points_of(Status status, const Slice& processes, const Memory& memory,
                              const NameOf& name_of, std::size_t max_names);
 
 }  // namespace hostwalk::exports

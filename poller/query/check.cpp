@@ -5,7 +5,7 @@
 #include "common/duration.hpp"
 #include "common/text.hpp"
 #include "common/time_text.hpp"
-#include "mibs/process_name.hpp"
+#include "model/process_name.hpp"
 #include "poller/alerts/condition.hpp"
 
 namespace hostwalk::query {
@@ -30,19 +30,19 @@ const FleetHost& the_host(const Fleet& fleet, const std::string& pattern, UnixTi
 
 /// The sum over the names that match, or without a pattern the host's total.
 std::optional<double> measure(Fleet& fleet, const Slice& slice, Metric metric, const std::string& pattern) {
-  const auto value_of = [&](const storage::Usage& usage) {
+  const auto value_of = [&](const Usage& usage) {
     return metric == Metric::cpu ? slice.cpu_percent(usage)
                                  : std::optional<double>(metric == Metric::mem ? usage.mem_kib : usage.count);
   };
   // Part of a table may lack some of a name's processes.
   if (!slice.listed) return std::nullopt;
-  if (pattern.empty()) return value_of(slice.usage_of(storage::kHostTotal));
+  if (pattern.empty()) return value_of(slice.usage_of(kHostTotal));
   std::optional<double> total;
   bool found = false;
   bool overflows = false;
   bool is_one_name = false;
-  for (const storage::Usage& usage : slice.names) {
-    if (usage.name == storage::kHostTotal) continue;
+  for (const Usage& usage : slice.names) {
+    if (usage.name == kHostTotal) continue;
     const std::string& name = fleet.name(usage.name);
     overflows |= name == kOverflowName;
     if (!matches(pattern, name)) continue;
@@ -102,8 +102,8 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   }
   // The default window holds the latest poll, however long the interval is.
   if (!options.since) since = std::min(since, state.last_poll - 1);
-  const bool is_readable = answered(state.status) &&
-                           (state.status != storage::Status::no_processes || !is_about_processes(metric));
+  const bool is_readable =
+      answered(state.status) && (state.status != Status::no_processes || !is_about_processes(metric));
   const auto value = is_readable ? read_value(fleet, host, metric, pattern, since) : std::nullopt;
   if (!value && !state.error.empty())
     throw Error("{}: {}: {}", host.name(), to_text(state.status), state.error);

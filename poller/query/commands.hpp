@@ -26,7 +26,7 @@ Report overview(Fleet& fleet, const Query& query);
 Report alerts(Fleet& fleet, const Query& query);
 Report events(Fleet& fleet, const Query& query);
 
-inline Cell share_of_host(std::optional<double> cpu_percent, Figure cpus) {
+inline Cell share_of_host(std::optional<double> cpu_percent, OptionalInt cpus) {
   return cpu_percent && cpus > 0 ? Cell(*cpu_percent / static_cast<double>(*cpus)) : Cell();
 }
 

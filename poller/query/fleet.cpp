@@ -38,35 +38,35 @@ std::vector<const FleetHost*> Fleet::select(const Query& query, Report& report) 
   return chosen;
 }
 
-const std::string& Fleet::name(storage::NameId id) {
+const std::string& Fleet::name(NameId id) {
   return files_.size() == 1 ? files_.front().name(id) : shared_names_.at(id - 1);
 }
 
-Figure Fleet::first_poll() {
-  Figure first;
+OptionalInt Fleet::first_poll() {
+  OptionalInt first;
   for (storage::History& file : files_) keep_lowest(first, file.first_poll());
   return first;
 }
 
 Slice Fleet::with_shared_ids(std::size_t file, Slice slice) {
   if (files_.size() == 1) return slice;
-  for (storage::Usage& usage : slice.names) {
-    if (usage.name == storage::kHostTotal) continue;
+  for (Usage& usage : slice.names) {
+    if (usage.name == kHostTotal) continue;
     const auto [entry, is_new] =
         shared_ids_.try_emplace(files_[file].name(usage.name), std::ssize(shared_names_) + 1);
     if (is_new) shared_names_.push_back(entry->first);
     usage.name = entry->second;
   }
-  std::ranges::sort(slice.names, {}, &storage::Usage::name);
+  std::ranges::sort(slice.names, {}, &Usage::name);
   // memory_detail() finds the file again from this.
   if (slice.poll_id) slice.poll_id = *slice.poll_id * std::ssize(files_) + static_cast<std::int64_t>(file);
   return slice;
 }
 
-storage::Resolution Fleet::visit(const FleetHost& host, storage::Window window, Subject subject,
-                                 const storage::History::MayJoin& may_join,
-                                 const std::function<void(const Slice&)>& visit_slice) {
-  auto widened = storage::Resolution::poll;
+Resolution Fleet::visit(const FleetHost& host, storage::Window window, Subject subject,
+                        const storage::History::MayJoin& may_join,
+                        const std::function<void(const Slice&)>& visit_slice) {
+  auto widened = Resolution::poll;
   for (const FleetHost::Part& part : host.parts) {
     const auto visit_shared = [&](const Slice& slice) {
       allowance_.checkpoint();
@@ -81,7 +81,7 @@ storage::Resolution Fleet::visit(const FleetHost& host, storage::Window window, 
   return widened;
 }
 
-std::optional<Slice> Fleet::moment(const FleetHost& host, Figure time, Subject subject) {
+std::optional<Slice> Fleet::moment(const FleetHost& host, OptionalInt time, Subject subject) {
   allowance_.checkpoint();
   for (const FleetHost::Part& part : host.parts) {
     storage::History& file = files_[part.file];
@@ -144,11 +144,11 @@ void Fleet::allow_points(std::size_t points) const {
   }
 }
 
-void note_widening(Report& report, storage::Resolution resolution) {
-  if (resolution == storage::Resolution::poll) return;
+void note_widening(Report& report, Resolution resolution) {
+  if (resolution == Resolution::poll) return;
   report.notes.push_back(
       fmt::format("Finer history has expired for this time, so it was widened to whole {}.",
-                  resolution == storage::Resolution::hour ? "hours" : "days (UTC)"));
+                  resolution == Resolution::hour ? "hours" : "days (UTC)"));
 }
 
 std::string nothing_found(const Query& query, std::span<const FleetHost* const> hosts) {

@@ -8,7 +8,6 @@
 
 namespace hostwalk::query {
 
-using storage::Slice;
 using storage::Subject;
 
 /// A host with all of its history, which is in several files if it moved from one poller to another.
@@ -39,16 +38,16 @@ class Fleet {
   /// Those that --host and --tag pick. If there are none, a note in the report says why.
   std::vector<const FleetHost*> select(const Query& query, Report& report) const;
 
-  const std::string& name(storage::NameId id);
-  Figure first_poll();
+  const std::string& name(NameId id);
+  OptionalInt first_poll();
 
   /// As History's, with ids that name() knows. Slices come in no particular order.
-  storage::Resolution visit(const FleetHost& host, storage::Window window, Subject subject,
-                            const storage::History::MayJoin& may_join,
-                            const std::function<void(const Slice&)>& visit_slice);
+  Resolution visit(const FleetHost& host, storage::Window window, Subject subject,
+                   const storage::History::MayJoin& may_join,
+                   const std::function<void(const Slice&)>& visit_slice);
 
   /// The poll at `time`, or without one the latest.
-  std::optional<Slice> moment(const FleetHost& host, Figure time, Subject subject);
+  std::optional<Slice> moment(const FleetHost& host, OptionalInt time, Subject subject);
 
   std::optional<MemoryDetail> memory_detail(const Slice& slice);
 
@@ -70,12 +69,12 @@ class Fleet {
   std::deque<storage::History> files_;
   std::vector<FleetHost> hosts_;
   // With several files, names get ids of their own.
-  std::unordered_map<std::string, storage::NameId> shared_ids_;
+  std::unordered_map<std::string, NameId> shared_ids_;
   std::deque<std::string> shared_names_;
 };
 
 /// Adds a note if expired history made a result coarser than was asked.
-void note_widening(Report& report, storage::Resolution resolution);
+void note_widening(Report& report, Resolution resolution);
 
 /// The note for a result without rows: what was looked for, and when there is data.
 std::string nothing_found(const Query& query, std::span<const FleetHost* const> hosts);

@@ -4,8 +4,7 @@
 
 namespace hostwalk::query {
 
-std::map<storage::NameId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host,
-                                                      const Slice& whole) {
+std::map<NameId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host, const Slice& whole) {
   constexpr std::int64_t kParts = 8;
   const auto part_of = [&](UnixTime time) {
     return (time - whole.first_poll) * kParts / (whole.last_poll - whole.first_poll + 1);
@@ -18,12 +17,12 @@ std::map<storage::NameId, std::int64_t> memory_growth(Fleet& fleet, const FleetH
         parts.at(std::clamp<std::int64_t>(part_of(slice.first_poll), 0, kParts - 1)).add(slice);
       });
 
-  std::map<storage::NameId, std::int64_t> growth;
-  for (const storage::Usage& usage : whole.names) {
+  std::map<NameId, std::int64_t> growth;
+  for (const Usage& usage : whole.names) {
     std::vector<double> slopes;
     std::optional<std::pair<UnixTime, std::int64_t>> before;
     for (const Slice& part : parts) {
-      const storage::Usage in_part = part.usage_of(usage.name);
+      const Usage in_part = part.usage_of(usage.name);
       if (in_part.count <= 0 || !in_part.mem_low_kib) continue;
       // Memory that rises is lowest at a part's first poll.
       if (before)
@@ -33,7 +32,7 @@ std::map<storage::NameId, std::int64_t> memory_growth(Fleet& fleet, const FleetH
     }
     if (slopes.size() < 2) continue;
     std::ranges::sort(slopes);
-    growth[usage.name] = std::llround(slopes[(slopes.size() - 1) / 2] * storage::kHour);
+    growth[usage.name] = std::llround(slopes[(slopes.size() - 1) / 2] * kHour);
   }
   return growth;
 }

@@ -9,7 +9,6 @@ namespace hostwalk::query {
 /// That time is cut into eight parts, and the figure is the median slope between the lowest points of
 /// neighbouring parts. So a leak shows, and a spike, a sawtooth or a single step does not. A name needs three
 /// parts.
-std::map<storage::NameId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host,
-                                                      const Slice& whole);
+std::map<NameId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host, const Slice& whole);
 
 }  // namespace hostwalk::query

@@ -80,7 +80,7 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
 storage::Window Query::window(std::int64_t default_length) const {
   storage::Window window{since.value_or(until.value_or(now) - default_length)};
   // Polls from a clock that was a little ahead are still news; those from one that was years off are not.
-  window.until = until.value_or(now + storage::kDay);
+  window.until = until.value_or(now + kDay);
   return window;
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "storage/history.hpp"
+#include "storage/read/history.hpp"
 
 namespace hostwalk::query {
 
@@ -30,8 +30,8 @@ struct Query {
 
   UnixTime now;
   std::vector<std::string> hosts, tags, names;
-  Figure at, since, until;
-  Figure step_seconds;
+  OptionalInt at, since, until;
+  OptionalInt step_seconds;
   Order by = Order::cpu;
   std::size_t limit = 20;  ///< 0: all
   bool fleet = false, busy = false, spans = false, buffers_used = false, pools = false, numa = false;

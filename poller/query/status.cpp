@@ -15,10 +15,10 @@ std::string staleness(const storage::Host& host, UnixTime now) {
 }
 
 /// Null if no name used CPU.
-const storage::Usage* busiest_in(const Slice& slice) {
-  const storage::Usage* busiest = nullptr;
-  for (const storage::Usage& usage : slice.names) {
-    if (usage.name != storage::kHostTotal && usage.cpu_cs > (busiest != nullptr ? busiest->cpu_cs : 0))
+const Usage* busiest_in(const Slice& slice) {
+  const Usage* busiest = nullptr;
+  for (const Usage& usage : slice.names) {
+    if (usage.name != kHostTotal && usage.cpu_cs > (busiest != nullptr ? busiest->cpu_cs : 0))
       busiest = &usage;
   }
   return busiest;
@@ -67,7 +67,7 @@ Report overview(Fleet& fleet, const Query& query) {
                  {"busiest_cpu_percent", Unit::percent, "ITS CPU%"},
                  {"system"},
                  {"tags"}}};
-  auto widened = storage::Resolution::poll;
+  auto widened = Resolution::poll;
   for (const FleetHost* each : fleet.select(query, report)) {
     const storage::Host& host = each->state();
     const std::string stale = staleness(host, query.now);
@@ -75,8 +75,8 @@ Report overview(Fleet& fleet, const Query& query) {
                             ? fleet.moment(*each, query.at, Subject::busy_processes).value_or(Slice())
                             : Slice();
     widened = std::max(widened, slice.resolution);
-    const auto cpu = slice.cpu_percent(slice.usage_of(storage::kHostTotal));
-    const storage::Usage* const busiest = busiest_in(slice);
+    const auto cpu = slice.cpu_percent(slice.usage_of(kHostTotal));
+    const Usage* const busiest = busiest_in(slice);
     const auto [status, error] = [&]() -> std::pair<Cell, Cell> {
       if (!query.at && !stale.empty()) return {"stale", stale};
       if (!query.at || slice.last_poll == host.last_poll)
@@ -142,8 +142,8 @@ void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixT
     const storage::Host& host = each->state();
     std::string trouble = staleness(host, now);
     if (!host.error.empty() && (subject == Subject::processes || !answered(host.status))) {
-      trouble = host.status == storage::Status::ok ? host.error
-                                                   : fmt::format("{}: {}", to_text(host.status), host.error);
+      trouble =
+          host.status == Status::ok ? host.error : fmt::format("{}: {}", to_text(host.status), host.error);
     }
     if (!trouble.empty() && ++troubled <= kMostNotes)
       report.notes.push_back(fmt::format("{}: {}", host.label.name, trouble));

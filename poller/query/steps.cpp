@@ -22,39 +22,37 @@ void fill_gaps(const Fleet& fleet, std::map<UnixTime, Slice>& steps, std::int64_
 
 UnixTime step_start(UnixTime time, std::int64_t step_seconds) {
   const std::int64_t offset = utc_offset(time);
-  const std::int64_t wall = storage::floor_to(time + offset, step_seconds);
-  if (step_seconds <= storage::kHour) return wall - offset;
+  const std::int64_t wall = floor_to(time + offset, step_seconds);
+  if (step_seconds <= kHour) return wall - offset;
   // The clocks may have changed since the step began.
   const UnixTime start = wall - utc_offset(wall - offset);
   return start <= time ? start : wall - offset;
 }
 
 std::vector<Slice> read_timeline(Fleet& fleet, const FleetHost& host, storage::Window window,
-                                 Figure step_seconds, Subject subject,
-                                 const std::function<bool(storage::NameId)>& keep,
-                                 storage::Resolution& widened) {
+                                 OptionalInt step_seconds, Subject subject,
+                                 const std::function<bool(NameId)>& keep, Resolution& widened) {
   std::vector<Slice> rows;
   std::map<UnixTime, Slice> steps;
   std::size_t points = 0;
   const auto in_one_step = [&](UnixTime first, UnixTime last) {
     return step_seconds && step_start(first, *step_seconds) == step_start(last, *step_seconds);
   };
-  const storage::Resolution coarsest =
-      fleet.visit(host, window, subject, in_one_step, [&](const Slice& slice) {
-        Slice thin = slice;
-        std::erase_if(thin.names, [&](const storage::Usage& usage) { return !keep(usage.name); });
-        thin.names.shrink_to_fit();
-        if (step_seconds) {
-          Slice& step = steps[step_start(slice.first_poll, *step_seconds)];
-          points -= step.names.size();
-          step.add(thin);
-          points += step.names.size();
-        } else {
-          points += thin.names.size();
-          rows.push_back(std::move(thin));
-        }
-        fleet.allow_points(std::max(points, rows.size() + steps.size()));
-      });
+  const Resolution coarsest = fleet.visit(host, window, subject, in_one_step, [&](const Slice& slice) {
+    Slice thin = slice;
+    std::erase_if(thin.names, [&](const Usage& usage) { return !keep(usage.name); });
+    thin.names.shrink_to_fit();
+    if (step_seconds) {
+      Slice& step = steps[step_start(slice.first_poll, *step_seconds)];
+      points -= step.names.size();
+      step.add(thin);
+      points += step.names.size();
+    } else {
+      points += thin.names.size();
+      rows.push_back(std::move(thin));
+    }
+    fleet.allow_points(std::max(points, rows.size() + steps.size()));
+  });
   widened = std::max(widened, coarsest);
   if (!step_seconds) {
     std::ranges::stable_sort(rows, {}, &Slice::time);
@@ -66,7 +64,7 @@ std::vector<Slice> read_timeline(Fleet& fleet, const FleetHost& host, storage::W
     return rows;
   }
   // Where the slices are longer than the steps, a step without one is no gap.
-  if (coarsest == storage::Resolution::poll) fill_gaps(fleet, steps, *step_seconds);
+  if (coarsest == Resolution::poll) fill_gaps(fleet, steps, *step_seconds);
   for (auto& [start, slice] : steps) {
     slice.time = start;
     rows.push_back(std::move(slice));
@@ -74,13 +72,13 @@ std::vector<Slice> read_timeline(Fleet& fleet, const FleetHost& host, storage::W
   return rows;
 }
 
-std::vector<Span> spans_of(const storage::Host& host, std::span<const Slice> rows) {
+std::vector<TimeSpan> spans_of(const storage::Host& host, std::span<const Slice> rows) {
   const std::int64_t interval = std::max<std::int64_t>(host.label.interval_ms / 1000, 1);
-  std::vector<Span> spans;
+  std::vector<TimeSpan> spans;
   UnixTime last_poll = 0;
   UnixTime last_reading = 0;  // or failure
   for (const Slice& row : rows) {
-    Span& span = spans.emplace_back();
+    TimeSpan& span = spans.emplace_back();
     if (row.empty()) continue;
     if (row.first_poll - last_poll > host.longest_usual_gap())
       last_poll = last_reading = row.first_poll - interval;

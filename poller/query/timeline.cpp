@@ -1,15 +1,13 @@
 #include <set>
 
 #include "common/text.hpp"
-#include "mibs/memory_report.hpp"
-#include "mibs/process_name.hpp"
+#include "model/memory_report.hpp"
+#include "model/process_name.hpp"
 #include "poller/query/commands.hpp"
 #include "poller/query/steps.hpp"
 
 namespace hostwalk::query {
 namespace {
-
-using storage::NameId;
 
 constexpr std::size_t kSparklineWidth = 60;
 constexpr std::size_t kMostSparklines = 10;
@@ -20,12 +18,12 @@ void add_sparklines(Report& report, const std::string& title, const std::vector<
   std::vector<std::optional<double>> memory;
   Slice whole;
   for (const Slice& row : rows) {
-    const storage::Usage usage = row.usage_of(name);
+    const Usage usage = row.usage_of(name);
     cpu.push_back(row.cpu_percent(usage));
     memory.emplace_back(usage.mem_kib);
     whole.add(row);
   }
-  const storage::Usage usage = whole.usage_of(name);
+  const Usage usage = whole.usage_of(name);
   const auto average = whole.cpu_percent(usage);
   report.footer.push_back(title);
   report.footer.push_back(fmt::format(
@@ -38,7 +36,7 @@ void add_sparklines(Report& report, const std::string& title, const std::vector<
 
 /// To be drawn up to its end, a window takes the poll that covers that end, too.
 storage::Window window_of(Fleet& fleet, const FleetHost& host, const Query& query, Subject subject) {
-  storage::Window window = query.window(storage::kHour);
+  storage::Window window = query.window(kHour);
   if (!query.spans || window.until >= host.state().last_poll) return window;
   if (const auto last = fleet.moment(host, window.until, subject); last && last->poll_id)
     window.until = std::max(window.until, last->last_poll);
@@ -46,7 +44,7 @@ storage::Window window_of(Fleet& fleet, const FleetHost& host, const Query& quer
 }
 
 /// Adds a span to each row, if that is asked for.
-void add_spans(Report& report, const Query& query, const std::vector<Span>& spans) {
+void add_spans(Report& report, const Query& query, const std::vector<TimeSpan>& spans) {
   if (!query.spans) return;
   report.columns.insert(report.columns.end(),
                         {{"since", Unit::time, "SINCE"}, {"until", Unit::time, "UNTIL"}});
@@ -56,11 +54,11 @@ void add_spans(Report& report, const Query& query, const std::vector<Span>& span
 
 /// Where the host had too many names, one that is missing may be in the overflow, so it is unknown.
 void doubt_missing_names(Fleet& fleet, Slice& row) {
-  if (std::ranges::none_of(
-          row.names, [&](const storage::Usage& usage) { return fleet.name(usage.name) == kOverflowName; }))
+  if (std::ranges::none_of(row.names,
+                           [&](const Usage& usage) { return fleet.name(usage.name) == kOverflowName; }))
     return;
   row.listed = false;
-  for (storage::Usage& usage : row.names) usage.unknown_cs -= row.measured_cs - row.partial_cs;
+  for (Usage& usage : row.names) usage.unknown_cs -= row.measured_cs - row.partial_cs;
   row.partial_cs = row.measured_cs;
 }
 
@@ -68,7 +66,7 @@ void doubt_missing_names(Fleet& fleet, Slice& row) {
 std::vector<NameId> names_in(Fleet& fleet, const Query& query, const std::vector<Slice>& rows) {
   std::set<NameId> found;
   for (const Slice& row : rows) {
-    for (const storage::Usage& usage : row.names) {
+    for (const Usage& usage : row.names) {
       if (usage.ran() && query.wants_name(fleet.name(usage.name))) found.insert(usage.name);
     }
   }
@@ -88,7 +86,7 @@ Report history(Fleet& fleet, const Query& query) {
                  {"mem_kib", Unit::kib, "RSS"},
                  {"count", Unit::number, "COUNT"},
                  {"cpu_peak_percent", Unit::percent, query.step_seconds ? "PEAK%" : ""}}};
-  std::unordered_map<NameId, bool> verdicts{{storage::kHostTotal, total}};
+  std::unordered_map<NameId, bool> verdicts{{kHostTotal, total}};
   const auto is_wanted = [&](NameId id) {
     const auto [verdict, is_new] = verdicts.try_emplace(id);
     if (is_new)
@@ -98,9 +96,9 @@ Report history(Fleet& fleet, const Query& query) {
 
   const auto chosen = fleet.select(query, report);
   report.set_title("mem_kib", memory_title(chosen));
-  auto widened = storage::Resolution::poll;
+  auto widened = Resolution::poll;
   bool polled = false;
-  std::vector<Span> spans;
+  std::vector<TimeSpan> spans;
   for (const FleetHost* host : chosen) {
     auto rows = read_timeline(fleet, *host, window_of(fleet, *host, query, Subject::busy_processes),
                               query.step_seconds, Subject::processes, is_wanted, widened);
@@ -109,14 +107,15 @@ Report history(Fleet& fleet, const Query& query) {
     if (!total) {
       for (Slice& row : rows) doubt_missing_names(fleet, row);
     }
-    const std::vector<NameId> names = total ? std::vector{storage::kHostTotal} : names_in(fleet, query, rows);
+    const std::vector<NameId> names = total ? std::vector{kHostTotal} : names_in(fleet, query, rows);
     fleet.allow_points(report.rows.size() + rows.size() * names.size());
     if (query.spans) {
-      for (const Span& span : spans_of(host->state(), rows)) spans.insert(spans.end(), names.size(), span);
+      for (const TimeSpan& span : spans_of(host->state(), rows))
+        spans.insert(spans.end(), names.size(), span);
     }
     for (const Slice& row : rows) {
       for (const NameId name : names) {
-        const storage::Usage usage = row.usage_of(name);
+        const Usage usage = row.usage_of(name);
         report.rows.push_back({row.time, host->name(), total ? Cell() : Cell(fleet.name(name)),
                                row.cpu_percent(usage), usage.mem_kib, usage.count,
                                row.cpu_peak_percent(usage)});
@@ -144,8 +143,8 @@ Report mem(Fleet& fleet, const Query& query) {
   if (query.at && over_window) throw UsageError("--at cannot go with --step");
   if (query.spans && !over_window) throw UsageError("--spans needs a window: give --since");
   std::vector<MemoryRow> rows;
-  std::vector<Span> spans;
-  auto widened = storage::Resolution::poll;
+  std::vector<TimeSpan> spans;
+  auto widened = Resolution::poll;
   for (const FleetHost* host : chosen) {
     if (over_window) {
       const auto no_names = [](NameId) { return false; };

@@ -11,13 +11,13 @@ struct Row {
   const std::string* name = nullptr;
   UnixTime time = 0;
   std::optional<double> cpu_percent, cpu_peak_percent;
-  Figure cpus, mem_kib, count, growth;
+  OptionalInt cpus, mem_kib, count, growth;
   std::int64_t hosts = 1;
 
   /// Another host's row for the same name.
   void add(const Row& other) {
     time = std::max(time, other.time);
-    if (other.cpu_percent) cpus = cpu_percent ? sum(cpus, other.cpus) : other.cpus;
+    if (other.cpu_percent) cpus = cpu_percent ? add_if_known(cpus, other.cpus) : other.cpus;
     add_known(cpu_percent, other.cpu_percent);
     add_known(cpu_peak_percent, other.cpu_peak_percent);
     add_known(mem_kib, other.mem_kib);
@@ -32,7 +32,7 @@ class Ranking {
  public:
   Ranking(const Fleet& fleet, const Query& query) : fleet_(fleet), query_(query) {}
 
-  void add(storage::NameId name, const Row& row) {
+  void add(NameId name, const Row& row) {
     if (query_.fleet) {
       const auto [place, is_new] = places_.try_emplace(name, rows_.size());
       if (!is_new) {
@@ -70,7 +70,7 @@ class Ranking {
   const Fleet& fleet_;
   const Query& query_;
   std::vector<Row> rows_;
-  std::unordered_map<storage::NameId, std::size_t> places_;
+  std::unordered_map<NameId, std::size_t> places_;
 };
 
 Report empty_report(const Query& query, bool over_window) {
@@ -100,7 +100,7 @@ std::vector<Cell> cells_of(const Row& row, const Query& query) {
 
 Report top(Fleet& fleet, const Query& query) {
   const bool over_window = query.has_window() || query.by == Order::growth;
-  const storage::Window window = query.window(query.by == Order::growth ? storage::kDay : storage::kHour);
+  const storage::Window window = query.window(query.by == Order::growth ? kDay : kHour);
   Report report = empty_report(query, over_window);
   const auto chosen = fleet.select(query, report);
 
@@ -111,7 +111,7 @@ Report top(Fleet& fleet, const Query& query) {
 
   const Subject subject = query.busy ? Subject::busy_processes : Subject::processes;
   Ranking ranking(fleet, query);
-  auto widened = storage::Resolution::poll;
+  auto widened = Resolution::poll;
   std::size_t polled = 0;
   std::size_t listed = 0;
   for (const FleetHost* host : chosen) {
@@ -133,15 +133,15 @@ Report top(Fleet& fleet, const Query& query) {
     polled += sum.empty() ? 0 : 1;
     listed += sum.names.empty() ? 0 : 1;
     const auto growth = query.by == Order::growth && !sum.empty() ? memory_growth(fleet, *host, sum)
-                                                                  : std::map<storage::NameId, std::int64_t>();
-    for (const storage::Usage& usage : sum.names) {
-      if (usage.name == storage::kHostTotal || !usage.ran() || (query.busy && usage.cpu_cs == 0)) continue;
+                                                                  : std::map<NameId, std::int64_t>();
+    for (const Usage& usage : sum.names) {
+      if (usage.name == kHostTotal || !usage.ran() || (query.busy && usage.cpu_cs == 0)) continue;
       const std::string& name = fleet.name(usage.name);
       if (!query.wants_name(name)) continue;
       const auto grown = growth.find(usage.name);
       ranking.add(usage.name,
                   {host, &name, sum.last_poll, sum.cpu_percent(usage), sum.cpu_peak_percent(usage), sum.cpus,
-                   usage.mem_kib, usage.count, grown == growth.end() ? Figure() : grown->second});
+                   usage.mem_kib, usage.count, grown == growth.end() ? OptionalInt() : grown->second});
     }
   }
   const std::vector<Row>& rows = ranking.cut();
@@ -154,7 +154,7 @@ Report top(Fleet& fleet, const Query& query) {
 
   if (chosen.empty()) return report;
   note_widening(report, widened);
-  if (reaches_back && widened == storage::Resolution::poll)
+  if (reaches_back && widened == Resolution::poll)
     report.notes.emplace_back(
         "The first poll after a gap covers all of it, so these averages reach back before --since.");
   if (!over_window && !query.at) note_trouble(report, chosen, query.now, Subject::processes);

@@ -15,7 +15,7 @@ constexpr std::size_t kLongestText = 1024;
 
 }  // namespace
 
-Value::Value(const VarBind& value) : number(value.figure()), oid(value.oid.begin(), value.oid.end()) {
+Value::Value(const VarBind& value) : number(value.optional_int()), oid(value.oid.begin(), value.oid.end()) {
   if (value.type == SnmpType::octets) text = value.text.substr(0, kLongestText);
 }
 

@@ -10,7 +10,7 @@ namespace hostwalk::snmp {
 
 /// The value of one object. An object that the agent lacks has no part set.
 struct Value {
-  Figure number;
+  OptionalInt number;
   std::optional<std::string> text;
   Oid oid;
 

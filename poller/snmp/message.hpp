@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/figure.hpp"
+#include "common/optional_int.hpp"
 #include "mibs/oid.hpp"
 
 namespace hostwalk::snmp {
@@ -21,14 +21,14 @@ struct VarBind {
 
   /// Any kind of number. Agents mix up the 32-bit types and overflow the signed one, so all of those are read
   /// as unsigned.
-  Figure figure() const {
+  OptionalInt optional_int() const {
     switch (type) {
       case SnmpType::integer:
       case SnmpType::counter32:
       case SnmpType::gauge32:
       case SnmpType::timeticks: return static_cast<std::uint32_t>(number);
       // No real counter is larger, and sums of these cannot overflow.
-      case SnmpType::counter64: return number >> 44 == 0 ? Figure(number) : std::nullopt;
+      case SnmpType::counter64: return number >> 44 == 0 ? OptionalInt(number) : std::nullopt;
       default: return std::nullopt;
     }
   }

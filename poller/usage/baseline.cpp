@@ -29,11 +29,14 @@ void describe(LastReading& last, Visit field) {
 
 template <typename Visit>
 void describe(Baseline& baseline, Visit field) {
-  field(1, baseline.address), field(2, baseline.last_seen), field(3, baseline.reading);
-  field(4, baseline.uptime_in_ms), field(5, baseline.uptime_wraps), field(6, baseline.caching);
-  field(7, baseline.usual_rows), field(8, baseline.values_per_request);
-  field(9, baseline.swap_in_kib), field(10, baseline.swap_out_kib), field(11, baseline.oom_kills);
-  field(12, baseline.foreign_unit), field(13, baseline.size_changed_ms), field(14, baseline.untimed_walk);
+  field(1, baseline.address), field(2, baseline.tracker.last_seen), field(3, baseline.tracker.reading);
+  field(4, baseline.tracker.uptime_in_ms), field(5, baseline.tracker.uptime_wraps),
+      field(6, baseline.tracker.caching);
+  field(7, baseline.tracker.usual_rows), field(8, baseline.request_size.values);
+  field(9, baseline.activity.swap_in_kib), field(10, baseline.activity.swap_out_kib),
+      field(11, baseline.activity.oom_kills);
+  field(12, baseline.tracker.foreign_unit), field(13, baseline.request_size.changed_at_ms),
+      field(14, baseline.tracker.untimed_walk);
 }
 
 template <typename T>

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "poller/usage/activity.hpp"
 #include "poller/usage/reading.hpp"
 
 namespace hostwalk::usage {
@@ -30,7 +31,7 @@ struct LastReading {
   std::optional<HostTicks> host_ticks;
   Ticks snapshot_time;
   std::uint32_t discontinuity = 0;
-  Figure host_busy_cs;
+  OptionalInt host_busy_cs;
 
   bool operator==(const LastReading&) const = default;
 };
@@ -43,9 +44,8 @@ enum class Caching {
   changed_early,  ///< once: either there is no cache, or the table before was old already when we read it
 };
 
-/// All that is remembered of a host from one poll to the next, and from one run to the next.
-struct Baseline {
-  std::string address;  ///< the counters are of no use to another
+/// What the Tracker knows of a host's clocks and process table.
+struct TrackerState {
   std::optional<Clocks> last_seen;
   std::optional<LastReading> reading;
   bool uptime_in_ms = false;
@@ -55,9 +55,24 @@ struct Baseline {
   std::optional<Clocks> untimed_walk;
   std::int64_t usual_rows = 0;  ///< in the last table that showed every process
   bool foreign_unit = false;    ///< its CPU counters are not centiseconds
-  std::int64_t values_per_request = 0;
-  std::int64_t size_changed_ms = 0;  ///< when values_per_request last changed, by the wall clock
-  Figure swap_in_kib, swap_out_kib, oom_kills;
+
+  bool operator==(const TrackerState&) const = default;
+};
+
+/// How many values the agent can take in one request.
+struct RequestSize {
+  std::int64_t values = 0;         ///< 0 until it is known
+  std::int64_t changed_at_ms = 0;  ///< by the wall clock
+
+  bool operator==(const RequestSize&) const = default;
+};
+
+/// All that is remembered of a host from one poll to the next, and from one run to the next.
+struct Baseline {
+  std::string address;  ///< the rest is of no use for another
+  TrackerState tracker;
+  RequestSize request_size;
+  ActivityCounters activity;
 
   bool operator==(const Baseline&) const = default;
 };

@@ -3,14 +3,11 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 
-#include "mibs/process_name.hpp"
+#include "model/process_name.hpp"
 #include "poller/usage/ended_children.hpp"
 
 namespace hostwalk::usage {
 namespace {
-
-using storage::Listed;
-using storage::NameSample;
 
 constexpr std::int64_t kCpusIfUnknown = 1024;
 constexpr std::int64_t kCacheAgeCs = 3000;
@@ -22,7 +19,7 @@ class Sums {
     names_.reserve(std::min(rows, kMostNames) + 2);
   }
 
-  void add(std::string_view name, Figure cpu_cs, Figure mem_kib, std::int64_t count) {
+  void add(std::string_view name, OptionalInt cpu_cs, OptionalInt mem_kib, std::int64_t count) {
     if (count == 0 && cpu_cs <= 0) return;
     const auto [place, is_new] = places_.try_emplace(name, names_.size());
     if (is_new) names_.push_back({std::string(name)});
@@ -38,11 +35,11 @@ class Sums {
   }
 
   /// Caps each name, and adds what the host counted as busy beyond them.
-  std::vector<NameSample> finish(const Span& span, Figure host_busy_cs) {
+  std::vector<NameSample> finish(const Interval& interval, OptionalInt host_busy_cs) {
     if (names_.size() > kMostNames) fold_least_busy();
-    std::int64_t unexplained = std::min(host_busy_cs.value_or(0), span.capacity_cs());
+    std::int64_t unexplained = std::min(host_busy_cs.value_or(0), interval.capacity_cs());
     for (NameSample& sample : names_) {
-      if (sample.cpu_cs > span.capacity_cs()) sample.cpu_cs = span.capacity_cs();
+      if (sample.cpu_cs > interval.capacity_cs()) sample.cpu_cs = interval.capacity_cs();
       unexplained -= sample.cpu_cs.value_or(0);
     }
     if (unexplained > 0) names_.push_back({std::string(kOtherName), unexplained});
@@ -50,7 +47,7 @@ class Sums {
   }
 
  private:
-  static void add_to(NameSample& sample, Figure cpu_cs, Figure mem_kib, std::int64_t count) {
+  static void add_to(NameSample& sample, OptionalInt cpu_cs, OptionalInt mem_kib, std::int64_t count) {
     add_known(sample.cpu_cs, cpu_cs);
     add_known(sample.mem_kib, mem_kib);
     sample.count += count;
@@ -78,22 +75,22 @@ class Sums {
 
 /// Each process's CPU since the last reading, and how believable the counters were.
 struct Differences {
-  std::vector<Figure> cpu_cs;
+  std::vector<OptionalInt> cpu_cs;
   std::int64_t grown_cs = 0;  ///< by the processes that were there before
   std::size_t grown = 0;
   std::size_t too_fast = 0;
   bool idle_is_too_fast = false;  ///< which no reuse of a PID can explain
 
   /// Counters in another unit, such as microseconds, also make the small differences wrong.
-  bool are_not_centiseconds(const Span& span) const {
+  bool are_not_centiseconds(const Interval& interval) const {
     return too_fast > 0 &&
-           (idle_is_too_fast || grown_cs > span.limit_cs() || (too_fast >= 3 && too_fast > grown));
+           (idle_is_too_fast || grown_cs > interval.limit_cs() || (too_fast >= 3 && too_fast > grown));
   }
 };
 
 /// How far each row's counter moved, modulo 2^32. Unknown for a new process, and for an unknown counter.
-std::vector<Figure> counter_growth(const ProcessTable& table, const LastReading& before) {
-  std::vector<Figure> growth(table.rows.size());
+std::vector<OptionalInt> counter_growth(const ProcessTable& table, const LastReading& before) {
+  std::vector<OptionalInt> growth(table.rows.size());
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Process& process = table.rows[i];
     const Counter* const earlier = find_counter(before.counters, process.index);
@@ -104,8 +101,8 @@ std::vector<Figure> counter_growth(const ProcessTable& table, const LastReading&
 }
 
 /// For a platform that counts children: takes the time of the processes that ended off their parents' growth.
-void leave_out_children(std::vector<Figure>& growth, const ProcessTable& table, const LastReading& before,
-                        const Span& span) {
+void leave_out_children(std::vector<OptionalInt>& growth, const ProcessTable& table,
+                        const LastReading& before, const Interval& interval) {
   std::vector<std::int64_t> ended_cs;
   std::vector<Growth> grown;
   std::vector<std::size_t> grown_rows;
@@ -118,7 +115,7 @@ void leave_out_children(std::vector<Figure>& growth, const ProcessTable& table, 
     } else if (growth[i] > 0 && row->kind != Process::Kind::idle) {
       const Counter* const pace = find_counter(before.paces, earlier.key);
       grown.push_back(
-          {*growth[i], pace != nullptr ? pace->cpu_cs * span.elapsed_cs / LastReading::kPaceCs : 0});
+          {*growth[i], pace != nullptr ? pace->cpu_cs * interval.elapsed_cs / LastReading::kPaceCs : 0});
       grown_rows.push_back(i);
     }
   }
@@ -126,22 +123,22 @@ void leave_out_children(std::vector<Figure>& growth, const ProcessTable& table, 
   for (std::size_t i = 0; i < grown.size(); ++i) growth[grown_rows[i]] = grown[i].cpu_cs;
 }
 
-std::vector<Counter> paces_of(const ProcessTable& table, const Differences& used, const Span& span) {
+std::vector<Counter> paces_of(const ProcessTable& table, const Differences& used, const Interval& interval) {
   std::vector<Counter> paces;
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     if (used.cpu_cs[i] > 0)
-      paces.push_back({table.rows[i].index, *used.cpu_cs[i] * LastReading::kPaceCs / span.elapsed_cs});
+      paces.push_back({table.rows[i].index, *used.cpu_cs[i] * LastReading::kPaceCs / interval.elapsed_cs});
   }
   return paces;
 }
 
-Differences differences(const ProcessTable& table, const LastReading& before, const Span& span) {
-  const std::int64_t limit = span.limit_cs();
+Differences differences(const ProcessTable& table, const LastReading& before, const Interval& interval) {
+  const std::int64_t limit = interval.limit_cs();
   Differences result{.cpu_cs = counter_growth(table, before)};
-  if (table.platform->counts_children) leave_out_children(result.cpu_cs, table, before, span);
+  if (table.platform->counts_children) leave_out_children(result.cpu_cs, table, before, interval);
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Process& process = table.rows[i];
-    Figure& credit = result.cpu_cs[i];
+    OptionalInt& credit = result.cpu_cs[i];
     if (credit && *credit <= limit) {
       result.grown_cs += *credit;
       result.grown += credit > 0 ? 1 : 0;
@@ -160,16 +157,17 @@ Differences differences(const ProcessTable& table, const LastReading& before, co
   return result;
 }
 
-Figure busy_by_host_ticks(const ProcessTable& table, const LastReading& before, const Span& span) {
+OptionalInt busy_by_host_ticks(const ProcessTable& table, const LastReading& before,
+                               const Interval& interval) {
   if (!table.host_ticks || !before.host_ticks) return std::nullopt;
   const auto busy =
       static_cast<double>(static_cast<std::uint32_t>(table.host_ticks->busy - before.host_ticks->busy));
   const auto total =
       static_cast<double>(static_cast<std::uint32_t>(table.host_ticks->total - before.host_ticks->total));
-  if (total == 0 || busy > total || busy > 2 * static_cast<double>(span.limit_cs())) return std::nullopt;
+  if (total == 0 || busy > total || busy > 2 * static_cast<double>(interval.limit_cs())) return std::nullopt;
   // As a share of all ticks, neither their rate nor snmpd's refreshing them only every 5 s matters.
-  const auto capacity = static_cast<double>(span.capacity_cs());
-  if (span.cpus && total >= capacity / 2) return std::llround(busy / total * capacity);
+  const auto capacity = static_cast<double>(interval.capacity_cs());
+  if (interval.cpus && total >= capacity / 2) return std::llround(busy / total * capacity);
   return std::llround(busy);
 }
 
@@ -179,21 +177,21 @@ const std::string_view kTooFast =
     "CPU counters grew faster than all CPUs could, so their CPU is unknown; the agent may not count in "
     "centiseconds";
 
-std::int64_t Span::limit_cs() const {
+std::int64_t Interval::limit_cs() const {
   // Beyond half of the counter's range, a fall could not be told from a wrap.
   return std::min<std::int64_t>(cpus.value_or(kCpusIfUnknown) * (elapsed_cs + kCacheAgeCs) * 11 / 10,
                                 INT32_MAX);
 }
 
-std::int64_t Span::capacity_cs() const { return cpus.value_or(kCpusIfUnknown) * elapsed_cs; }
+std::int64_t Interval::capacity_cs() const { return cpus.value_or(kCpusIfUnknown) * elapsed_cs; }
 
 const Counter* find_counter(std::span<const Counter> counters, std::uint64_t key) {
   const auto found = std::ranges::lower_bound(counters, key, {}, &Counter::key);
   return found != counters.end() && found->key == key ? &*found : nullptr;
 }
 
-Credit credit_processes(const ProcessTable& table, const LastReading* before, const Span& span) {
-  Credit credit{.listed = table.complete ? Listed::all : Listed::some};
+UsageByName credit_processes(const ProcessTable& table, const LastReading* before, const Interval& interval) {
+  UsageByName credit{.listed = table.complete ? Listed::all : Listed::some};
   // Some agents fill a column that they do not support with zeros.
   const bool has_cpu = std::ranges::any_of(table.rows, [](const Process& row) { return row.cpu_cs > 0U; });
   const bool has_memory = std::ranges::any_of(table.rows, [](const Process& row) { return row.mem_kib > 0; });
@@ -207,21 +205,21 @@ Credit credit_processes(const ProcessTable& table, const LastReading* before, co
 
   Differences used;
   if (before != nullptr && has_cpu) {
-    used = differences(table, *before, span);
+    used = differences(table, *before, interval);
     if (used.too_fast > 0) credit.doubt = kTooFast;
     credit.foreign_unit =
-        used.are_not_centiseconds(span) || (platform.cpu_unit_is_doubtful && used.too_fast > 0);
-    if (!credit.foreign_unit) credit.elapsed_cs = span.elapsed_cs;
-    if (platform.counts_children) credit.paces = paces_of(table, used, span);
+        used.are_not_centiseconds(interval) || (platform.cpu_unit_is_doubtful && used.too_fast > 0);
+    if (!credit.foreign_unit) credit.elapsed_cs = interval.elapsed_cs;
+    if (platform.counts_children) credit.paces = paces_of(table, used, interval);
   }
 
   Sums sums(table.rows.size());
-  Figure idle_cs = platform.idle_is_complete ? Figure(0) : std::nullopt;
+  OptionalInt idle_cs = platform.idle_is_complete ? OptionalInt(0) : std::nullopt;
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Process& row = table.rows[i];
-    const Figure cpu_cs = credit.elapsed_cs ? used.cpu_cs[i] : std::nullopt;
+    const OptionalInt cpu_cs = credit.elapsed_cs ? used.cpu_cs[i] : std::nullopt;
     if (row.kind == Process::Kind::idle) {
-      idle_cs = sum(idle_cs, cpu_cs);
+      idle_cs = add_if_known(idle_cs, cpu_cs);
     } else {
       sums.add(row.name, cpu_cs, has_memory ? row.mem_kib : std::nullopt,
                row.kind == Process::Kind::running ? 1 : 0);
@@ -231,21 +229,22 @@ Credit credit_processes(const ProcessTable& table, const LastReading* before, co
     if (row.cpu_is_saturated || row.mem_is_saturated)
       sums.make_unknown(row.name, row.cpu_is_saturated, row.mem_is_saturated);
   }
-  Figure busy_cs;
+  OptionalInt busy_cs;
   if (credit.elapsed_cs && before != nullptr && table.complete && before->complete) {
-    busy_cs = busy_by_host_ticks(table, *before, span);
-    if (!busy_cs && span.cpus && idle_cs > 0) busy_cs = less(span.capacity_cs(), idle_cs);
+    busy_cs = busy_by_host_ticks(table, *before, interval);
+    if (!busy_cs && interval.cpus && idle_cs > 0)
+      busy_cs = subtract_if_known(interval.capacity_cs(), idle_cs);
   }
-  credit.names = sums.finish(span, busy_cs);
+  credit.names = sums.finish(interval, busy_cs);
   return credit;
 }
 
-Credit credit_names(const NameTable& table, const LastReading* before, const Span& span) {
-  Credit credit{.listed = table.complete ? Listed::all : Listed::some};
-  if (before != nullptr) credit.elapsed_cs = span.elapsed_cs;
+UsageByName credit_names(const NameTable& table, const LastReading* before, const Interval& interval) {
+  UsageByName credit{.listed = table.complete ? Listed::all : Listed::some};
+  if (before != nullptr) credit.elapsed_cs = interval.elapsed_cs;
   Sums sums(table.rows.size());
   for (const NameRow& row : table.rows) {
-    Figure cpu_cs;
+    OptionalInt cpu_cs;
     if (before != nullptr && row.cpu_cs) {
       const Counter* const earlier = find_counter(before->counters, row.key);
       if (earlier == nullptr ? before->complete : earlier->cpu_cs > *row.cpu_cs) {
@@ -253,12 +252,13 @@ Credit credit_names(const NameTable& table, const LastReading* before, const Spa
       } else if (earlier != nullptr && earlier->cpu_cs != Counter::kUnknown) {
         cpu_cs = *row.cpu_cs - earlier->cpu_cs;
       }
-      if (cpu_cs > span.limit_cs()) cpu_cs.reset();
+      if (cpu_cs > interval.limit_cs()) cpu_cs.reset();
     }
     sums.add(row.name, cpu_cs, row.mem_kib, row.count);
   }
   const bool whole = before != nullptr && before->complete && table.complete;
-  credit.names = sums.finish(span, whole ? less(table.host_busy_cs, before->host_busy_cs) : std::nullopt);
+  credit.names = sums.finish(
+      interval, whole ? subtract_if_known(table.host_busy_cs, before->host_busy_cs) : std::nullopt);
   return credit;
 }
 

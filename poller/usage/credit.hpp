@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/poll_record.hpp"
 #include "poller/usage/baseline.hpp"
-#include "storage/records.hpp"
 
 /// CPU between two readings: the difference for each counter first, and then the sum by name.
 namespace hostwalk::usage {
@@ -10,9 +10,9 @@ namespace hostwalk::usage {
 inline constexpr std::size_t kMostNames = 5000;
 
 /// The time between two readings of one boot.
-struct Span {
+struct Interval {
   std::int64_t elapsed_cs = 0;
-  Figure cpus;
+  OptionalInt cpus;
 
   /// The most that one counter can have grown, allowing for a table that was cached.
   std::int64_t limit_cs() const;
@@ -20,10 +20,11 @@ struct Span {
   std::int64_t capacity_cs() const;
 };
 
-struct Credit {
-  storage::Listed listed = storage::Listed::nothing;
-  Figure elapsed_cs;
-  std::vector<storage::NameSample> names;
+/// What each name used between two readings.
+struct UsageByName {
+  Listed listed = Listed::nothing;
+  OptionalInt elapsed_cs;
+  std::vector<NameSample> names;
   bool foreign_unit = false;
   std::vector<Counter> paces;  ///< for the next LastReading
   std::string doubt;           ///< why CPU that should be known is not
@@ -32,8 +33,8 @@ struct Credit {
 extern const std::string_view kTooFast;
 
 /// Without `before` there are names, counts and memory, but no CPU.
-Credit credit_processes(const ProcessTable& table, const LastReading* before, const Span& span);
-Credit credit_names(const NameTable& table, const LastReading* before, const Span& span);
+UsageByName credit_processes(const ProcessTable& table, const LastReading* before, const Interval& interval);
+UsageByName credit_names(const NameTable& table, const LastReading* before, const Interval& interval);
 
 /// Null if there is none with that key. `counters` are in the order of their keys.
 const Counter* find_counter(std::span<const Counter> counters, std::uint64_t key);

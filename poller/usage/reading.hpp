@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/figure.hpp"
+#include "common/optional_int.hpp"
 #include "poller/usage/platform.hpp"
 
 /// What one poll read from a host, before any arithmetic.
@@ -45,7 +45,7 @@ struct Process {
   std::uint32_t index = 0;
   std::string name;
   Ticks cpu_cs;
-  Figure mem_kib;
+  OptionalInt mem_kib;
   Kind kind = Kind::running;
   /// The agent's figure stands at the largest number that it can give. A process that has used so much is
   /// likely to be most of its name, so the name's figure is unknown too.
@@ -66,8 +66,8 @@ struct ProcessTable {
 struct NameRow {
   std::string name;       ///< as it is stored
   std::uint64_t key = 0;  ///< tells the agent's rows apart, also where they share a name
-  Figure cpu_cs;
-  Figure mem_kib;
+  OptionalInt cpu_cs;
+  OptionalInt mem_kib;
   std::int64_t count = 0;
 };
 
@@ -77,7 +77,7 @@ struct NameTable {
   bool complete = true;
   std::uint32_t snapshot_time = 0;
   std::uint32_t discontinuity = 0;
-  Figure host_busy_cs;
+  OptionalInt host_busy_cs;
 };
 
 }  // namespace hostwalk::usage

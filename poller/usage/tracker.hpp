@@ -11,15 +11,15 @@ namespace hostwalk::usage {
 /// Follows one host from poll to poll: its clocks, its counters, and its agent's cache.
 class Tracker {
  public:
-  explicit Tracker(Baseline baseline = {}) : baseline_(std::move(baseline)) {}
+  explicit Tracker(TrackerState state = {}) : state_(std::move(state)) {}
 
   /// Call first, at every poll that the host answers. It may be called again with later clocks.
-  Passage observe(const Clocks& clocks);
+  ElapsedTime observe(const Clocks& clocks);
 
   /// Whether a reboot has come to light since this was last asked.
   bool take_reboot() { return std::exchange(rebooted_, false); }
 
-  Figure uptime_seconds() const;
+  OptionalInt uptime_seconds() const;
 
   /// Stock snmpd serves its process table from a 30 s cache. While this holds, reading it gains nothing.
   bool table_is_cached() const;
@@ -31,14 +31,14 @@ class Tracker {
   bool is_restricted(const ProcessTable& table) const;
 
   /// Takes a reading, which becomes the baseline unless it was only the cached table again.
-  Credit read(const ProcessTable& table, Figure cpus);
-  Credit read(const NameTable& table, Figure cpus);
+  UsageByName read(const ProcessTable& table, OptionalInt cpus);
+  UsageByName read(const NameTable& table, OptionalInt cpus);
   /// For a table that was read at an unknown time before `walked_at`, as the poller was paused. It gives
   /// memory and counts. The baseline stays, so the next reading covers this interval's CPU too.
-  Credit read_untimed(const ProcessTable& table, const Moment& walked_at);
+  UsageByName read_untimed(const ProcessTable& table, const Moment& walked_at);
 
-  Baseline& baseline() { return baseline_; }
-  const Baseline& baseline() const { return baseline_; }
+  TrackerState& state() { return state_; }
+  const TrackerState& state() const { return state_; }
 
  private:
   enum class Age {
@@ -52,9 +52,9 @@ class Tracker {
   std::int64_t age_of_reading_cs() const;
   void note_reboot();
   /// The last reading, if `now` can be measured from it, and the time between.
-  std::pair<const LastReading*, Span> measure_from(const LastReading& now, Figure cpus) const;
+  std::pair<const LastReading*, Interval> measure_from(const LastReading& now, OptionalInt cpus) const;
 
-  Baseline baseline_;
+  TrackerState state_;
   bool rebooted_ = false;
   bool may_have_rebooted_ = false;
 };

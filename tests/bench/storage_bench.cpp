@@ -10,7 +10,6 @@ namespace hostwalk::bench {
 namespace {
 
 using namespace test;
-using storage::kDay;
 
 constexpr std::int64_t kHosts = 200;
 constexpr std::int64_t kNames = 140;
@@ -20,7 +19,7 @@ std::string host_name(std::int64_t host) { return "host" + std::to_string(host);
 std::string process_name(std::int64_t name) { return "service-" + std::to_string(name); }
 
 /// A sixth of the names are busy: at each poll they use CPU, and their memory moves.
-storage::NameSample sample(std::int64_t host, std::int64_t name, UnixTime time) {
+NameSample sample(std::int64_t host, std::int64_t name, UnixTime time) {
   const bool is_busy = name % 6 == 0;
   auto noise = static_cast<std::uint64_t>(time * 1'000'003 + host * 1009 + name) * 0x9E3779B97F4A7C15;
   noise ^= noise >> 29;
@@ -37,7 +36,7 @@ void each_round(UnixTime end, std::int64_t days, Visit visit) {
 }
 
 void fill_store(Store& store, UnixTime end, std::int64_t days) {
-  std::vector<storage::PollRecord> round;
+  std::vector<PollRecord> round;
   for (std::int64_t host = 0; host < kHosts; ++host) {
     auto& poll = round.emplace_back(poll_of(host_name(host), 0, 6000, {}));
     for (std::int64_t name = 0; name < kNames; ++name) poll.names.push_back({process_name(name)});
@@ -48,8 +47,8 @@ void fill_store(Store& store, UnixTime end, std::int64_t days) {
     for (std::int64_t host = 0; host < kHosts; ++host) {
       round[host].time = time;
       for (std::int64_t name = 0; name < kNames; ++name) {
-        storage::NameSample& into = round[host].names[name];
-        const storage::NameSample figures = sample(host, name, time);
+        NameSample& into = round[host].names[name];
+        const NameSample figures = sample(host, name, time);
         std::tie(into.cpu_cs, into.mem_kib, into.count) =
             std::tie(figures.cpu_cs, figures.mem_kib, figures.count);
       }
@@ -70,7 +69,7 @@ std::string fill_plain_table(const TempDir& dir, UnixTime end) {
     storage::Statement insert = db.query("INSERT INTO samples VALUES (?, ?, ?, ?, 6000, ?, ?)");
     each_round(end, 1, [&](UnixTime time) {
       for (std::int64_t series = 0; series < kHosts * kNames; ++series) {
-        const storage::NameSample figures = sample(series / kNames, series % kNames, time);
+        const NameSample figures = sample(series / kNames, series % kNames, time);
         insert.bind(time, series / kNames, series % kNames, figures.cpu_cs, figures.mem_kib, figures.count)
             .run();
       }
@@ -141,7 +140,7 @@ class VictoriaMetrics {
     for (std::int64_t name = 0; name < kNames; ++name) {
       std::map<std::string_view, std::string> values;
       each_round(end, 1, [&](UnixTime time) {
-        const storage::NameSample figures = sample(host, name, time);
+        const NameSample figures = sample(host, name, time);
         values["cpu_percent"] += fmt::format("{:.2f},", static_cast<double>(*figures.cpu_cs) / 60);
         values["memory_bytes"] += std::to_string(*figures.mem_kib * 1024) + ",";
         values["count"] += std::to_string(figures.count) + ",";
@@ -167,8 +166,8 @@ class VictoriaMetrics {
 void store() {
   heading("The store: 200 hosts of 140 names, a sixth of them busy, polled each minute");
   // In mid-hour, so that both ends of a day need single polls.
-  const UnixTime end = storage::floor_to(unix_now(), storage::kHour) - storage::kHour / 2;
-  const UnixTime moment = end - 7 * storage::kHour;
+  const UnixTime end = floor_to(unix_now(), kHour) - kHour / 2;
+  const UnixTime moment = end - 7 * kHour;
   constexpr double kSamples = kHosts * kNames * kPollsADay;
   const std::string busiest = process_name(138);
   const Words day_top{"top", "--since", at(end - kDay + 1)};

@@ -6,15 +6,11 @@
 
 #include "common/text.hpp"
 #include "common/time_text.hpp"
-#include "storage/slice.hpp"
-#include "storage/writer.hpp"
+#include "model/slice.hpp"
+#include "storage/write/writer.hpp"
 
 namespace hostwalk::test {
 namespace {
-
-using storage::kDay;
-using storage::kHour;
-using storage::PollRecord;
 
 constexpr std::int64_t kMib = 1024;
 constexpr std::int64_t kGib = 1024 * kMib;
@@ -80,7 +76,7 @@ double noise(const std::string& key, UnixTime time) {
 MemoryDetail detail_of(const Memory& memory, bool is_short) {
   MemoryDetail detail{
       .activity = {.pressure_some = is_short ? 2300 : 12, .pressure_full = is_short ? 900 : 0}};
-  const auto set = [&](Pool pool, Figure kib) { detail.pools.at(static_cast<std::size_t>(pool)) = kib; };
+  const auto set = [&](Pool pool, OptionalInt kib) { detail.pools.at(static_cast<std::size_t>(pool)) = kib; };
   set(Pool::free, memory.free_kib);
   set(Pool::anonymous, *memory.used_kib - kGib);
   set(Pool::page_cache, memory.cached_kib);
@@ -96,7 +92,7 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   const UnixTime back = spike - 3 * kHour;
   const bool has_outage = machine.name == "db1";
   if (machine.name == "printer" || (has_outage && time >= back - 2400 && time < back)) {
-    poll.status = storage::Status::down;
+    poll.status = Status::down;
     poll.error = "no answer; check that the agent runs, the firewall, the community and the version";
     return poll;
   }
@@ -107,8 +103,8 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   poll.mem_measure = "rss";
   poll.uptime_seconds = has_outage && time >= back ? time - back + 50 : 4'000'000 + time - spike;
   poll.cpus = machine.cpus;
-  poll.listed = storage::Listed::all;
-  poll.elapsed_cs = has_rebooted ? Figure() : 6000;
+  poll.listed = Listed::all;
+  poll.elapsed_cs = has_rebooted ? OptionalInt() : 6000;
 
   std::vector<Program> programs = machine.programs;
   const bool is_spike = has_outage && time >= spike - 120 && time <= spike + 300;
@@ -125,7 +121,7 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
                                      ? std::llround(static_cast<double>(program.mem_kib) * (0.9 + 0.1 * load))
                                      : program.mem_kib;
     poll.names.push_back({program.name, std::llround(60 * program.cpu_percent * load),
-                          program.count > 0 ? mem_kib : Figure(), program.count});
+                          program.count > 0 ? mem_kib : OptionalInt(), program.count});
     used_kib += mem_kib;
   }
   const std::int64_t available_kib = std::max(machine.total_kib - used_kib, 200 * kMib);
@@ -143,9 +139,9 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   return poll;
 }
 
-std::vector<storage::Event> judge(const PollRecord& poll, storage::Alerts& alerts) {
+std::vector<Event> judge(const PollRecord& poll, Alerts& alerts) {
   const bool is_down = !answered(poll.status);
-  if (is_down && alerts.try_emplace("reachable", storage::Alert{poll.time, true}).second)
+  if (is_down && alerts.try_emplace("reachable", Alert{poll.time, true}).second)
     return {{"alert", "down: no answer", "reachable"}};
   if (!is_down && alerts.erase("reachable") > 0) return {{"clear", "the host answers", "reachable"}};
   return {};
@@ -158,11 +154,11 @@ int main(int argc, char** argv) try {
   using namespace hostwalk;
   const std::vector<std::string> words(argv, argv + argc);
   const auto fleet = test::machines(words.size() > 3 ? std::stoi(words[3]) : 0);
-  const UnixTime end = storage::floor_to(unix_now(), 60);
+  const UnixTime end = floor_to(unix_now(), 60);
   const UnixTime spike = parse_time("03:00", end - 1200, "the spike");
   storage::Writer writer(words.at(1));
   for (UnixTime time = end - 60 * std::stol(words.at(2)); time <= end; time += 60) {
-    std::vector<storage::PollRecord> round;
+    std::vector<PollRecord> round;
     round.reserve(fleet.size());
     for (const auto& machine : fleet) round.push_back(test::poll_of(machine, time, spike));
     writer.write(round, test::judge);

@@ -86,11 +86,11 @@ class DamagingChannel : public snmp::Channel {
   snmp::Credentials credentials_;
 };
 
-void check(const storage::PollRecord& poll) {
+void check(const PollRecord& poll) {
   if (poll.memory.used_kib && (poll.memory.used_kib < 0 || poll.memory.used_kib > poll.memory.total_kib))
     std::abort();
   std::set<std::string> names;
-  for (const storage::NameSample& sample : poll.names) {
+  for (const NameSample& sample : poll.names) {
     if (!is_utf8(sample.name) || !names.insert(sample.name).second || sample.count < 0 ||
         sample.mem_kib.value_or(0) < 0)
       std::abort();
@@ -139,7 +139,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static boost::asio::io_context io;
   for (int round = 0; round < 3; ++round, channel.clock_ms += 60'000) {
     boost::asio::co_spawn(io, poller.poll(settings),
-                          [](const std::exception_ptr& error, const storage::PollRecord& poll) {
+                          [](const std::exception_ptr& error, const PollRecord& poll) {
                             if (error) std::rethrow_exception(error);
                             test::check(poll);
                           });

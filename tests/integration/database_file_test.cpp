@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "storage/schema.hpp"
+#include "storage/sqlite/schema.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/store.hpp"
 
@@ -99,7 +99,7 @@ TEST_F(DatabaseFile, InfoShowsSpanSizeAndGrowth) {
   const auto size = static_cast<double>(fs::file_size(store.db()));
   EXPECT_EQ(info.number("size_bytes"), size);
 
-  std::vector<storage::PollRecord> next_day;
+  std::vector<PollRecord> next_day;
   for (std::int64_t minute = 180; minute < 180 + 1440; ++minute) {
     auto& poll = next_day.emplace_back(poll_of("web1", kMidnight + 60 * minute, 6000, {{"idle", 0, 5, 1}}));
     for (int name = 0; name < 30; ++name)
@@ -117,15 +117,15 @@ TEST_F(DatabaseFile, AMigrationIsAllOrNothing) {
   steps.emplace_back("ALTER TABLE polls ADD COLUMN added INTEGER");
   steps.emplace_back("DELETE FROM samples; not sql");
   storage::Connection db(store.db(), storage::Connection::Mode::write);
-  const Figure samples = db.figure("SELECT count(*) FROM samples");
+  const OptionalInt samples = db.optional_int("SELECT count(*) FROM samples");
   EXPECT_THROW(storage::migrate(db, steps), storage::SqliteError);
-  EXPECT_EQ(db.figure("PRAGMA user_version"), storage::schema_version());
-  EXPECT_EQ(db.figure("SELECT count(*) FROM samples"), samples);
+  EXPECT_EQ(db.optional_int("PRAGMA user_version"), storage::schema_version());
+  EXPECT_EQ(db.optional_int("SELECT count(*) FROM samples"), samples);
 
   steps.pop_back();
   for (int twice = 0; twice < 2; ++twice) storage::migrate(db, steps);
-  EXPECT_EQ(db.figure("PRAGMA user_version"), storage::schema_version() + 1);
-  EXPECT_EQ(db.figure("SELECT count(*) FROM polls WHERE added IS NULL"), 180);
+  EXPECT_EQ(db.optional_int("PRAGMA user_version"), storage::schema_version() + 1);
+  EXPECT_EQ(db.optional_int("SELECT count(*) FROM polls WHERE added IS NULL"), 180);
 }
 
 TEST_F(DatabaseFile, AUserWithOnlyReadAccessCanQuery) {

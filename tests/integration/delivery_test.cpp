@@ -18,10 +18,9 @@ class Delivery : public testing::Test {
         options);
   }
   void store_alert(const std::string& name, UnixTime time = unix_now()) {
-    store.writer().write(std::array{failed_poll("web1", time)},
-                         [&](const storage::PollRecord&, storage::Alerts&) {
-                           return std::vector<storage::Event>{{"alert", "it is bad", name}};
-                         });
+    store.writer().write(std::array{failed_poll("web1", time)}, [&](const PollRecord&, Alerts&) {
+      return std::vector<Event>{{"alert", "it is bad", name}};
+    });
     store.close();
   }
 
@@ -60,7 +59,7 @@ TEST_F(Delivery, ADayOldAlertIsGivenUpWhenItFailsButNotWhenThePollerStops) {
   const std::string script = store.dir.write("script", "echo started; exec sleep 100\n");
   const std::string config = fmt::format("[[notify]]\ncommand = ['sh', '{}']\n", script);
   ASSERT_EQ(run(poll(config)).status, 0);
-  store_alert("old", unix_now() - 2 * storage::kDay);
+  store_alert("old", unix_now() - 2 * kDay);
   store_alert("new");
   Child poller(poll(config, {}));
   poller.await_log("started");

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "common/time_text.hpp"
-#include "storage/write_queue.hpp"
+#include "storage/write/write_queue.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/sim_fleet.hpp"
 #include "tests/support/sim_server.hpp"
@@ -145,9 +145,9 @@ TEST_F(NothingLost, ReadersAndBackupsNeverBlockTheWriter) {
   poller.await_log("round 3:");
   storage::Connection reader(hostwalk.db(), storage::Connection::Mode::read);
   reader.run("BEGIN");
-  const Figure seen = reader.figure("SELECT count(*) FROM polls");
+  const OptionalInt seen = reader.optional_int("SELECT count(*) FROM polls");
   await_more_polls();
-  EXPECT_EQ(reader.figure("SELECT count(*) FROM polls"), seen);
+  EXPECT_EQ(reader.optional_int("SELECT count(*) FROM polls"), seen);
 
   const Hostwalk copy;
   const double before = polls();
@@ -182,7 +182,7 @@ TEST_F(NothingLost, APollFromCronAlsoExpires) {
   const UnixTime now = unix_now();
   {
     storage::Writer writer(hostwalk.db());
-    for (UnixTime time = now - 20 * storage::kDay; time < now; time += 6 * storage::kHour)
+    for (UnixTime time = now - 20 * kDay; time < now; time += 6 * kHour)
       writer.write(std::array{poll_of("old", time, 6000, {{"db", 5, 5, 1}})});
   }
   const std::string config = hostwalk.dir.write(

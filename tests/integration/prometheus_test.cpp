@@ -160,8 +160,8 @@ TEST_F(Prometheus, AcceptsBothTheScrapeAndRemoteWrite) {
 
 TEST_F(Prometheus, RemoteWriteRetriesOnlyWhatItShouldAndMarksWhatEndedAcrossARestart) {
   const HttpSink receiver({500, 429, 204, 400});
-  const UnixTime start = storage::floor_to(unix_now(), 3600) - 60;
-  const auto ship = [&](const storage::PollRecord& poll) {
+  const UnixTime start = floor_to(unix_now(), 3600) - 60;
+  const auto ship = [&](const PollRecord& poll) {
     store.write({poll});
     store.close();
     // No host is in this shard, so only what is stored is sent.

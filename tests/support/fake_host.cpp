@@ -61,16 +61,16 @@ FakeHost::FakeHost() : state_(std::make_unique<State>(*this)) {
 FakeHost::~FakeHost() = default;
 
 void FakeHost::restart_poller() {
-  state_->poller.emplace(*state_, storage::HostLabel{.name = "fake", .address = "fake", .encoding = encoding},
+  state_->poller.emplace(*state_, HostLabel{.name = "fake", .address = "fake", .encoding = encoding},
                          state_->baseline);
 }
 
-storage::PollRecord FakeHost::poll() {
+PollRecord FakeHost::poll() {
   requests.clear();
   boost::asio::io_context io;
-  storage::PollRecord result;
+  PollRecord result;
   boost::asio::co_spawn(io, state_->poller->poll(settings),
-                        [&](const std::exception_ptr& error, storage::PollRecord record) {
+                        [&](const std::exception_ptr& error, PollRecord record) {
                           if (error) std::rethrow_exception(error);
                           result = std::move(record);
                         });
@@ -101,20 +101,20 @@ std::size_t FakeHost::asked_for(const Oid& root) const {
   return count;
 }
 
-storage::NameSample sample_of(const storage::PollRecord& record, std::string_view name) {
-  const auto found = std::ranges::find(record.names, name, &storage::NameSample::name);
+NameSample sample_of(const PollRecord& record, std::string_view name) {
+  const auto found = std::ranges::find(record.names, name, &NameSample::name);
   if (found == record.names.end()) throw Error("the poll has no name '{}'", name);
   return *found;
 }
 
-std::optional<double> cpu_percent(const storage::PollRecord& record, std::string_view name) {
+std::optional<double> cpu_percent(const PollRecord& record, std::string_view name) {
   return percent(sample_of(record, name).cpu_cs, record.elapsed_cs);
 }
 
-std::vector<std::string> names_of(const storage::PollRecord& record) {
+std::vector<std::string> names_of(const PollRecord& record) {
   std::vector<std::string> names;
   names.reserve(record.names.size());
-  for (const storage::NameSample& sample : record.names) names.push_back(sample.name);
+  for (const NameSample& sample : record.names) names.push_back(sample.name);
   std::ranges::sort(names);
   return names;
 }

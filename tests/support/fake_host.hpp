@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/poll_record.hpp"
 #include "poller/config/settings.hpp"
-#include "storage/records.hpp"
 #include "tests/support/sim_agent.hpp"
 
 namespace hostwalk::test {
@@ -13,7 +13,7 @@ class FakeHost {
   FakeHost();
   ~FakeHost();
 
-  storage::PollRecord poll();
+  PollRecord poll();
 
   /// Lets time pass for the poller, and for the uptimes that the MIB has.
   void wait(double seconds);
@@ -46,9 +46,9 @@ class FakeHost {
 };
 
 /// Throws if the record lacks the name.
-storage::NameSample sample_of(const storage::PollRecord& record, std::string_view name);
-std::optional<double> cpu_percent(const storage::PollRecord& record, std::string_view name);
+NameSample sample_of(const PollRecord& record, std::string_view name);
+std::optional<double> cpu_percent(const PollRecord& record, std::string_view name);
 /// In the order of the alphabet.
-std::vector<std::string> names_of(const storage::PollRecord& record);
+std::vector<std::string> names_of(const PollRecord& record);
 
 }  // namespace hostwalk::test

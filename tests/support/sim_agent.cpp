@@ -1,8 +1,8 @@
 #include "tests/support/sim_agent.hpp"
 
 #include "mibs/hostwalk_oids.hpp"
-#include "mibs/memory.hpp"
 #include "mibs/standard_oids.hpp"
+#include "model/memory.hpp"
 
 namespace hostwalk::test {
 

@@ -4,8 +4,8 @@
 
 namespace hostwalk::test {
 
-storage::PollRecord poll_of(const std::string& host, UnixTime time, Figure elapsed_cs,
-                            std::vector<storage::NameSample> names) {
+PollRecord poll_of(const std::string& host, UnixTime time, OptionalInt elapsed_cs,
+                   std::vector<NameSample> names) {
   return {.host = {host, host},
           .time = time,
           .system = "Linux",
@@ -13,14 +13,14 @@ storage::PollRecord poll_of(const std::string& host, UnixTime time, Figure elaps
           .mem_measure = "rss",
           .uptime_seconds = 1000,
           .cpus = 4,
-          .listed = storage::Listed::all,
+          .listed = Listed::all,
           .elapsed_cs = elapsed_cs,
           .names = std::move(names),
           .memory = settle({.total_kib = 16'000'000, .free_kib = 300'000, .available_kib = 13'500'000}, {})};
 }
 
-storage::PollRecord failed_poll(const std::string& host, UnixTime time) {
-  return {.host = {host, host}, .time = time, .status = storage::Status::down, .error = "no answer"};
+PollRecord failed_poll(const std::string& host, UnixTime time) {
+  return {.host = {host, host}, .time = time, .status = Status::down, .error = "no answer"};
 }
 
 Report run_query(const Words& paths, std::string_view command, const query::Parameters& parameters,

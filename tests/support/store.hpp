@@ -2,7 +2,7 @@
 
 #include "common/report.hpp"
 #include "poller/query/query.hpp"
-#include "storage/writer.hpp"
+#include "storage/write/writer.hpp"
 #include "tests/support/programs.hpp"
 
 namespace hostwalk::test {
@@ -11,9 +11,9 @@ namespace hostwalk::test {
 inline constexpr UnixTime kMidnight = 1'798'070'400;
 
 /// A whole, successful poll of a host with four CPUs that measured `elapsed_cs`.
-storage::PollRecord poll_of(const std::string& host, UnixTime time, Figure elapsed_cs,
-                            std::vector<storage::NameSample> names);
-storage::PollRecord failed_poll(const std::string& host, UnixTime time);
+PollRecord poll_of(const std::string& host, UnixTime time, OptionalInt elapsed_cs,
+                   std::vector<NameSample> names);
+PollRecord failed_poll(const std::string& host, UnixTime time);
 
 Report run_query(const Words& paths, std::string_view command, const query::Parameters& parameters,
                  UnixTime now);
@@ -21,7 +21,7 @@ Report run_query(const Words& paths, std::string_view command, const query::Para
 /// A database that the real writer fills and the real queries read, in this process.
 class Store : public Hostwalk {
  public:
-  void write(const std::vector<storage::PollRecord>& records) { writer().write(records); }
+  void write(const std::vector<PollRecord>& records) { writer().write(records); }
   storage::Writer& writer();
   void expire(const storage::Retention& retention) {
     while (writer().tidy(retention, now)) {

@@ -1,0 +1,142 @@
+#include "storage/sqlite/sqlite.hpp"
+
+#include <sqlite3.h>
+
+namespace hostwalk::storage {
+namespace {
+
+bool means_damage(int code) { return code == SQLITE_CORRUPT || code == SQLITE_NOTADB; }
+
+/// A URI, so that no file name is taken for ":memory:" or for options.
+std::string file_uri(std::string_view path, Connection::Mode mode) {
+  std::string uri = path.starts_with('/') ? "file://" : "file:./";
+  for (const char c : path)
+    uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02X}", c) : std::string(1, c);
+  return mode == Connection::Mode::read_unchanging ? uri + "?immutable=1" : uri;
+}
+
+}  // namespace
+
+SqliteError::SqliteError(int code, std::string_view path, std::string_view cause)
+    : Error("{}: {}{}", path, cause,
+            means_damage(code)
+                ? "; the file is damaged: move it away with its -wal and -shm files, and restore a backup"
+                : ""),
+      code_(code) {}
+
+bool SqliteError::is_damage() const { return means_damage(code_); }
+
+bool SqliteError::is_read_only() const { return code_ == SQLITE_READONLY || code_ == SQLITE_CANTOPEN; }
+
+Statement::~Statement() { sqlite3_reset(statement_); }
+
+bool Statement::step() {
+  column_ = 0;
+  const int result = sqlite3_step(statement_);
+  if (result != SQLITE_ROW && result != SQLITE_DONE) connection_->fail();
+  return result == SQLITE_ROW;
+}
+
+void Statement::run() {
+  while (step()) {
+  }
+  sqlite3_reset(statement_);
+  bound_ = 0;
+}
+
+OptionalInt Statement::optional_int() {
+  sqlite3_value* const value = sqlite3_column_value(statement_, column_++);
+  return sqlite3_value_type(value) == SQLITE_NULL ? std::nullopt : OptionalInt(sqlite3_value_int64(value));
+}
+
+std::string Statement::text() {
+  const int column = column_++;
+  const auto* const bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return bytes == nullptr ? std::string() : std::string(bytes, sqlite3_column_bytes(statement_, column));
+}
+
+void Statement::bind_next(std::int64_t value) {
+  if (sqlite3_bind_int64(statement_, ++bound_, value) != SQLITE_OK) connection_->fail();
+}
+
+void Statement::bind_next(const OptionalInt& value) {
+  if (value) {
+    bind_next(*value);
+  } else if (sqlite3_bind_null(statement_, ++bound_) != SQLITE_OK) {
+    connection_->fail();
+  }
+}
+
+void Statement::bind_next(std::string_view value) {
+  const char* const bytes = value.empty() ? "" : value.data();
+  if (sqlite3_bind_text64(statement_, ++bound_, bytes, value.size(), SQLITE_TRANSIENT, SQLITE_UTF8) !=
+      SQLITE_OK)
+    connection_->fail();
+}
+
+void Statement::bind_next(Blob value) {
+  const char* const bytes = value.bytes.empty() ? "" : value.bytes.data();
+  if (sqlite3_bind_blob64(statement_, ++bound_, bytes, value.bytes.size(), SQLITE_TRANSIENT) != SQLITE_OK)
+    connection_->fail();
+}
+
+Connection::Connection(std::string path, Mode mode)
+    : path_(std::move(path)), handle_(nullptr, sqlite3_close) {
+  // Counting SQLite's memory takes a global lock at each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  const int access = mode == Mode::write ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+  sqlite3* opened = nullptr;
+  const int result = sqlite3_open_v2(file_uri(path_, mode).c_str(), &opened,
+                                     access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  handle_.reset(opened);
+  if (result != SQLITE_OK) fail();
+  sqlite3_busy_timeout(opened, mode == Mode::write ? 1000 : 5000);
+  // Keep the -wal and -shm files on closing: a user who cannot write to the folder needs them to read.
+  int persist = 1;
+  sqlite3_file_control(opened, "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
+}
+
+sqlite3_stmt* Connection::prepare(std::string_view sql) {
+  if (const auto found = prepared_.find(sql); found != prepared_.end()) return found->second.get();
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v3(handle(), sql.data(), static_cast<int>(sql.size()), SQLITE_PREPARE_PERSISTENT,
+                         &statement, nullptr) != SQLITE_OK)
+    fail();
+  prepared_.try_emplace(std::string(sql), statement, sqlite3_finalize);
+  return statement;
+}
+
+void Connection::run_script(const std::string& sql) const {
+  if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+}
+
+void Connection::transaction(const std::function<void()>& work) {
+  run("BEGIN IMMEDIATE");
+  try {
+    work();
+    run("COMMIT");
+  } catch (...) {
+    // This fails where the error has rolled back already, as a full disk may.
+    sqlite3_exec(handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+std::int64_t Connection::last_insert_id() const { return sqlite3_last_insert_rowid(handle()); }
+
+void Connection::fail() const {
+  const int code = sqlite3_errcode(handle());
+  std::string cause = sqlite3_errmsg(handle());
+  const int system_code = sqlite3_system_errno(handle());
+  if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_code != 0)
+    cause += " (" + errno_text(system_code) + ")";
+  throw SqliteError(code, path_, cause);
+}
+
+std::string placeholders(std::size_t count) {
+  std::string text = "?";
+  while (count-- > 1) text += ", ?";
+  return text;
+}
+
+}  // namespace hostwalk::storage

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/error.hpp"
+#include "common/optional_int.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace hostwalk::storage {
+
+class SqliteError : public Error {
+ public:
+  SqliteError(int code, std::string_view path, std::string_view cause);
+
+  /// The file is broken, as opposed to locked, full or out of reach for now.
+  bool is_damage() const;
+  bool is_read_only() const;
+
+ private:
+  int code_;
+};
+
+struct Blob {
+  std::string_view bytes;
+};
+
+class Connection;
+
+/// One run of a prepared statement. Values are bound, and columns read, from left to right.
+class Statement {
+ public:
+  Statement(Connection& connection, sqlite3_stmt* statement)
+      : connection_(&connection), statement_(statement) {}
+  Statement(Statement&& other) noexcept
+      : connection_(other.connection_),
+        statement_(std::exchange(other.statement_, nullptr)),
+        bound_(other.bound_) {}
+  ~Statement();
+
+  template <typename... Values>
+  Statement& bind(const Values&... values) {
+    (bind_next(values), ...);
+    return *this;
+  }
+
+  /// Moves to the next row, if there is one.
+  bool step();
+  /// Runs to the end and leaves the statement ready for new values.
+  void run();
+
+  OptionalInt optional_int();
+  std::int64_t number() { return optional_int().value_or(0); }
+  /// Text or a blob; empty for NULL.
+  std::string text();
+
+ private:
+  void bind_next(std::int64_t value);
+  void bind_next(const OptionalInt& value);
+  void bind_next(std::string_view value);
+  void bind_next(Blob value);
+
+  Connection* connection_;
+  sqlite3_stmt* statement_;
+  int bound_ = 0;
+  int column_ = 0;
+};
+
+/// A connection for one thread at a time. Failures are SqliteErrors that name the file.
+class Connection {
+ public:
+  enum class Mode { read, read_unchanging, write };
+  Connection(std::string path, Mode mode);
+
+  /// Statements are prepared once, so one text cannot be running twice.
+  template <typename... Values>
+  Statement query(std::string_view sql, const Values&... values) {
+    Statement statement(*this, prepare(sql));
+    statement.bind(values...);
+    return statement;
+  }
+
+  template <typename... Values>
+  void run(std::string_view sql, const Values&... values) {
+    query(sql, values...).run();
+  }
+
+  /// The first column of the first row.
+  template <typename... Values>
+  OptionalInt optional_int(std::string_view sql, const Values&... values) {
+    Statement statement = query(sql, values...);
+    return statement.step() ? statement.optional_int() : std::nullopt;
+  }
+
+  /// Several statements without values.
+  void run_script(const std::string& sql) const;
+
+  /// Runs `work` in a write transaction, and rolls it back if anything throws.
+  void transaction(const std::function<void()>& work);
+
+  std::int64_t last_insert_id() const;
+  const std::string& path() const { return path_; }
+  sqlite3* handle() const { return handle_.get(); }
+
+  [[noreturn]] void fail() const;
+
+ private:
+  sqlite3_stmt* prepare(std::string_view sql);
+
+  std::string path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>> prepared_;
+};
+
+/// "?, ?, ?"
+std::string placeholders(std::size_t count);
+
+}  // namespace hostwalk::storage
