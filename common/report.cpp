@@ -36,10 +36,12 @@ std::string plain(const Cell& cell, Unit unit, std::string (*quote)(std::string_
   return unit == Unit::time ? quote(format_rfc3339(*whole)) : std::to_string(*whole);
 }
 
-std::string render_csv(const Report& report) {
+std::string render_csv(const Report& report, bool is_first) {
   std::string out;
-  for (const Column& column : report.columns) out.append(column.field).push_back(',');
-  out.back() = '\n';
+  if (is_first) {
+    for (const Column& column : report.columns) out.append(column.field).push_back(',');
+    out.back() = '\n';
+  }
   for (const auto& row : report.rows) {
     for (std::size_t i = 0; i < row.size(); ++i)
       out.append(plain(row[i], report.columns[i].unit, csv_text, "")).push_back(',');
@@ -48,17 +50,22 @@ std::string render_csv(const Report& report) {
   return out;
 }
 
-std::string render_json(const Report& report) {
-  std::string out = "[";
+std::string render_json(const Report& report, bool is_first, bool is_last) {
+  std::string out = is_first ? "[" : "";
   for (const auto& row : report.rows) {
-    out += out.size() == 1 ? "\n{" : ",\n{";
+    out += is_first && out.size() == 1 ? "\n{" : ",\n{";
     for (std::size_t i = 0; i < row.size(); ++i) {
       const Column& column = report.columns[i];
-      out += fmt::format("\"{}\":{},", column.field, plain(row[i], column.unit, json_text, "null"));
+      out.append("\"")
+          .append(column.field)
+          .append("\":")
+          .append(plain(row[i], column.unit, json_text, "null"))
+          .push_back(',');
     }
     out.back() = '}';
   }
-  return out + (report.rows.empty() ? "]\n" : "\n]\n");
+  if (is_last) out += is_first && report.rows.empty() ? "]\n" : "\n]\n";
+  return out;
 }
 
 }  // namespace
@@ -76,19 +83,35 @@ void Report::set_title(std::string_view field, std::string_view title) {
   }
 }
 
+std::string Renderer::render(const Report& part, bool is_last) {
+  const bool is_first = !std::exchange(has_begun_, true);
+  if (format_ == Format::csv) return render_csv(part, is_first);
+  if (format_ == Format::json) return render_json(part, is_first, is_last);
+  return render_table(part, {colour_, is_first, is_last}, widths_);
+}
+
 std::string render(const Report& report, Format format, bool colour) {
-  if (format == Format::csv) return render_csv(report);
-  return format == Format::json ? render_json(report) : render_table(report, colour);
+  return Renderer(format, colour).last(report);
+}
+
+Renderer stdout_renderer(Format format) {
+  return {format,
+          isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb"};
+}
+
+void write_to_stdout(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw Error("cannot write the result: {}", errno_text(errno));
+}
+
+void print(const Report& last_part, Renderer& renderer) {
+  write_to_stdout(renderer.last(last_part));
+  for (const std::string& note : last_part.notes) fmt::print(stderr, "{}\n", printable(note));
 }
 
 void print(const Report& report, Format format) {
-  const bool colour =
-      isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
-  const std::string text = render(report, format, colour);
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write the result: {}", errno_text(errno));
-  }
-  for (const std::string& note : report.notes) fmt::print(stderr, "{}\n", printable(note));
+  Renderer renderer = stdout_renderer(format);
+  print(report, renderer);
 }
 
 std::string format_kib(std::int64_t kib) {

@@ -33,6 +33,11 @@ struct Cell {
 /// Empty text is unknown.
 inline Cell text_or_unknown(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
 
+/// For a percentage that is kept in hundredths.
+inline Cell from_hundredths(std::optional<std::int64_t> figure) {
+  return figure ? Cell(static_cast<double>(*figure) / 100) : Cell();
+}
+
 /// How a table shows a value to people. CSV and JSON give plain numbers, and times in RFC 3339.
 enum class Unit { text, status, number, percent, bytes, kib, seconds, time };
 
@@ -69,6 +74,31 @@ Report report_of(const Items& items, CellsOf cells_of) {
 }
 
 std::string render(const Report& report, Format format, bool colour = false);
+
+/// Renders a report that may come in parts, so that a long one need not be held in memory. All parts have the
+/// same columns.
+class Renderer {
+ public:
+  Renderer(Format format, bool colour) : format_(format), colour_(colour) {}
+
+  /// The text for the rows of a part that is not the last.
+  std::string more(const Report& part) { return render(part, false); }
+  std::string last(const Report& part) { return render(part, true); }
+
+ private:
+  std::string render(const Report& part, bool is_last);
+
+  Format format_;
+  bool colour_;
+  bool has_begun_ = false;
+  std::vector<std::size_t> widths_;  ///< of a table's columns so far
+};
+
+/// For what print() writes.
+Renderer stdout_renderer(Format format);
+void write_to_stdout(const std::string& text);
+/// Ends a report whose earlier parts have been written.
+void print(const Report& last_part, Renderer& renderer);
 
 /// Writes the report to stdout, in colour if that is a terminal, and its notes to stderr.
 void print(const Report& report, Format format);

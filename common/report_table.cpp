@@ -42,10 +42,11 @@ std::string_view colour_of(const Cell& cell, Unit unit) {
   return {};
 }
 
-bool is_shown(const Report& report, std::size_t index) {
+/// Of a table that comes in parts, it is not known in time which columns will stay empty.
+bool is_shown(const Report& report, std::size_t index, bool is_whole) {
   const Column& column = report.columns[index];
   if (column.title.empty()) return false;
-  return !column.only_if_known ||
+  return !column.only_if_known || !is_whole ||
          std::ranges::any_of(report.rows, [&](const auto& row) { return row[index].known(); });
 }
 
@@ -62,16 +63,17 @@ std::string render_list(const Report& report) {
 
 }  // namespace
 
-std::string render_table(const Report& report, bool colour) {
-  if (report.rows.empty()) return {};
+std::string render_table(const Report& report, TablePart part, std::vector<std::size_t>& widths) {
+  if (report.rows.empty() && part.is_first) return {};
+  widths.resize(report.columns.size());
   if (report.as_list) return render_list(report);
   std::vector<std::string> lines(report.rows.size() + 1);
   for (std::size_t index = 0; index < report.columns.size(); ++index) {
-    if (!is_shown(report, index)) continue;
+    if (!is_shown(report, index, part.is_first && part.is_last)) continue;
     const Column& column = report.columns[index];
     std::vector<std::string> texts{std::string(column.title)};
     for (const auto& row : report.rows) texts.push_back(readable(row[index], column.unit));
-    std::size_t width = 0;
+    std::size_t& width = widths[index];
     for (const std::string& text : texts) width = std::max(width, display_width(text));
 
     const bool to_the_left =
@@ -80,12 +82,15 @@ std::string render_table(const Report& report, bool colour) {
       const std::string padding(width - display_width(texts[line]), ' ');
       const std::string_view code = line == 0 ? "1" : colour_of(report.rows[line - 1][index], column.unit);
       const std::string text =
-          colour && !code.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, texts[line]) : texts[line];
+          part.colour && !code.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, texts[line]) : texts[line];
       lines[line].append(to_the_left ? text + padding : padding + text).append("  ");
     }
   }
-  if (!report.footer.empty()) lines.emplace_back();
-  for (const std::string& line : report.footer) lines.push_back(printable(line));
+  if (!part.is_first) lines.erase(lines.begin());  // the headings
+  if (part.is_last && !report.footer.empty()) {
+    lines.emplace_back();
+    for (const std::string& line : report.footer) lines.push_back(printable(line));
+  }
 
   std::string out;
   for (const std::string& line : lines) out.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');

@@ -6,7 +6,13 @@
 
 namespace hostwalk {
 
-/// The report as aligned columns with readable units. Nothing if it has no rows.
-std::string render_table(const Report& report, bool colour);
+struct TablePart {
+  bool colour = false;
+  bool is_first = true, is_last = true;
+};
+
+/// Aligned columns for people. A long table comes in parts: `widths` carries the columns' widths from one
+/// part to the next, and only grows.
+std::string render_table(const Report& report, TablePart part, std::vector<std::size_t>& widths);
 
 }  // namespace hostwalk

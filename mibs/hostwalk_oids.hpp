@@ -25,9 +25,7 @@ enum class MemoryMeasure { rss = 1, pss = 2 };
 inline const Oid hwNames = child(hwSnapshot, {8});
 
 inline const Oid hwNameEntry = child(hostwalkMIB, {3, 1});
-inline const Oid hwNameCount = child(hwNameEntry, {3});
-inline const Oid hwNameCpuTime = child(hwNameEntry, {5});
-inline const Oid hwNameRss = child(hwNameEntry, {7});
+// Its other columns of figures are in kProcessMetrics.
 inline const Oid hwNamePss = child(hwNameEntry, {8});
 /// A name is part of an OID, which has at most 128 parts.
 inline constexpr std::size_t kLongestName = 100;
@@ -37,7 +35,7 @@ inline const Oid hwProcessEntry = child(hostwalkMIB, {4, 1});
 /// Costly to read, so it stands where the poller's walks do not run into it.
 inline const Oid hwSlab = child(hostwalkMIB, {5});
 
-/// The sub-identifiers under these two are in kMemoryFields and kActivityFields.
+/// The sub-identifiers under these two are in kHostMetrics.
 inline const Oid hwMemory = child(hostwalkMIB, {6});
 inline const Oid hwActivity = child(hostwalkMIB, {7});
 

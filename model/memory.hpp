@@ -26,27 +26,6 @@ struct Memory {
   bool operator==(const Memory&) const = default;
 };
 
-/// A figure's name as a column and an output field, and its sub-identifier in HOSTWALK-MIB (0: not served).
-template <typename Record>
-struct Field {
-  std::string_view name;
-  OptionalInt Record::* member;
-  SubId id;
-};
-
-inline constexpr auto kMemoryFields = std::to_array<Field<Memory>>({
-    {"total_kib", &Memory::total_kib, 1},
-    {"free_kib", &Memory::free_kib, 2},
-    {"buffers_kib", &Memory::buffers_kib, 3},
-    {"cached_kib", &Memory::cached_kib, 4},
-    {"shared_kib", &Memory::shared_kib, 5},
-    {"available_kib", &Memory::available_kib, 6},
-    {"swap_total_kib", &Memory::swap_total_kib, 7},
-    {"swap_used_kib", &Memory::swap_used_kib, 8},
-    {"arc_reclaimable_kib", &Memory::arc_reclaimable_kib, 9},
-    {"used_kib", &Memory::used_kib, 10},
-});
-
 struct MemoryContext {
   bool shared_hides_in_cached = false;  ///< as on Linux
   OptionalInt ram_row_used_kib;         ///< of hrStorage's RAM row
@@ -105,19 +84,6 @@ struct MemoryActivity {
 
   bool operator==(const MemoryActivity&) const = default;
 };
-
-inline constexpr auto kActivityFields = std::to_array<Field<MemoryActivity>>({
-    {"page_in_kib", &MemoryActivity::page_in_kib, 1},
-    {"page_out_kib", &MemoryActivity::page_out_kib, 2},
-    {"swap_in_kib", &MemoryActivity::swap_in_kib, 3},
-    {"swap_out_kib", &MemoryActivity::swap_out_kib, 4},
-    {"major_faults", &MemoryActivity::major_faults, 5},
-    {"oom_kills", &MemoryActivity::oom_kills, 6},
-    {"pressure_some", &MemoryActivity::pressure_some, 7},
-    {"pressure_full", &MemoryActivity::pressure_full, 8},
-    {"swap_in_kib_per_second", &MemoryActivity::swap_in_kib_per_second, 0},
-    {"swap_out_kib_per_second", &MemoryActivity::swap_out_kib_per_second, 0},
-});
 
 struct NumaNode {
   std::int64_t node = 0;

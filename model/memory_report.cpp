@@ -3,8 +3,6 @@
 namespace hostwalk {
 namespace {
 
-Cell hundredths(OptionalInt figure) { return figure ? Cell(static_cast<double>(*figure) / 100) : Cell(); }
-
 /// Each column beside its value for one row.
 std::vector<std::pair<Column, Cell>> memory_cells(const MemoryRow& row, bool buffers_used) {
   const Memory& memory = row.memory;
@@ -30,8 +28,8 @@ std::vector<std::pair<Column, Cell>> memory_cells(const MemoryRow& row, bool buf
       {{"combined_total_kib", Unit::kib}, old.combined_total_kib},
       {{"combined_used_kib", Unit::kib}, old.combined_used_kib},
       {{"combined_used_percent", Unit::percent}, old.combined_used_percent},
-      {{"pressure_some_percent", Unit::percent, "PRESSURE%", true}, hundredths(activity.pressure_some)},
-      {{"pressure_full_percent", Unit::percent}, hundredths(activity.pressure_full)},
+      {{"pressure_some_percent", Unit::percent, "PRESSURE%", true}, from_hundredths(activity.pressure_some)},
+      {{"pressure_full_percent", Unit::percent}, from_hundredths(activity.pressure_full)},
       {{"oom_kills", Unit::number, "OOM KILLS", true}, activity.oom_kills},
       {{"major_faults", Unit::number}, activity.major_faults},
       {{"page_in_kib", Unit::kib}, activity.page_in_kib},

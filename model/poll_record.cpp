@@ -16,7 +16,7 @@ std::string_view to_text(Status status) {
 
 std::size_t PollRecord::bytes() const {
   std::size_t total = sizeof(PollRecord) + error.size() + system.size() + baseline.size();
-  for (const NameSample& sample : names) total += sizeof(NameSample) + sample.name.size();
+  for (const Sample& sample : names) total += sizeof(Sample) + sample.label.size();
   return detail ? total + sizeof(MemoryDetail) : total;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/memory.hpp"
+#include "model/metrics.hpp"
 
 /// A poll as the poller hands it to the store. The numbers of the enums are stored.
 namespace hostwalk {
@@ -32,14 +33,25 @@ enum class Listed {
   as_before = 3,  ///< the agent's table is cached: no new reading
 };
 
-/// The processes of one name at one poll.
-struct NameSample {
-  std::string name;    ///< valid UTF-8
-  OptionalInt cpu_cs;  ///< used during the poll's elapsed_cs
-  OptionalInt mem_kib;
-  std::int64_t count = 0;
+/// The figures of the processes of one name at one poll. Counters hold what was used during the poll's
+/// elapsed_cs.
+struct Sample {
+  std::string label;  ///< valid UTF-8
+  Figures figures;    ///< in the order of kProcessMetrics
 
-  bool operator==(const NameSample&) const = default;
+  Sample() = default;
+  /// With the three figures that every agent can give.
+  Sample(std::string name, OptionalInt cpu_cs = {}, OptionalInt mem_kib = {}, std::int64_t count = 0)
+      : label(std::move(name)) {
+    figures[kCpu] = cpu_cs;
+    figures[kMem] = mem_kib;
+    figures[kCount] = count;
+  }
+
+  OptionalInt cpu_cs() const { return figures[kCpu]; }
+  OptionalInt mem_kib() const { return figures[kMem]; }
+  std::int64_t count() const { return figures[kCount].value_or(0); }
+  bool operator==(const Sample&) const = default;
 };
 
 struct Event {
@@ -57,6 +69,15 @@ struct Alert {
 };
 /// By the watch's name.
 using Alerts = std::map<std::string, Alert>;
+
+/// What the watches remember of a host, also across restarts.
+struct WatchState {
+  Alerts alerts;
+  bool has_proc_lines =
+      false;  ///< its snmpd.conf had some when it last told, so it is watched even while down
+
+  bool operator==(const WatchState&) const = default;
+};
 
 /// A `proc` line of a host's snmpd.conf.
 struct ProcessLimit {
@@ -91,7 +112,7 @@ struct PollRecord {
 
   Listed listed = Listed::nothing;
   OptionalInt elapsed_cs;  ///< the time that the names' CPU covers; unknown if CPU was not measured
-  std::vector<NameSample> names;
+  std::vector<Sample> names;
 
   Memory memory;
   std::shared_ptr<const MemoryDetail> detail;
@@ -107,6 +128,6 @@ struct PollRecord {
 
 /// Brings a host's alerts up to date with a poll, and returns the events for what changed. It runs in the
 /// poll's transaction, so that an alert fires once whatever crashes.
-using Judge = std::function<std::vector<Event>(const PollRecord&, Alerts&)>;
+using Judge = std::function<std::vector<Event>(const PollRecord&, WatchState&)>;
 
 }  // namespace hostwalk

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "model/listing.hpp"
-#include "model/poll_record.hpp"
+#include "model/tally.hpp"
 
 namespace hostwalk {
 
@@ -15,66 +12,71 @@ inline UnixTime floor_to(UnixTime time, std::int64_t length) {
   return time - (time % length + length) % length;
 }
 
-/// Stands for the sum of all names.
-inline constexpr NameId kHostTotal = 0;
-
-/// What one name used during a slice. Everything adds up exactly, in any grouping.
+/// What one series used during a slice.
 struct Usage {
-  NameId name = 0;
-  std::int64_t cpu_cs = 0;
-  /// Added to the slice's partial_cs, the part of the measured time in which its CPU was unknown. So it is
-  /// negative for a name that partial polls did see.
-  std::int64_t unknown_cs = 0;
-  std::int64_t cpu_peak = 0;  ///< the highest poll, in 1/100 percent
-  OptionalInt mem_kib;        ///< the highest
-  OptionalInt mem_low_kib;
-  OptionalInt count;  ///< the highest
+  LabelId label = 0;
+  std::array<Tally, kMostMetrics> tallies;  ///< in the order of its dimension's metrics
 
-  bool ran() const { return count > 0 || cpu_cs > 0; }
+  /// For a series of processes.
+  bool ran() const { return tallies[kCount].high > 0 || tallies[kCpu].total > 0; }
   bool operator==(const Usage&) const = default;
-};
-
-/// A row of the polls table.
-struct Poll {
-  std::int64_t id = 0;
-  std::int64_t hour_id = 0;
-  UnixTime time = 0;
-  Status status = Status::ok;
-  Listed listed = Listed::nothing;
-  OptionalInt elapsed_cs;
-  OptionalInt cpus;
-  Memory memory;
 };
 
 enum class Resolution { poll, hour, day };
 
-/// A stretch of one host's history: a poll, an hour, a day, or any sum of them.
-struct Slice {
-  Resolution resolution = Resolution::poll;
-  UnixTime time = 0;  ///< of the poll, or the start of the hour or day
+/// The polls that a slice is made of.
+struct Coverage {
   UnixTime first_poll = 0, last_poll = 0;
-  OptionalInt poll_id;           ///< if it is one poll
-  std::optional<Status> status;  ///< likewise
-
-  std::int64_t measured_cs = 0;
-  std::int64_t partial_cs = 0;  ///< the part of that whose polls listed only some processes
-  bool listed = false;          ///< some poll listed all processes, so a name that is missing was not running
+  std::int64_t measured_cs = 0;  ///< the time that their counters cover
+  std::int64_t partial_cs = 0;   ///< the part of that whose polls listed only some processes
+  bool listed = false;  ///< some poll listed all processes, so a name that is missing was not running
   OptionalInt cpus;
-  std::vector<Usage> names;  ///< in the order of their ids
 
-  UnixTime memory_time = 0;
-  Memory memory;  ///< of the poll at which most was used
+  static Coverage of(std::span<const PollHeader> polls);
+  void add(const Coverage& other);
+  bool empty() const { return last_poll == 0; }
+  bool operator==(const Coverage&) const = default;
+};
 
-  static Slice of_poll(const Poll& poll, const Listing& listing);
+/// A stretch of one host's history: a poll, an hour, a day, or any sum of them.
+struct Slice : Coverage {
+  Resolution resolution = Resolution::poll;
+  UnixTime time = 0;               ///< of the poll, or the start of the hour or day
+  std::optional<PollHeader> poll;  ///< if it is one poll
+
+  ByDimension<std::vector<Usage>> series;  ///< in the order of their labels' ids
+
+  UnixTime fullest_time = 0;  ///< of the poll at which most memory was in use
+  HostFigures fullest;        ///< the host's figures at that poll
+  std::vector<Tally> host;    ///< one for each host metric; none if they were not asked for
+
+  static Slice of(const Poll& poll);
 
   /// A default Slice is the empty sum.
   void add(const Slice& other);
-  bool empty() const { return last_poll == 0; }
 
-  /// Also for a name that is missing: zero where that is known, and unknown otherwise.
-  Usage usage_of(NameId name) const;
-  std::optional<double> cpu_percent(const Usage& usage) const;
-  std::optional<double> cpu_peak_percent(const Usage& usage) const;
+  std::vector<Usage>& names() { return series[kByName]; }
+  const std::vector<Usage>& names() const { return series[kByName]; }
+
+  /// Also for a name that is missing, whose figures are zero where that is known, and unknown otherwise.
+  Usage usage_of(LabelId name) const;
+
+  /// What is shown for a process metric: a counter's average rate, or a gauge's highest value.
+  std::optional<double> value(const Usage& usage, std::size_t metric) const;
+  /// A counter's rate at its highest poll.
+  std::optional<double> peak(const Usage& usage, std::size_t metric) const;
+  /// The best estimate of value() at one moment within an hour or a day. For a counter, that is its average
+  /// during its spike if the moment is in the spike, and its average for the rest of the time if not.
+  std::optional<double> value_at(UnixTime moment, const Usage& usage, std::size_t metric) const;
+
+  /// Makes the names that it lacks unknown, where they would be zero.
+  void doubt_missing_names();
 };
+
+using LabelText = std::function<const std::string&(LabelId)>;
+
+/// The series kOverflowName, or null. A host that has it had too many names, so one that is missing may be in
+/// it.
+const Usage* find_overflow(const Slice& slice, const LabelText& text_of);
 
 }  // namespace hostwalk

@@ -20,6 +20,14 @@ enum class Claim { ended, running, busy_lately, busy_now };
 
 }  // namespace
 
+void NameTotals::add(const Figures& gauges, std::int64_t more_threads, OptionalInt more_pss_kib) {
+  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+    if (kProcessMetrics[i].kind == MetricKind::gauge) figures[i] = add_if_known(figures[i], gauges[i]);
+  }
+  threads += more_threads;
+  pss_kib = add_if_known(pss_kib, more_pss_kib);
+}
+
 void NameAccounts::credit(const std::string& name, std::int64_t cpu_ns) {
   if (cpu_ns <= 0) return;
   accounts_[name].new_cpu_ns += cpu_ns;
@@ -49,10 +57,7 @@ void NameAccounts::move_to_overflow(const std::vector<Accounts::iterator>& entri
     const Account& account = entry->second;
     // Managers have read the counter's whole centiseconds under the old name, and would count them twice.
     overflow.new_cpu_ns += account.new_cpu_ns + account.counter_ns % kNsPerCs;
-    overflow.totals.count += account.totals.count;
-    overflow.totals.threads += account.totals.threads;
-    overflow.totals.rss_kib += account.totals.rss_kib;
-    overflow.totals.pss_kib = add_if_known(overflow.totals.pss_kib, account.totals.pss_kib);
+    overflow.totals.add(account.totals.figures, account.totals.threads, account.totals.pss_kib);
     accounts_.erase(entry);
   }
   accounts_.emplace(kOverflowName, std::move(overflow));
@@ -61,7 +66,7 @@ void NameAccounts::move_to_overflow(const std::vector<Accounts::iterator>& entri
 void NameAccounts::expire() {
   std::erase_if(accounts_, [&](const auto& entry) {
     const Account& account = entry.second;
-    return account.new_cpu_ns == 0 && account.totals.count == 0 &&
+    return account.new_cpu_ns == 0 && account.totals.count() == 0 &&
            last_time_cs_.value_or(0) - account.active_at_cs >= expiry_cs_;
   });
 }
@@ -88,12 +93,12 @@ void NameAccounts::keep_busiest(std::int64_t time_cs) {
   for (auto entry = accounts_.begin(); entry != accounts_.end(); ++entry) {
     const auto& [name, account] = *entry;
     if (name == kOverflowName) continue;
-    Claim claim = account.totals.count > 0 ? Claim::running : Claim::ended;
+    Claim claim = account.totals.count() > 0 ? Claim::running : Claim::ended;
     if (account.busy_at_cs > time_cs - kBusyLatelyCs)
       claim = account.busy_at_cs == time_cs ? Claim::busy_now : Claim::busy_lately;
     // A large process matters also while it sleeps: a GiB weighs as much as 1% of a core.
-    double weight =
-        account.recent_cores + kBusyCores * static_cast<double>(account.totals.rss_kib) / (1 << 20);
+    double weight = account.recent_cores +
+                    kBusyCores * static_cast<double>(account.totals.figures[kMem].value_or(0)) / (1 << 20);
     // A name keeps its row against one that is about as busy, so that rows do not come and go at each scan.
     if (account.has_row) weight = weight * (claim == Claim::busy_now ? 1.25 : 2) + 1e-12;
     ranked.emplace_back(std::pair(claim, weight), entry);
@@ -110,11 +115,7 @@ std::vector<NameTotals> NameAccounts::totals(const Processes& processes, std::in
   for (auto& [name, account] : accounts_) account.totals = {};
   for (const Process& process : processes) {
     if (process.stat.is_dead()) continue;
-    NameTotals& totals = accounts_[process.identity->name].totals;
-    ++totals.count;
-    totals.threads += process.stat.threads;
-    totals.rss_kib += process.stat.rss_kib;
-    totals.pss_kib = add_if_known(totals.pss_kib, process.pss_kib);
+    accounts_[process.identity->name].totals.add(process.gauges(), process.stat.threads, process.pss_kib);
   }
   note_activity(time_cs);
   keep_busiest(time_cs);
@@ -129,14 +130,14 @@ std::vector<NameTotals> NameAccounts::totals(const Processes& processes, std::in
   std::vector<NameTotals> rows;
   rows.reserve(accounts_.size());
   for (auto& [name, account] : accounts_) {
-    if (account.new_cpu_ns > 0 || account.totals.count > 0) account.active_at_cs = time_cs;
+    if (account.new_cpu_ns > 0 || account.totals.count() > 0) account.active_at_cs = time_cs;
     account.counter_ns += std::exchange(account.new_cpu_ns, 0);
     account.has_row = true;
     auto& at_marks = account.counter_ns_at_marks;
     if (moves_marks) at_marks = {is_first ? account.counter_ns : at_marks[1], account.counter_ns};
     NameTotals& row = rows.emplace_back(account.totals);
     row.name = name;
-    row.cpu_cs = account.counter_ns / kNsPerCs;
+    row.figures[kCpu] = account.counter_ns / kNsPerCs;
     if (span_cs > 0)
       row.cpu_percent_hundredths = (account.counter_ns - at_marks[0]) / (kNsPerCs / 10'000) / span_cs;
   }

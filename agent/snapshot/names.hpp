@@ -10,12 +10,14 @@ namespace hostwalk::agent {
 /// A row of HOSTWALK-MIB's table by name.
 struct NameTotals {
   std::string name;
-  std::int64_t count = 0;
+  Figures figures = zeros();  ///< in the order of kProcessMetrics
   std::int64_t threads = 0;
-  std::int64_t cpu_cs = 0;
   OptionalInt cpu_percent_hundredths;
-  std::int64_t rss_kib = 0;
   OptionalInt pss_kib = 0;  ///< unknown if that of any process is
+
+  std::int64_t count() const { return figures[kCount].value_or(0); }
+  /// Adds the gauges of more processes. One that is unknown for any of them is unknown for the name.
+  void add(const Figures& gauges, std::int64_t more_threads, OptionalInt more_pss_kib);
 };
 
 /// A CPU counter for each name, which never falls while the name has its row.

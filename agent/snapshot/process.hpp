@@ -3,6 +3,7 @@
 #include <span>
 
 #include "agent/linux/process.hpp"
+#include "model/metrics.hpp"
 
 namespace hostwalk::agent {
 
@@ -32,6 +33,14 @@ struct Process {
   OptionalInt pss_kib;
   std::shared_ptr<const Identity> identity;
   bool ran_after_it_was_read = false;  ///< its CPU time is newer than the rest, so the next scan must read it
+
+  /// What it adds to its name's figures. Counters are the Ledger's job, as they outlive the process.
+  Figures gauges() const {
+    Figures figures;
+    figures[kMem] = stat.rss_kib;
+    figures[kCount] = 1;
+    return figures;
+  }
 
   bool is_same_as(const Process& other) const {
     return pid == other.pid && stat.start_cs == other.stat.start_cs;

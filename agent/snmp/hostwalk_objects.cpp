@@ -2,6 +2,7 @@
 
 #include "agent/snmp/catalog.hpp"
 #include "mibs/hostwalk_oids.hpp"
+#include "model/host_metrics.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -49,11 +50,12 @@ void add_names(Objects& objects) {
                          }};
   const Table<const NameTotals&> table{objects, mib::hwNameEntry, &rows, name_at};
   table.column(2, octets, [](const NameTotals& row) { return row.name; });
-  table.column(mib::hwNameCount.back(), gauge32, [](const NameTotals& row) { return row.count; });
   table.column(4, gauge32, [](const NameTotals& row) { return saturated(row.threads); });
-  table.column(mib::hwNameCpuTime.back(), counter64, [](const NameTotals& row) { return row.cpu_cs; });
   table.column(6, gauge32, [](const NameTotals& row) { return saturated(row.cpu_percent_hundredths); });
-  table.column(mib::hwNameRss.back(), counter64, [](const NameTotals& row) { return row.rss_kib; });
+  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+    table.column(kProcessMetrics[i].mib_column, kProcessMetrics[i].mib_type,
+                 [i](const NameTotals& row) { return row.figures[i]; });
+  }
   objects.push_back({mib::hwNamePss, counter64, &rows, [](View& view, std::size_t row) {
                        return view.agent().settings().pss ? Value(name_at(view, row).pss_kib) : Value();
                      }});
@@ -84,9 +86,15 @@ void add_memory(Objects& objects) {
     objects.push_back(
         scalar(child(group, {id}), type, [read](View& view) -> Value { return read(view.host().memory); }));
   };
-  for (const auto& field : kMemoryFields)
-    add(mib::hwMemory, field.id, counter64,
-        [&field](const HostMemory& host) { return host.memory.*field.member; });
+  for (const HostMetric& metric : kHostMetrics) {
+    if (metric.mib_id == 0) continue;
+    Oid name = instance_of(metric);
+    name.pop_back();
+    objects.push_back(
+        scalar(name, metric.unit == Unit::percent ? gauge32 : counter64, [&metric](View& view) -> Value {
+          return figure_of(metric, view.host().memory.memory, &view.host().memory.detail);
+        }));
+  }
   add(mib::hwMemory, 11, gauge32,
       [](const HostMemory& host) { return hundredths(used_percent(host.memory)); });
   add(mib::hwMemory, 12, integer, [](const HostMemory& host) {
@@ -114,11 +122,6 @@ void add_memory(Objects& objects) {
     add(mib::hwMemory, first + 3, gauge32, [=](const HostMemory& host) {
       return hundredths(classic(host.memory, with_buffers).combined_used_percent);
     });
-  }
-  for (const auto& field : kActivityFields) {
-    if (field.id == 0) continue;
-    add(mib::hwActivity, field.id, field.name.starts_with("pressure") ? gauge32 : counter64,
-        [&field](const HostMemory& host) { return host.detail.activity.*field.member; });
   }
 }
 

@@ -15,8 +15,7 @@ constexpr std::string_view kReachable = "reachable";
 /// walk breaks off now and then.
 constexpr std::string_view kPartial = "partial";
 constexpr std::int64_t kPartialSeconds = 300;
-/// Starts the names of the alerts for `proc` lines. By itself, it is an alert that never fires, and remembers
-/// across restarts that the host has such lines.
+/// Starts the names of the alerts for `proc` lines.
 constexpr std::string_view kFromSnmpd = "proc ";
 
 Watch read_watch(const ConfigTable& table) {
@@ -24,24 +23,27 @@ Watch read_watch(const ConfigTable& table) {
   Watch watch{.where = table.where(),
               .hosts = table.texts("hosts"),
               .tags = table.texts("tags"),
-              .process = table.text("process").value_or(""),
               .for_seconds = table.duration("for", {}).value_or(std::chrono::milliseconds(0)).count() / 1000};
-  const std::string metric = table.text("metric").value_or(watch.process.empty() ? "" : "count");
+  const std::string process = table.text("process").value_or("");
+  const std::string metric = table.text("metric").value_or(process.empty() ? "" : "count");
   if (metric.empty()) throw UsageError("{}: a watch needs a process or a metric", table.where());
-  if (metric != kReachable) watch.metric = parse_metric(metric, table.where("metric"));
-  if (!watch.process.empty() && !(watch.metric && is_about_processes(*watch.metric)))
+  const Quantity* const quantity =
+      metric == kReachable ? nullptr : &find_quantity(metric, table.where("metric"));
+  if (!process.empty() && (quantity == nullptr || !quantity->process_metric))
     throw UsageError("{}: {} is about a host, not a process", table.where("process"), metric);
 
   const auto range = table.text("range");
-  if (watch.metric && !range && watch.metric != Metric::count)
-    throw UsageError("{}: a watch on {} needs a range, such as \"80\"", table.where(), metric);
-  if (!watch.metric && range) throw UsageError("{}: reachable takes no range", table.where("range"));
-  if (watch.metric) watch.range.emplace(range.value_or("1:"), table.where("range"));
-  watch.name = table.text("name").value_or(std::string(trim(watch.process + " " + metric)));
+  if (quantity == nullptr && range) throw UsageError("{}: reachable takes no range", table.where("range"));
+  if (quantity != nullptr) {
+    if (!range && quantity->process_metric != kCount)
+      throw UsageError("{}: a watch on {} needs a range, such as \"80\"", table.where(), metric);
+    watch.condition = {quantity, process, {Range(range.value_or("1:"), table.where("range"))}};
+  }
+  watch.name = table.text("name").value_or(std::string(trim(process + " " + metric)));
   if (watch.name.empty() || watch.name == kPartial || watch.name.starts_with(kFromSnmpd))
     throw UsageError("{}: a watch's name cannot be empty or 'partial', or start with 'proc '",
                      table.where("name"));
-  if (watch.metric && watch.name == kReachable) {
+  if (watch.condition && watch.name == kReachable) {
     throw UsageError(
         "{}: 'reachable' is the name of the alert for a host that is down; give this watch another",
         table.where("name"));
@@ -59,17 +61,15 @@ std::vector<Watch> watches_for(std::span<const Watch> watches, const PollRecord&
   std::optional<Watch> reachable;
   for (const Watch& watch : watches) {
     if (!applies_to(watch, poll.host)) continue;
-    if (watch.metric) chosen.push_back(watch);
-    if (!watch.metric && !reachable) reachable = watch;
+    if (watch.condition) chosen.push_back(watch);
+    if (!watch.condition && !reachable) reachable = watch;
   }
   for (const ProcessLimit& limit : poll.limits.value_or(std::vector<ProcessLimit>())) {
     // snmpd compares the kernel's cut name.
-    chosen.push_back(
-        {.name = std::string(kFromSnmpd) + limit.name,
-         .metric = Metric::count,
-         .process = limit.name.size() == kKernelNameLength ? limit.name + "*" : limit.name,
-         .range =
-             Range(fmt::format("{}:{}", limit.least, limit.most ? std::to_string(*limit.most) : ""), "")});
+    const std::string process = limit.name.size() == kKernelNameLength ? limit.name + "*" : limit.name;
+    const Range range(fmt::format("{}:{}", limit.least, limit.most ? std::to_string(*limit.most) : ""), "");
+    chosen.push_back({.name = std::string(kFromSnmpd) + limit.name,
+                      .condition = {{&find_quantity("count", ""), process, {range}}}});
   }
   if (!reachable && !chosen.empty())
     reachable = {.name = std::string(kReachable),
@@ -79,41 +79,46 @@ std::vector<Watch> watches_for(std::span<const Watch> watches, const PollRecord&
   return chosen;
 }
 
-std::optional<double> measure(Metric metric, const std::string& process, const PollRecord& poll) {
-  if (!is_about_processes(metric)) return host_percent(metric, poll.memory);
-  if (poll.listed != Listed::all || (metric == Metric::cpu && !poll.elapsed_cs)) return std::nullopt;
-  // Where the host has too many names, those that match may be in the overflow.
-  const auto has = [&](std::string_view name) {
-    return std::ranges::count(poll.names, name, &NameSample::name) > 0;
-  };
-  if (!process.empty() && has(kOverflowName) && !has(process)) return std::nullopt;
-  OptionalInt total;
-  bool found = false;
-  for (const NameSample& sample : poll.names) {
-    if (!process.empty() && !matches(process, sample.name)) continue;
-    found = true;
-    add_known(total, metric == Metric::cpu   ? sample.cpu_cs
-                     : metric == Metric::mem ? sample.mem_kib
-                                             : sample.count);
-  }
-  if (!found) return 0;
-  return metric == Metric::cpu ? percent(total, poll.elapsed_cs) : std::optional<double>(total);
-}
+/// A poll as checks see it in stored history, so that both are judged by one function.
+class PollToJudge {
+ public:
+  explicit PollToJudge(const PollRecord& record) : record_(record) {}
 
-std::string top_names(Metric metric, const PollRecord& poll) {
-  constexpr std::size_t kMostNames = 3;
-  const auto member = metric == Metric::cpu ? &NameSample::cpu_cs : &NameSample::mem_kib;
-  std::vector<NameSample> top(std::min(kMostNames, poll.names.size()));
-  std::ranges::partial_sort_copy(poll.names, top, std::greater(), member, member);
-  std::vector<std::string> parts;
-  for (const NameSample& sample : top) {
-    if (sample.*member <= 0) break;
-    parts.push_back(metric == Metric::cpu ? fmt::format("{} {:.1f}%", sample.name,
-                                                        percent(sample.cpu_cs, poll.elapsed_cs).value_or(0))
-                                          : fmt::format("{} {}", sample.name, format_kib(*sample.mem_kib)));
+  Judgement judge(const Condition& condition) {
+    // A cached table is no new reading, so it changes no alert.
+    if (condition.quantity->process_metric && record_.listed == Listed::as_before) return {};
+    if (!slice_) {
+      slice_ = Slice::of(poll_from(record_, [&](const std::string& label) {
+        labels_.push_back(label);
+        return std::ssize(labels_) - 1;
+      }));
+    }
+    return judge_figure(condition, *slice_, [&](LabelId id) -> const std::string& { return labels_[id]; });
   }
-  return parts.empty() ? "" : "; top: " + join(parts, ", ");
-}
+
+  /// "; top: a 50.0%, b 20.0%", after judge().
+  std::string top_names(const Quantity& quantity) const {
+    constexpr std::size_t kMostNames = 3;
+    const std::size_t metric = quantity.process_metric.value_or(kMem);
+    if (metric == kCount) return "";
+    std::vector<std::pair<double, LabelId>> top;
+    for (const Usage& usage : slice_->names()) {
+      if (const auto value = slice_->value(usage, metric); usage.label != kHostTotal && value > 0)
+        top.emplace_back(-*value, usage.label);
+    }
+    std::ranges::sort(top);
+    std::vector<std::string> parts;
+    for (const auto& [negated, label] : std::span(top).first(std::min(kMostNames, top.size())))
+      parts.push_back(
+          fmt::format("{} {}", labels_[label], format_amount(kProcessMetrics[metric].unit, -negated)));
+    return parts.empty() ? "" : "; top: " + join(parts, ", ");
+  }
+
+ private:
+  const PollRecord& record_;
+  std::optional<Slice> slice_;
+  std::vector<std::string> labels_{""};  ///< the first is that of kHostTotal
+};
 
 struct Verdict {
   bool is_bad = false;
@@ -126,19 +131,20 @@ std::optional<Verdict> completeness(const PollRecord& poll) {
   return Verdict{true, "its process watches cannot be judged: " + poll.error};
 }
 
-std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, bool needs_processes) {
+std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, PollToJudge& figures,
+                                  bool needs_processes) {
   if (watch.name == kPartial) return completeness(poll);
   const bool is_blind = needs_processes && poll.status == Status::no_processes;
-  if (!watch.metric)
+  if (!watch.condition)
     return answered(poll.status) && !is_blind
                ? Verdict{false, "the host answers"}
                : Verdict{true, fmt::format("{}: {}", to_text(poll.status), poll.error)};
-  const auto value = measure(*watch.metric, watch.process, poll);
-  if (!value) return std::nullopt;
-  Verdict verdict{watch.range->raises_alert(*value), describe(*watch.metric, watch.process, *value)};
+  const Judgement judgement = figures.judge(*watch.condition);
+  if (!judgement.value) return std::nullopt;
+  Verdict verdict{judgement.level > 0, judgement.text};
   if (verdict.is_bad)
-    verdict.text += fmt::format(" (range {}){}", watch.range->text(),
-                                watch.metric == Metric::count ? "" : top_names(*watch.metric, poll));
+    verdict.text += fmt::format(" (range {}){}", watch.condition->ranges.front()->text(),
+                                figures.top_names(*watch.condition->quantity));
   return verdict;
 }
 
@@ -178,7 +184,8 @@ std::vector<std::string> selection_warnings(const Watch& watch, std::span<const 
   return warnings;
 }
 
-std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll, Alerts& alerts) {
+std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll, WatchState& state) {
+  Alerts& alerts = state.alerts;
   std::vector<Event> events;
   if (poll.status == Status::lost) return events;
   const auto end = [&](Alerts::iterator alert, const std::string& text) {
@@ -188,19 +195,18 @@ std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll,
 
   // A view that hides the processes may well hide the `proc` lines too.
   const bool knows_limits = poll.limits && poll.status != Status::no_processes;
-  const std::string marker(kFromSnmpd);
-  if (knows_limits && poll.limits->empty()) alerts.erase(marker);
-  if (poll.limits && !poll.limits->empty()) alerts.try_emplace(marker, Alert{poll.time});
+  if (poll.limits && (knows_limits || !poll.limits->empty())) state.has_proc_lines = !poll.limits->empty();
 
-  std::vector<Watch> chosen = watches_for(watches, poll, alerts.contains(marker));
-  const bool needs_processes = alerts.contains(marker) || std::ranges::any_of(chosen, [](const Watch& watch) {
-                                 return watch.metric && is_about_processes(*watch.metric);
+  std::vector<Watch> chosen = watches_for(watches, poll, state.has_proc_lines);
+  const bool needs_processes = state.has_proc_lines || std::ranges::any_of(chosen, [](const Watch& watch) {
+                                 return watch.condition && watch.condition->quantity->process_metric;
                                });
   if (needs_processes) chosen.push_back({.name = std::string(kPartial), .for_seconds = kPartialSeconds});
-  std::set<std::string> watched{marker};
+  std::set<std::string> watched;
+  PollToJudge figures(poll);
   for (const Watch& watch : chosen) {
     const auto verdict =
-        watched.insert(watch.name).second ? verdict_of(watch, poll, needs_processes) : std::nullopt;
+        watched.insert(watch.name).second ? verdict_of(watch, poll, figures, needs_processes) : std::nullopt;
     if (verdict && verdict->is_bad) {
       Alert& alert = alerts.try_emplace(watch.name, Alert{poll.time}).first->second;
       alert.since = std::min(alert.since, poll.time);  // the clock may have stepped back

@@ -11,9 +11,7 @@ struct Watch {
   std::string name;                      ///< an alert is known by its host and this
   std::string where;                     ///< "FILE:LINE"
   std::vector<std::string> hosts, tags;  ///< globs; one that starts with '!' leaves hosts out
-  std::optional<Metric> metric;          ///< none: whether the host answers
-  std::string process;                   ///< a glob
-  std::optional<Range> range;
+  std::optional<Condition> condition;    ///< with one range; none for a watch on whether the host answers
   std::int64_t for_seconds = 0;
 };
 
@@ -24,6 +22,6 @@ std::vector<std::string> selection_warnings(const Watch& watch, std::span<const 
 
 /// Brings a host's alerts up to date with one poll, and returns the events for those that fire or clear. What
 /// the poll does not tell changes nothing. No I/O and no clock.
-std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll, Alerts& alerts);
+std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll, WatchState& state);
 
 }  // namespace hostwalk::alerts

@@ -1,8 +1,18 @@
 #include "poller/cli/db_command.hpp"
 
+#include <csignal>
+
+#include "common/log.hpp"
 #include "storage/admin/inspection.hpp"
+#include "storage/sqlite/database_file.hpp"
 
 namespace hostwalk::cli {
+namespace {
+
+/// A file that may not grow must give an error, and not end the program with half a copy left behind.
+void survive_file_size_limit() { std::signal(SIGXFSZ, SIG_IGN); }
+
+}  // namespace
 
 int run_db_check(const std::string& path, Format format) {
   Report report{{{"check", Unit::text, "CHECK"},
@@ -19,6 +29,19 @@ int run_db_check(const std::string& path, Format format) {
                            " is damaged; move it away with its -wal and -shm files, and restore a backup.");
   print(report, format);
   return sound ? 0 : 1;
+}
+
+int run_db_backup(const std::string& path, const std::string& destination) {
+  survive_file_size_limit();
+  storage::back_up(path, destination);
+  return 0;
+}
+
+int run_db_upgrade(const std::string& path) {
+  survive_file_size_limit();
+  storage::open_as_it_is(path);  // which says so if there is no such file
+  if (!storage::upgrade_if_older(path)) log::info("{} is in the present format already", path);
+  return 0;
 }
 
 int run_db_info(const std::string& path, Format format) {

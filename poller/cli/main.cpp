@@ -2,12 +2,12 @@
 
 #include "common/command_line.hpp"
 #include "common/time_text.hpp"
+#include "poller/alerts/condition.hpp"
 #include "poller/cli/db_command.hpp"
 #include "poller/cli/probe_command.hpp"
 #include "poller/cli/serve_command.hpp"
 #include "poller/query/check.hpp"
 #include "poller/query/commands.hpp"
-#include "storage/admin/inspection.hpp"
 #include "storage/sqlite/schema.hpp"
 
 namespace hostwalk::cli {
@@ -145,8 +145,7 @@ void add_check(CLI::App& app, Arguments& arguments) {
   query::CheckOptions& options = arguments.check;
   add_text(command, "-H,--host", options.host, "HOST", "The host, as `hostwalk hosts` names it");
   add_text(command, "--name", options.name, "NAME", "A process name or a glob (default: all processes)");
-  add_text(command, "--metric", options.metric, "METRIC",
-           "cpu, mem (KiB), count, memory-used or swap-used (default: cpu)");
+  add_text(command, "--metric", options.metric, "METRIC", alerts::list_quantities() + " (default: cpu)");
   add_text(command, "-w,--warning", options.warning, "RANGE",
            "Warn outside this range: 80, 2:, 10:20; or inside @10:20");
   add_text(command, "-c,--critical", options.critical, "RANGE", "Be critical outside this range");
@@ -167,28 +166,30 @@ void add_serve(CLI::App& app, Arguments& arguments) {
 }
 
 void add_db(CLI::App& app, Arguments& arguments) {
-  CLI::App& db = *app.add_subcommand("db", "Check, describe or back up the database");
+  CLI::App& db = *app.add_subcommand("db", "Check, describe, back up or upgrade the database");
   add_file_options(db, arguments);
   db.callback([&] {
     if (!arguments.run)
-      arguments.run = []() -> int { throw UsageError("db needs a command: check, info or backup FILE"); };
+      arguments.run = []() -> int {
+        throw UsageError("db needs a command: check, info, backup FILE or upgrade");
+      };
   });
   const auto path = [&arguments] {
     return config::find_database(arguments.one_database(), config::find_config(arguments.config));
   };
   add_format_option(
-      add_command(db, arguments, "check", "Verify the file, its invariants and its rollups",
+      add_command(db, arguments, "check", "Verify the file, its checksums and its rollups",
                   [&arguments, path] { return run_db_check(path(), arguments.output_format()); }),
       arguments.format);
   add_format_option(
       add_command(db, arguments, "info", "Show its span, its size and its growth a day",
                   [&arguments, path] { return run_db_info(path(), arguments.output_format()); }),
       arguments.format);
-  CLI::App& backup =
-      add_command(db, arguments, "backup", "Write a compact copy; safe while polling", [&arguments, path] {
-        storage::back_up(path(), arguments.destination);
-        return 0;
-      });
+  add_log_flags(add_command(db, arguments, "upgrade",
+                            "Bring a file of an older release to the present format",
+                            [path] { return run_db_upgrade(path()); }));
+  CLI::App& backup = add_command(db, arguments, "backup", "Write a compact copy; safe while polling",
+                                 [&arguments, path] { return run_db_backup(path(), arguments.destination); });
   backup.add_option("FILE", arguments.destination, "The copy, which must not exist yet")
       ->required()
       ->type_name("");
@@ -198,12 +199,14 @@ void add_query(CLI::App& app, Arguments& arguments, const query::Command& defini
   CLI::App& command = add_command(app, arguments, definition.name, definition.help, [&] {
     const Format format = arguments.output_format();
     const query::Query question = definition.parse(arguments.parameters, unix_now());
+    Renderer renderer = stdout_renderer(format);
     // The database is closed before a slow pipe can keep it open.
     const Report report = [&] {
-      query::Fleet fleet(arguments.database_paths());
+      query::Fleet fleet(arguments.database_paths(),
+                         {.take_part = [&](const Report& part) { write_to_stdout(renderer.more(part)); }});
       return definition.run(fleet, question);
     }();
-    print(report, format);
+    print(report, renderer);
     return 0;
   });
   for (const std::string_view name : definition.options) {
@@ -253,7 +256,7 @@ int main(int argc, char** argv) {
             "Which process ate the CPU on which host, and is that host really out of memory? Over plain "
             "SNMP.");
         app.set_version_flag(
-            "--version", fmt::format("hostwalk {} (schema {})", HOSTWALK_VERSION, storage::schema_version()));
+            "--version", fmt::format("hostwalk {} (schema {})", HOSTWALK_VERSION, storage::kSchemaVersion));
         app.require_subcommand(0, 1);
         cli::add_file_options(app, arguments);
         add_format_option(app, arguments.format);

@@ -66,8 +66,8 @@ class Poller {
  private:
   void apply(const Plan& plan) {
     queue_.configure(plan.settings.retention,
-                     [watches = plan.settings.watches](const PollRecord& poll, Alerts& alerts) {
-                       return alerts::judge(watches, poll, alerts);
+                     [watches = plan.settings.watches](const PollRecord& poll, WatchState& state) {
+                       return alerts::judge(watches, poll, state);
                      });
     scheduler_.configure(plan.targets, plan.settings.poll);
   }
@@ -95,7 +95,7 @@ class Poller {
   std::string own_metrics() const {
     const collect::Scheduler::Counts& polling = scheduler_.counts();
     const storage::WriteQueue::Counts writing = queue_.counts();
-    const auto whole = [](const exports::Family& family, std::int64_t value) {
+    const auto whole = [](const Family& family, std::int64_t value) {
       return exports::expose(family, static_cast<double>(value));
     };
     return whole({"hostwalk_poller_rounds_total", "counter", "Rounds finished."}, polling.rounds) +
@@ -186,6 +186,8 @@ int run_poll(const PollOptions& options) {
 
   Planner planner(options);
   std::optional<Plan> plan = planner.make();
+  // Before the poller takes over the signals, so that Ctrl-C can interrupt a long upgrade.
+  storage::upgrade_if_older(plan->database);
   Poller poller(planner, *plan, count);
   if (count != 1) {
     log::info("polling {} every {} into {}", counted(plan->targets.size(), "host"),

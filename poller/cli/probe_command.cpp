@@ -42,7 +42,7 @@ void describe_processes(Findings& found, const PollRecord& poll, const usage::Pl
     return;
   }
   std::size_t processes = 0;
-  for (const NameSample& sample : poll.names) processes += sample.count;
+  for (const Sample& sample : poll.names) processes += sample.count();
   found.add("processes", poll.error.empty() ? "ok" : "partial",
             fmt::format("{} under {}, from {}", processes, counted(poll.names.size(), "name"),
                         poll.source == "hostwalk" ? "HOSTWALK-MIB" : "HOST-RESOURCES"),

@@ -277,7 +277,7 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSet
 
 snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettings& settings) {
   const auto& last = tracker_.state().reading;
-  const std::size_t expected_rows = last && last->by_name ? last->counters.size() : 0;
+  const std::size_t expected_rows = last && last->by_name ? last->counters.size() / kCounterMetrics : 0;
   NameReading reading;
   for (int waits = 0;; ++waits) {
     reading = co_await read_name_table(client_, pss_, settings.groups, settings.max_processes, expected_rows);

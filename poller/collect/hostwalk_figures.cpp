@@ -3,20 +3,12 @@
 #include <map>
 
 #include "mibs/hostwalk_oids.hpp"
+#include "model/host_metrics.hpp"
 #include "poller/collect/batched_get.hpp"
 #include "poller/collect/host_figures.hpp"
 
 namespace hostwalk::collect {
 namespace {
-
-void ask_for_memory(BatchedGet& get, Memory& memory, MemoryDetail& detail) {
-  for (const auto& field : kMemoryFields) get.add(child(mib::hwMemory, {field.id, 0}), memory.*field.member);
-  for (const auto& field : kActivityFields) {
-    if (field.id != 0) get.add(child(mib::hwActivity, {field.id, 0}), detail.activity.*field.member);
-  }
-  for (std::size_t i = 0; i < detail.pools.size(); ++i)
-    get.add(child(mib::hwPoolSize, {i + 1}), detail.pools[i]);
-}
 
 snmp::Task<std::vector<NumaNode>> read_nodes(snmp::Client& client) {
   constexpr std::size_t kMostNodes = 1024;
@@ -38,14 +30,16 @@ snmp::Task<std::vector<NumaNode>> read_nodes(snmp::Client& client) {
 }  // namespace
 
 snmp::Task<HostReading> read_hostwalk_figures(snmp::Client& client) {
-  Memory memory;
-  MemoryDetail detail;
+  HostFigures figures;
   BatchedGet get;
-  ask_for_memory(get, memory, detail);
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    if (Oid name = instance_of(kHostMetrics[i]); !name.empty()) get.add(std::move(name), figures[i]);
+  }
   co_await get.read(client);
   if (client.failed()) co_return HostReading{};
+  MemoryDetail detail = detail_of(figures).value_or(MemoryDetail());
   detail.nodes = co_await read_nodes(client);
-  co_return HostReading{settle(memory, {.shared_hides_in_cached = true}), std::move(detail)};
+  co_return HostReading{settle(memory_of(figures), {.shared_hides_in_cached = true}), std::move(detail)};
 }
 
 }  // namespace hostwalk::collect

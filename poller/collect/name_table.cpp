@@ -12,12 +12,15 @@ namespace {
 
 snmp::Task<NameReading> walk_name_table(snmp::Client& client, bool pss, std::span<const GroupRule> groups,
                                         std::size_t most_rows, std::size_t expected_rows) {
-  std::map<std::string, std::array<OptionalInt, 3>> cells;
+  std::map<std::string, Figures> cells;
   snmp::Walk walk{.most_rows = most_rows,
                   .expected_rows = expected_rows,
                   .title = "hostwalk-agent's table of names",
                   .mend_for_limit = "raise max_processes in [poll]"};
-  walk.columns = {mib::hwNameCount, mib::hwNameCpuTime, pss ? mib::hwNamePss : mib::hwNameRss};
+  std::vector<Oid> columns;
+  std::ranges::transform(kProcessMetrics, std::back_inserter(columns), &Metric::column);
+  if (pss) columns[kMem] = mib::hwNamePss;
+  walk.columns.assign(columns.begin(), columns.end());
   // In one request with the first rows, these are of the same snapshot.
   walk.scalars = {mib::hwSnapshotTime, mib::hwDiscontinuity, mib::hwHostBusyTime, mib::hwCpuCount,
                   mib::hwVisibility,   mib::hwMemoryMeasure, mib::hwNames};
@@ -36,7 +39,7 @@ snmp::Task<NameReading> walk_name_table(snmp::Client& client, bool pss, std::spa
   reading.restricted = scalars[4].number == static_cast<int>(mib::Visibility::restricted);
   reading.pss = scalars[5].number ? scalars[5].number == static_cast<int>(mib::MemoryMeasure::pss) : pss;
   for (const auto& [raw_name, row] : cells) {
-    if (!row[0] || row[0] > INT32_MAX ||
+    if (!row[kCount] || row[kCount] > INT32_MAX ||
         (!result.complete && precedes(result.reached, string_index(raw_name))))
       continue;
     std::string name(tidy_name(raw_name));
@@ -45,8 +48,10 @@ snmp::Task<NameReading> walk_name_table(snmp::Client& client, bool pss, std::spa
     } else if (needs_command_line(groups, name)) {
       reading.beyond_rules = name;
     }
-    reading.table.rows.push_back(
-        {to_utf8(name), stable_hash(raw_name), row[1], reading.pss == pss ? row[2] : std::nullopt, *row[0]});
+    Sample& sample =
+        reading.table.rows.emplace_back(usage::NameRow{to_utf8(name), stable_hash(raw_name)}).sample;
+    sample.figures = row;
+    if (reading.pss != pss) sample.figures[kMem].reset();
   }
   // If the agent goes in mid-walk, snmpd shows an early end of the table and no error.
   reading.table.complete =
@@ -70,7 +75,10 @@ snmp::Task<NameReading> read_name_table(snmp::Client& client, bool pss, std::spa
       continue;
     }
     if (was_away) {
-      for (usage::NameRow& row : reading.table.rows) row.cpu_cs.reset();
+      for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+        if (kProcessMetrics[i].kind != MetricKind::counter) continue;
+        for (usage::NameRow& row : reading.table.rows) row.sample.figures[i].reset();
+      }
       reading.table.host_busy_cs.reset();
     }
     co_return reading;

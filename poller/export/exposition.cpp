@@ -26,25 +26,25 @@ std::string expose_hosts(query::Fleet& fleet, std::size_t max_names, UnixTime no
   constexpr Family kLastPoll{"hostwalk_host_last_poll_timestamp_seconds", "gauge",
                              "When the host was last polled."};
   std::string text = heading(kLastPoll);
-  std::array<std::string, kFamilies.size()> lines;  // a family's must stand together
-  const NameOf name_of = [&](NameId id) -> const std::string& { return fleet.name(id); };
+  std::vector<std::string> lines(families().size());  // a family's must stand together
+  const LabelText name_of = fleet.labels();
   for (const query::FleetHost& host : fleet.hosts()) {
     const storage::Host& state = host.state();
     const std::string host_label = label("host", host.name());
     text += fmt::format("{}{{{}}} {}\n", kLastPoll.name, host_label, state.last_poll);
     if (now - state.last_poll > state.longest_usual_gap()) continue;
     const auto latest = [&](query::Subject subject) {
-      return fleet.moment(host, {}, subject).value_or(query::Slice());
+      return fleet.moment(host, {}, subject).value_or(Slice());
     };
     for (const Point& point : points_of(state.status, latest(query::Subject::processes),
-                                        latest(query::Subject::memory).memory, name_of, max_names)) {
+                                        latest(query::Subject::memory).fullest, name_of, max_names)) {
       lines.at(point.family) +=
-          fmt::format("{}{{{}{}}} {}\n", kFamilies.at(point.family).name, host_label,
+          fmt::format("{}{{{}{}}} {}\n", families()[point.family].name, host_label,
                       point.name.empty() ? "" : "," + label("name", point.name), point.value);
     }
   }
   for (std::size_t family = 0; family < lines.size(); ++family)
-    text.append(heading(kFamilies.at(family))).append(std::exchange(lines.at(family), {}));
+    text.append(heading(families()[family])).append(std::exchange(lines.at(family), {}));
   return text;
 }
 

@@ -20,12 +20,20 @@ using storage::Feed;
 constexpr auto kStale = std::bit_cast<double>(std::uint64_t{0x7FF0000000000002});
 constexpr std::size_t kNamesPerRequest = 3000;
 
+/// A bit for the family of each counter.
+constexpr std::uint64_t kCounterFamilies = [] {
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i)
+    bits |= std::uint64_t{kProcessMetrics[i].kind == MetricKind::counter} << i;
+  return bits;
+}();
+
 /// A TimeSeries with one sample, in a WriteRequest.
 void add_series(protozero::pbf_writer& request, const std::string& host, const Point& point, UnixTime time) {
   protozero::pbf_writer series(request, 1);
   // In the order of their names, and none empty.
   for (const auto& [key, value] :
-       {std::pair<const char*, std::string_view>("__name__", kFamilies.at(point.family).name),
+       {std::pair<const char*, std::string_view>("__name__", families()[point.family].name),
         {"host", host},
         {"name", point.name}}) {
     if (value.empty()) continue;
@@ -66,7 +74,7 @@ class RemoteWrite final : public Shipment {
   /// What the receiver has of a host: for each name, a bit for each family that has not ended.
   struct Sent {
     UnixTime time = 0;
-    std::vector<std::pair<std::string, unsigned>> live;  ///< in the order of the names
+    std::vector<std::pair<std::string, std::uint64_t>> live;  ///< in the order of the names
   };
 
   void report(const HttpClient::Refusal& refusal) {
@@ -86,11 +94,11 @@ class RemoteWrite final : public Shipment {
     std::string message;
     protozero::pbf_writer request(message);
     for (const Feed::HostPoll& poll : polls) {
-      for (const Point& point : advance(poll)) add_series(request, poll.host, point, poll.poll.time);
+      for (const Point& point : advance(poll)) add_series(request, poll.host, point, poll.slice.poll->time);
     }
     unsent_.emplace();
     if (!message.empty()) snappy::Compress(message.data(), message.size(), &*unsent_);
-    read_up_to_ = polls.back().poll.id;
+    read_up_to_ = polls.back().slice.poll->id;
     return true;
   }
 
@@ -98,26 +106,26 @@ class RemoteWrite final : public Shipment {
   std::vector<Point> advance(const Feed::HostPoll& next) {
     Sent& sent = sent_[next.host];
     // A series' times must rise. After a clock that was far ahead, waiting for them to would take too long.
-    if (next.poll.time <= sent.time && sent.time - next.poll.time < kDay) {
-      if (next.poll.time < sent.time)
+    if (next.slice.poll->time <= sent.time && sent.time - next.slice.poll->time < kDay) {
+      if (next.slice.poll->time < sent.time)
         log::warn_once(
             "remote write clock",
             "the clock stepped back; remote write leaves out polls until it is past the times already sent");
       return {};
     }
-    sent.time = next.poll.time;
-    const NameOf name_of = [&](NameId id) -> const std::string& { return feed_.name(id); };
+    sent.time = next.slice.poll->time;
+    const LabelText name_of = [&](LabelId id) -> const std::string& { return feed_.label(id); };
     std::vector<Point> points =
-        points_of(next.poll.status, next.slice, next.poll.memory, name_of, max_names_);
+        points_of(next.slice.poll->status, next.slice, next.slice.fullest, name_of, max_names_);
 
-    std::map<std::string, unsigned> live;
-    for (const Point& point : points) live[point.name] |= 1U << point.family;
-    for (const auto& [name, families] : sent.live) {
+    std::map<std::string, std::uint64_t> live;
+    for (const Point& point : points) live[point.name] |= std::uint64_t{1} << point.family;
+    for (const auto& [name, was_live] : sent.live) {
       const auto now = live.find(name);
-      // A cached table is no reading, and no end of the CPU series either.
-      if (now != live.end() && next.poll.listed == Listed::as_before)
-        now->second |= families & 1U << kCpuFamily;
-      const unsigned ended = families & ~(now != live.end() ? now->second : 0);
+      // A cached table is no reading, and no end of the series of rates either.
+      if (now != live.end() && next.slice.poll->listed == Listed::as_before)
+        now->second |= was_live & kCounterFamilies;
+      const std::uint64_t ended = was_live & ~(now != live.end() ? now->second : 0);
       for (std::size_t family = 0; ended >> family != 0; ++family) {
         if ((ended >> family & 1) != 0) points.push_back({family, name, kStale});
       }

@@ -38,8 +38,8 @@ std::vector<const FleetHost*> Fleet::select(const Query& query, Report& report) 
   return chosen;
 }
 
-const std::string& Fleet::name(NameId id) {
-  return files_.size() == 1 ? files_.front().name(id) : shared_names_.at(id - 1);
+const std::string& Fleet::label(LabelId id) {
+  return files_.size() == 1 ? files_.front().label(id) : shared_labels_.at(id);
 }
 
 OptionalInt Fleet::first_poll() {
@@ -48,37 +48,58 @@ OptionalInt Fleet::first_poll() {
   return first;
 }
 
+LabelId Fleet::shared_id(std::size_t file, LabelId id) {
+  if (id == kHostTotal) return id;
+  const auto [entry, is_new] = shared_ids_.try_emplace(files_[file].label(id), std::ssize(shared_labels_));
+  if (is_new) shared_labels_.push_back(entry->first);
+  return entry->second;
+}
+
 Slice Fleet::with_shared_ids(std::size_t file, Slice slice) {
   if (files_.size() == 1) return slice;
-  for (Usage& usage : slice.names) {
-    if (usage.name == kHostTotal) continue;
-    const auto [entry, is_new] =
-        shared_ids_.try_emplace(files_[file].name(usage.name), std::ssize(shared_names_) + 1);
-    if (is_new) shared_names_.push_back(entry->first);
-    usage.name = entry->second;
+  for (std::vector<Usage>& series : slice.series) {
+    for (Usage& usage : series) usage.label = shared_id(file, usage.label);
+    std::ranges::sort(series, {}, &Usage::label);
   }
-  std::ranges::sort(slice.names, {}, &Usage::name);
-  // memory_detail() finds the file again from this.
-  if (slice.poll_id) slice.poll_id = *slice.poll_id * std::ssize(files_) + static_cast<std::int64_t>(file);
   return slice;
 }
 
-Resolution Fleet::visit(const FleetHost& host, storage::Window window, Subject subject,
-                        const storage::History::MayJoin& may_join,
-                        const std::function<void(const Slice&)>& visit_slice) {
-  auto widened = Resolution::poll;
+Resolution Fleet::visit(const FleetHost& host, const storage::Visit& visit) {
+  std::multimap<UnixTime, const FleetHost::Part*> days;
   for (const FleetHost::Part& part : host.parts) {
-    const auto visit_shared = [&](const Slice& slice) {
+    for (const UnixTime day : files_[part.file].days(part.host, visit.window)) days.emplace(day, &part);
+  }
+  auto widened = Resolution::poll;
+  for (const auto& entry : days) {
+    const UnixTime day = entry.first;
+    const FleetHost::Part& part = *entry.second;
+    storage::Visit in_file = visit;
+    in_file.take = [&](const Slice& slice) {
       allowance_.checkpoint();
       if (files_.size() == 1) {
-        visit_slice(slice);
+        visit.take(slice);
       } else {
-        visit_slice(with_shared_ids(part.file, slice));
+        visit.take(with_shared_ids(part.file, slice));
       }
     };
-    widened = std::max(widened, files_[part.file].visit(part.host, window, subject, may_join, visit_shared));
+    if (files_.size() > 1 && visit.wants_label)
+      in_file.wants_label = [&](LabelId id) { return visit.wants_label(shared_id(part.file, id)); };
+    // Where two files have the same day, the second starts again from its beginning.
+    if (days.count(day) > 1) in_file.reach = nullptr;
+    if (visit.reach) visit.reach(day);
+    widened = std::max(widened, files_[part.file].visit_day(part.host, day, in_file));
   }
   return widened;
+}
+
+Slice Fleet::sum(const FleetHost& host, storage::Window window,
+                 const std::function<bool(LabelId)>& wants_label, Resolution* widened) {
+  Slice total;
+  const Resolution resolution =
+      visit(host, {window, Subject::processes, [](UnixTime, UnixTime) { return true; },
+                   [&](const Slice& slice) { total.add(slice); }, wants_label});
+  if (widened != nullptr) *widened = std::max(*widened, resolution);
+  return total;
 }
 
 std::optional<Slice> Fleet::moment(const FleetHost& host, OptionalInt time, Subject subject) {
@@ -89,11 +110,6 @@ std::optional<Slice> Fleet::moment(const FleetHost& host, OptionalInt time, Subj
       return with_shared_ids(part.file, std::move(*slice));
   }
   return std::nullopt;
-}
-
-std::optional<MemoryDetail> Fleet::memory_detail(const Slice& slice) {
-  if (!slice.poll_id) return std::nullopt;
-  return files_[*slice.poll_id % std::ssize(files_)].memory_detail(*slice.poll_id / std::ssize(files_));
 }
 
 std::vector<std::pair<const FleetHost*, storage::StoredEvent>> Fleet::events(
@@ -142,6 +158,18 @@ void Fleet::allow_points(std::size_t points) const {
         "the answer has over {} points; narrow it with --host, --name, --since, --step or --limit",
         allowance_.points);
   }
+}
+
+void Fleet::add_row(Report& report, std::vector<Cell> row, std::size_t points) {
+  constexpr std::size_t kRowsInPart = 5000;
+  if (allowance_.take_part && report.rows.size() == kRowsInPart) {
+    // Whoever reads the output may take hours, and must not keep the poller from reusing its log meanwhile.
+    for (storage::History& file : files_) file.release();
+    allowance_.take_part(report);
+    report.rows.clear();
+  }
+  report.rows.push_back(std::move(row));
+  allow_points(report.rows.size() * points);
 }
 
 void note_widening(Report& report, Resolution resolution) {

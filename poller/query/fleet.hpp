@@ -25,7 +25,9 @@ struct FleetHost {
 /// What one query may cost.
 struct Allowance {
   std::size_t points = std::numeric_limits<std::size_t>::max();  ///< rows, or figures of a name, in memory
-  std::function<void()> checkpoint = [] {};                      ///< called often; it may throw
+  /// If it is set, a long result is handed to it in parts, and so takes little memory.
+  std::function<void(const Report& part)> take_part;
+  std::function<void()> checkpoint = [] {};  ///< called often; it may throw
 };
 
 /// One or more databases, read as one.
@@ -38,18 +40,19 @@ class Fleet {
   /// Those that --host and --tag pick. If there are none, a note in the report says why.
   std::vector<const FleetHost*> select(const Query& query, Report& report) const;
 
-  const std::string& name(NameId id);
+  const std::string& label(LabelId id);
+  LabelText labels() {
+    return [this](LabelId id) -> const std::string& { return label(id); };
+  }
   OptionalInt first_poll();
 
-  /// As History's, with ids that name() knows. Slices come in no particular order.
-  Resolution visit(const FleetHost& host, storage::Window window, Subject subject,
-                   const storage::History::MayJoin& may_join,
-                   const std::function<void(const Slice&)>& visit_slice);
-
+  /// As History::visit_day(), for all days and all files, and with ids that label() knows.
+  Resolution visit(const FleetHost& host, const storage::Visit& visit);
+  /// The sum of the processes' figures in a window. `widened` is raised to the resolution that this took.
+  Slice sum(const FleetHost& host, storage::Window window,
+            const std::function<bool(LabelId)>& wants_label = {}, Resolution* widened = nullptr);
   /// The poll at `time`, or without one the latest.
   std::optional<Slice> moment(const FleetHost& host, OptionalInt time, Subject subject);
-
-  std::optional<MemoryDetail> memory_detail(const Slice& slice);
 
   /// In the order of time.
   std::vector<std::pair<const FleetHost*, storage::StoredEvent>> events(
@@ -61,16 +64,20 @@ class Fleet {
 
   /// Throws a UsageError if the result must not grow to this size.
   void allow_points(std::size_t points) const;
+  /// Adds a row, which counts as so many points, to a result that may be long. The report may then be left
+  /// with only its latest rows.
+  void add_row(Report& report, std::vector<Cell> row, std::size_t points = 1);
 
  private:
+  LabelId shared_id(std::size_t file, LabelId id);
   Slice with_shared_ids(std::size_t file, Slice slice);
 
   Allowance allowance_;
   std::deque<storage::History> files_;
   std::vector<FleetHost> hosts_;
   // With several files, names get ids of their own.
-  std::unordered_map<std::string, NameId> shared_ids_;
-  std::deque<std::string> shared_names_;
+  std::unordered_map<std::string, LabelId> shared_ids_;
+  std::deque<std::string> shared_labels_{""};  // the first is that of kHostTotal
 };
 
 /// Adds a note if expired history made a result coarser than was asked.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "poller/query/fleet.hpp"
 
 namespace hostwalk::query {
@@ -8,7 +10,8 @@ namespace hostwalk::query {
 ///
 /// That time is cut into eight parts, and the figure is the median slope between the lowest points of
 /// neighbouring parts. So a leak shows, and a spike, a sawtooth or a single step does not. A name needs three
-/// parts.
-std::map<NameId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host, const Slice& whole);
+/// parts. If the same slope was there a day earlier, and memory has come back down since, it is a daily
+/// cycle, and the figure is the rise from that day to this.
+std::map<LabelId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host, const Slice& whole);
 
 }  // namespace hostwalk::query

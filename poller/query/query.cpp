@@ -7,7 +7,16 @@
 namespace hostwalk::query {
 namespace {
 
-constexpr auto kOptions = std::to_array<Option>({
+constexpr std::string_view kByGrowth = "growth";
+
+/// "cpu|mem|...|growth"
+const std::string kOrders = [] {
+  std::string names;
+  for (const Metric& metric : kProcessMetrics) names += fmt::format("{}|", metric.name);
+  return names.append(kByGrowth);
+}();
+
+const auto kOptions = std::to_array<Option>({
     {"host", "HOST", "Only this host: a name or a glob, or !GLOB to leave out; may repeat", true},
     {"tag", "TAG", "Only hosts with this tag; may repeat", true},
     {"name", "NAME", "Only this process name: exact or a glob; may repeat", true},
@@ -16,10 +25,10 @@ constexpr auto kOptions = std::to_array<Option>({
     {"since", "TIME", "From this time on: 2h, 03:00, 'yesterday 03:00', ISO 8601 or @EPOCH"},
     {"until", "TIME", "Up to this time"},
     {"step", "DURATION", "One row for each step of this length, in place of each poll"},
-    {"by", "cpu|mem|growth", "What to rank by; growth finds memory that keeps rising (default: cpu)"},
+    {"by", kOrders, "What to rank by; growth finds memory that keeps rising (default: cpu)"},
     {"limit", "N", "At most this many rows; 0 for all (default: 20)"},
     {"fleet", "", "Add each name up across the hosts"},
-    {"busy", "", "Only names that used CPU; without a window, that is much faster on a large fleet"},
+    {"busy", "", "Only names that used CPU"},
     {"spans", "", "Add the fields since and until: the time that each row stands for, to draw it"},
     {"buffers-used", "", "Count buffers and cache as used in the classic figures"},
     {"pools", "", "Where all of the memory is (needs hostwalk-agent)"},
@@ -32,11 +41,10 @@ bool parse_flag(const std::string& key, const std::string& value) {
   throw UsageError("--{}: '{}' is not true or false", key, value);
 }
 
-Order parse_order(const std::string& value) {
-  if (value == "cpu") return Order::cpu;
-  if (value == "mem") return Order::mem;
-  if (value == "growth") return Order::growth;
-  throw UsageError("--by: '{}' is not cpu, mem or growth", value);
+std::size_t parse_metric_name(const std::string& value) {
+  const auto* const found = std::ranges::find(kProcessMetrics, value, &Metric::name);
+  if (found == kProcessMetrics.end()) throw UsageError("--by: '{}' is not one of {}", value, kOrders);
+  return found - kProcessMetrics.begin();
 }
 
 }  // namespace
@@ -53,7 +61,8 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
     if (key == "at") at = parse_time(value, now, "--at");
     if (key == "since") since = parse_time(value, now, "--since");
     if (key == "step") step_seconds = parse_duration(value, "--step", std::chrono::seconds(1)).count() / 1000;
-    if (key == "by") by = parse_order(value);
+    if (key == "by") by_growth = value == kByGrowth;
+    if (key == "by" && !by_growth) by = parse_metric_name(value);
     if (key == "fleet") fleet = parse_flag(key, value);
     if (key == "busy") busy = parse_flag(key, value);
     if (key == "spans") spans = parse_flag(key, value);
@@ -69,8 +78,7 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
   if (const auto end = parameters.find("until"); end != parameters.end())
     until = parse_time(end->second, now, "--until", since);
   if (at && has_window()) throw UsageError("--at cannot go with --since or --until");
-  if (at && by == Order::growth)
-    throw UsageError("--by growth needs a window: give --since in place of --at");
+  if (at && by_growth) throw UsageError("--by growth needs a window: give --since in place of --at");
   if (since && until && since > until)
     throw UsageError("--since ({}) is after --until ({})", format_local(*since), format_local(*until));
   if (spans && (pools || numa)) throw UsageError("--spans cannot go with --pools or --numa");

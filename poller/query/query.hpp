@@ -21,8 +21,6 @@ struct Option {
 /// The option of that name; every query option is declared once, for all commands.
 const Option& option(std::string_view name);
 
-enum class Order { cpu, mem, growth };
-
 /// The options of any query command, checked.
 struct Query {
   /// Throws a UsageError that names the option.
@@ -32,7 +30,8 @@ struct Query {
   std::vector<std::string> hosts, tags, names;
   OptionalInt at, since, until;
   OptionalInt step_seconds;
-  Order by = Order::cpu;
+  std::size_t by = kCpu;   ///< the process metric to rank by
+  bool by_growth = false;  ///< rank by the growth of memory instead
   std::size_t limit = 20;  ///< 0: all
   bool fleet = false, busy = false, spans = false, buffers_used = false, pools = false, numa = false;
 

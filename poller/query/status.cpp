@@ -14,12 +14,16 @@ std::string staleness(const storage::Host& host, UnixTime now) {
                      format_duration(std::chrono::seconds(age)));
 }
 
-/// Null if no name used CPU.
-const Usage* busiest_in(const Slice& slice) {
+/// Null if no name used CPU. `moment` is the time that was asked about.
+const Usage* busiest_in(const Slice& slice, OptionalInt moment) {
   const Usage* busiest = nullptr;
-  for (const Usage& usage : slice.names) {
-    if (usage.name != kHostTotal && usage.cpu_cs > (busiest != nullptr ? busiest->cpu_cs : 0))
+  std::optional<double> highest;
+  for (const Usage& usage : slice.names()) {
+    if (usage.label == kHostTotal || usage.tallies[kCpu].total == 0) continue;
+    if (const auto cpu = slice.value_at(moment.value_or(0), usage, kCpu); cpu > highest) {
       busiest = &usage;
+      highest = cpu;
+    }
   }
   return busiest;
 }
@@ -72,22 +76,22 @@ Report overview(Fleet& fleet, const Query& query) {
     const storage::Host& host = each->state();
     const std::string stale = staleness(host, query.now);
     const Slice slice = query.at || stale.empty()
-                            ? fleet.moment(*each, query.at, Subject::busy_processes).value_or(Slice())
+                            ? fleet.moment(*each, query.at, Subject::processes).value_or(Slice())
                             : Slice();
     widened = std::max(widened, slice.resolution);
-    const auto cpu = slice.cpu_percent(slice.usage_of(kHostTotal));
-    const Usage* const busiest = busiest_in(slice);
+    const auto cpu = slice.value(slice.usage_of(kHostTotal), kCpu);
+    const Usage* const busiest = busiest_in(slice, query.at);
     const auto [status, error] = [&]() -> std::pair<Cell, Cell> {
       if (!query.at && !stale.empty()) return {"stale", stale};
       if (!query.at || slice.last_poll == host.last_poll)
         return {to_text(host.status), text_or_unknown(host.error)};
-      return {slice.status ? Cell(to_text(*slice.status)) : Cell(), {}};
+      return {slice.poll ? Cell(to_text(slice.poll->status)) : Cell(), {}};
     }();
     report.rows.push_back({host.label.name, status, error, slice.empty() ? Cell() : Cell(slice.last_poll),
                            slice.cpus ? slice.cpus : host.cpus, cpu, share_of_host(cpu, slice.cpus),
-                           used_percent(slice.memory),
-                           busiest != nullptr ? Cell(fleet.name(busiest->name)) : Cell(),
-                           busiest != nullptr ? Cell(slice.cpu_percent(*busiest)) : Cell(),
+                           used_percent(memory_of(slice.fullest)),
+                           busiest != nullptr ? Cell(fleet.label(busiest->label)) : Cell(),
+                           busiest != nullptr ? Cell(slice.value(*busiest, kCpu)) : Cell(),
                            text_or_unknown(host.system), text_or_unknown(join(host.label.tags, ","))});
   }
   note_widening(report, widened);

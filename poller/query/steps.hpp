@@ -7,20 +7,39 @@ namespace hostwalk::query {
 /// The start of the step that holds `time`. Steps begin on the local clock's round hours and midnights.
 UnixTime step_start(UnixTime time, std::int64_t step_seconds);
 
-/// A host's window as rows: a slice for each poll, or for each step, in the order of time. A step between the
-/// first and the last in which there was no poll is an empty slice. `keep` thins out a slice's names as it is
-/// read.
-std::vector<Slice> read_timeline(Fleet& fleet, const FleetHost& host, storage::Window window,
-                                 OptionalInt step_seconds, Subject subject,
-                                 const std::function<bool(NameId)>& keep, Resolution& widened);
+/// Which rows of a host's history a command wants.
+struct Timeline {
+  storage::Window window;
+  OptionalInt step_seconds;  ///< without it, a row for each poll
+  Subject subject = Subject::processes;
+  std::function<bool(LabelId)> wants_label;
+};
+
+/// The window of a query, as `history` and `mem` take it.
+storage::Window timeline_window(Fleet& fleet, const FleetHost& host, const Query& query, Subject subject);
+
+/// Hands over the rows one by one, in the order of time, and holds only a few at once. A step without polls
+/// between two that have some is an empty slice, so that a chart has a gap there. Returns how far the rows
+/// had to be widened, where polls have expired.
+Resolution read_timeline(Fleet& fleet, const FleetHost& host, const Timeline& timeline,
+                         const std::function<void(Slice&)>& take_row);
 
 /// The time that a row stands for: after `since`, up to its last poll.
 struct TimeSpan {
   OptionalInt since, until;
 };
 
-/// One for each row. Spans meet, unless nobody polled in between. Where an agent's table was cached, the
-/// next reading's span reaches back over those polls.
-std::vector<TimeSpan> spans_of(const storage::Host& host, std::span<const Slice> rows);
+/// Gives each row of a timeline its span. Spans meet, unless nobody polled in between.
+class SpanMaker {
+ public:
+  explicit SpanMaker(const storage::Host& host) : host_(host) {}
+
+  TimeSpan next(const Slice& row);
+
+ private:
+  const storage::Host& host_;
+  UnixTime last_poll_ = 0;
+  UnixTime last_drawn_ = 0;  ///< the last poll that measured CPU, or failed
+};
 
 }  // namespace hostwalk::query

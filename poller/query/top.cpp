@@ -1,38 +1,17 @@
 #include "common/text.hpp"
-
 #include "poller/query/commands.hpp"
 #include "poller/query/growth.hpp"
+#include "poller/query/usage_rows.hpp"
 
 namespace hostwalk::query {
 namespace {
-
-struct Row {
-  const FleetHost* host = nullptr;
-  const std::string* name = nullptr;
-  UnixTime time = 0;
-  std::optional<double> cpu_percent, cpu_peak_percent;
-  OptionalInt cpus, mem_kib, count, growth;
-  std::int64_t hosts = 1;
-
-  /// Another host's row for the same name.
-  void add(const Row& other) {
-    time = std::max(time, other.time);
-    if (other.cpu_percent) cpus = cpu_percent ? add_if_known(cpus, other.cpus) : other.cpus;
-    add_known(cpu_percent, other.cpu_percent);
-    add_known(cpu_peak_percent, other.cpu_peak_percent);
-    add_known(mem_kib, other.mem_kib);
-    add_known(count, other.count);
-    add_known(growth, other.growth);
-    ++hosts;
-  }
-};
 
 /// Keeps the rows that can still make the top, so that memory does not grow with the fleet.
 class Ranking {
  public:
   Ranking(const Fleet& fleet, const Query& query) : fleet_(fleet), query_(query) {}
 
-  void add(NameId name, const Row& row) {
+  void add(LabelId name, const UsageRow& row) {
     if (query_.fleet) {
       const auto [place, is_new] = places_.try_emplace(name, rows_.size());
       if (!is_new) {
@@ -42,24 +21,24 @@ class Ranking {
     }
     rows_.push_back(row);
     fleet_.allow_points(rows_.size());
-    constexpr std::size_t kSlack = 10'000;
-    if (!query_.fleet && query_.limit > 0 && rows_.size() > kSlack && rows_.size() - kSlack > query_.limit)
+    constexpr std::size_t kSlack = 1000;
+    if (!query_.fleet && query_.limit > 0 && rows_.size() > kSlack &&
+        rows_.size() - kSlack > query_.limit * 2)
       cut();
   }
 
-  const std::vector<Row>& cut() {
-    const auto merit = [&](const Row& row) {
-      const std::optional<double> memory = row.mem_kib;
-      if (query_.by == Order::growth)
-        return std::pair<std::optional<double>, std::optional<double>>(row.growth, memory);
-      return query_.by == Order::cpu ? std::pair(row.cpu_percent, memory)
-                                     : std::pair(memory, row.cpu_percent);
+  std::vector<UsageRow>& cut() {
+    // Memory decides between equals, or CPU where the order is by memory.
+    const std::size_t second = !query_.by_growth && query_.by == kMem ? kCpu : kMem;
+    const auto merit = [&](const UsageRow& row) {
+      return std::pair(query_.by_growth ? std::optional<double>(row.growth) : row.metrics[query_.by].rank,
+                       row.metrics[second].rank);
     };
     const std::size_t keep = query_.limit == 0 ? rows_.size() : std::min(query_.limit, rows_.size());
     std::ranges::partial_sort(rows_, rows_.begin() + static_cast<std::ptrdiff_t>(keep),
-                              [&](const Row& a, const Row& b) {
-                                if (const auto first = merit(a), second = merit(b); first != second)
-                                  return first > second;
+                              [&](const UsageRow& a, const UsageRow& b) {
+                                if (const auto of_a = merit(a), of_b = merit(b); of_a != of_b)
+                                  return of_a > of_b;
                                 return std::tie(*a.name, a.host) < std::tie(*b.name, b.host);
                               });
     rows_.resize(keep);
@@ -69,113 +48,132 @@ class Ranking {
  private:
   const Fleet& fleet_;
   const Query& query_;
-  std::vector<Row> rows_;
-  std::unordered_map<NameId, std::size_t> places_;
+  std::vector<UsageRow> rows_;
+  std::unordered_map<LabelId, std::size_t> places_;
 };
 
-Report empty_report(const Query& query, bool over_window) {
-  Report report{{{"host", Unit::text, query.fleet ? "" : "HOST"},
-                 {"name", Unit::text, "NAME"},
-                 {"cpu_percent", Unit::percent, "CPU%"},
-                 {"cpu_peak_percent", Unit::percent, over_window ? "PEAK%" : ""},
-                 {"cpu_host_percent", Unit::percent, "HOST%"},
-                 {"mem_kib", Unit::kib},
-                 {"count", Unit::number, "COUNT"},
-                 {"time", Unit::time, query.at && !query.fleet ? "POLLED" : ""}}};
-  if (query.fleet) report.columns.push_back({"hosts", Unit::number, "HOSTS"});
-  if (query.by == Order::growth) report.columns.push_back({"growth_kib_per_hour", Unit::kib, "GROWTH/H"});
-  return report;
-}
+class TopCommand {
+ public:
+  TopCommand(Fleet& fleet, const Query& query)
+      : fleet_(fleet),
+        query_(query),
+        over_window_(query.has_window() || query.by_growth),
+        window_(query.window(query.by_growth ? kDay : kHour)),
+        ranking_(fleet, query) {}
 
-std::vector<Cell> cells_of(const Row& row, const Query& query) {
-  std::vector<Cell> cells{
-      query.fleet ? Cell() : Cell(row.host->name()), *row.name,   row.cpu_percent, row.cpu_peak_percent,
-      share_of_host(row.cpu_percent, row.cpus),      row.mem_kib, row.count,       row.time};
-  if (query.fleet) cells.emplace_back(row.hosts);
-  if (query.by == Order::growth) cells.emplace_back(row.growth);
-  return cells;
-}
+  Report run() {
+    std::vector<std::string_view> released{
+        "host", "name", "cpu_percent", "cpu_peak_percent", "cpu_host_percent", "mem_kib", "count", "time"};
+    if (query_.fleet) released.emplace_back("hosts");
+    if (query_.by_growth) released.emplace_back("growth_kib_per_hour");
+    const UsageFields fields(released);
+    Report report{fields.columns()};
+    const auto chosen = fleet_.select(query_, report);
+    UnixTime newest = 0;
+    for (const FleetHost* host : chosen)
+      newest = std::max(newest, std::min(host->state().last_poll, query_.now));
+    for (const FleetHost* host : chosen) {
+      // A host that was renamed or retired would be in the fleet's sums for ever.
+      const bool is_gone = std::abs(newest - host->state().last_poll) > host->state().longest_usual_gap();
+      if (!(query_.fleet && is_latest() && is_gone)) add_host(*host);
+    }
+
+    std::vector<UsageRow>& rows = ranking_.cut();
+    std::vector<const FleetHost*> shown;
+    for (UsageRow& row : rows) {
+      shown.push_back(row.host);
+      if (query_.fleet) row.host = nullptr;
+      report.rows.push_back(fields.cells(row));
+    }
+    report.set_title("mem_kib", memory_title(query_.fleet ? chosen : shown));
+    if (query_.fleet) report.hide_in_table("host");
+    if (over_window_ || widened_ != Resolution::poll) report.set_title("cpu_peak_percent", "PEAK%");
+    if (query_.at && !query_.fleet)
+      report.set_title(is_ranked_by_spikes(rows) ? "cpu_peak_time" : "time",
+                       is_ranked_by_spikes(rows) ? "PEAK AT" : "POLLED");
+    if (!chosen.empty()) add_notes(report, chosen, rows);
+    return report;
+  }
+
+ private:
+  bool is_latest() const { return !over_window_ && !query_.at; }
+
+  bool is_ranked_by_spikes(std::span<const UsageRow> rows) const {
+    return std::ranges::any_of(rows, [&](const UsageRow& row) {
+      return row.metrics[query_.by].rank != row.metrics[query_.by].value;
+    });
+  }
+
+  void add_host(const FleetHost& host) {
+    const Slice sum = over_window_ ? fleet_.sum(host, window_, {}, &widened_)
+                                   : fleet_.moment(host, query_.at, Subject::processes).value_or(Slice());
+    if (sum.empty()) return;
+    if (!over_window_) widened_ = std::max(widened_, sum.resolution);
+    reaches_back_ |= over_window_ &&
+                     sum.measured_cs / 100 > sum.last_poll - window_.since + host.state().longest_usual_gap();
+    was_polled_ = true;
+    has_listed_ |= !sum.names().empty();
+    const auto growth =
+        query_.by_growth ? memory_growth(fleet_, host, sum) : std::map<LabelId, std::int64_t>();
+    for (const Usage& usage : sum.names()) {
+      if (usage.label == kHostTotal || !usage.ran() || (query_.busy && usage.tallies[kCpu].total == 0))
+        continue;
+      UsageRow row{&host, &fleet_.label(usage.label), sum.last_poll};
+      if (!query_.wants_name(*row.name)) continue;
+      row.show(sum, usage, query_.at);
+      if (const auto grown = growth.find(usage.label); grown != growth.end()) row.growth = grown->second;
+      ranking_.add(usage.label, row);
+    }
+  }
+
+  void add_notes(Report& report, std::span<const FleetHost* const> chosen,
+                 std::span<const UsageRow> rows) const {
+    note_widening(report, widened_);
+    if (is_ranked_by_spikes(rows))
+      report.notes.emplace_back(
+          "The figures are averages, but each name is ranked by whether it had its peak at that time.");
+    if (reaches_back_ && widened_ == Resolution::poll)
+      report.notes.emplace_back(
+          "The first poll after a gap covers all of it, so these averages reach back before --since.");
+    if (is_latest()) note_trouble(report, chosen, query_.now, Subject::processes);
+    if (const std::string note = why_no_ranking(chosen, rows); !note.empty()) report.notes.push_back(note);
+  }
+
+  std::string why_no_ranking(std::span<const FleetHost* const> chosen, std::span<const UsageRow> rows) const {
+    if (!was_polled_) return nothing_found(query_, chosen);
+    if (!has_listed_)
+      return "No process table was read then; `hostwalk hosts` and `hostwalk events` say why.";
+    if (rows.empty() && query_.busy)
+      return "No such process is known to have used CPU then; leave out --busy to see the idle ones.";
+    if (rows.empty())
+      return fmt::format("No process matches --name {}; leave it out to see all names.",
+                         join(query_.names, ", "));
+    if (query_.by_growth)
+      return rows.front().growth ? "" : "Growth needs at least three polls, spread over the window.";
+    if (rows.front().metrics[query_.by].value) return "";
+    if (query_.by == kCpu)
+      return "CPU is not known here: it takes two readings of one boot, 32 s apart on stock snmpd. Poll "
+             "again.";
+    const Metric& metric = kProcessMetrics[query_.by];
+    return metric.needs_our_agent
+               ? fmt::format("{} is not known here: it comes only from a recent hostwalk-agent.",
+                             metric.field)
+               : "";
+  }
+
+  Fleet& fleet_;
+  const Query& query_;
+  bool over_window_;
+  storage::Window window_;
+  Ranking ranking_;
+  Resolution widened_ = Resolution::poll;
+  bool was_polled_ = false;
+  bool has_listed_ = false;
+  bool reaches_back_ = false;
+};
 
 }  // namespace
 
-Report top(Fleet& fleet, const Query& query) {
-  const bool over_window = query.has_window() || query.by == Order::growth;
-  const storage::Window window = query.window(query.by == Order::growth ? kDay : kHour);
-  Report report = empty_report(query, over_window);
-  const auto chosen = fleet.select(query, report);
-
-  UnixTime newest = 0;
-  for (const FleetHost* host : chosen)
-    newest = std::max(newest, std::min(host->state().last_poll, query.now));
-  bool reaches_back = false;
-
-  const Subject subject = query.busy ? Subject::busy_processes : Subject::processes;
-  Ranking ranking(fleet, query);
-  auto widened = Resolution::poll;
-  std::size_t polled = 0;
-  std::size_t listed = 0;
-  for (const FleetHost* host : chosen) {
-    // A host that was renamed or retired would be in the fleet's sums for ever.
-    if (query.fleet && !over_window && !query.at &&
-        std::abs(newest - host->state().last_poll) > host->state().longest_usual_gap())
-      continue;
-    Slice sum;
-    if (over_window) {
-      const auto any_size = [](UnixTime, UnixTime) { return true; };
-      widened = std::max(widened, fleet.visit(*host, window, Subject::processes, any_size,
-                                              [&](const Slice& slice) { sum.add(slice); }));
-    } else if (auto slice = fleet.moment(*host, query.at, subject)) {
-      sum = std::move(*slice);
-      widened = std::max(widened, sum.resolution);
-    }
-    reaches_back |= over_window && !sum.empty() &&
-                    sum.measured_cs / 100 > sum.last_poll - window.since + host->state().longest_usual_gap();
-    polled += sum.empty() ? 0 : 1;
-    listed += sum.names.empty() ? 0 : 1;
-    const auto growth = query.by == Order::growth && !sum.empty() ? memory_growth(fleet, *host, sum)
-                                                                  : std::map<NameId, std::int64_t>();
-    for (const Usage& usage : sum.names) {
-      if (usage.name == kHostTotal || !usage.ran() || (query.busy && usage.cpu_cs == 0)) continue;
-      const std::string& name = fleet.name(usage.name);
-      if (!query.wants_name(name)) continue;
-      const auto grown = growth.find(usage.name);
-      ranking.add(usage.name,
-                  {host, &name, sum.last_poll, sum.cpu_percent(usage), sum.cpu_peak_percent(usage), sum.cpus,
-                   usage.mem_kib, usage.count, grown == growth.end() ? OptionalInt() : grown->second});
-    }
-  }
-  const std::vector<Row>& rows = ranking.cut();
-  std::vector<const FleetHost*> shown;
-  for (const Row& row : rows) {
-    report.rows.push_back(cells_of(row, query));
-    shown.push_back(row.host);
-  }
-  report.set_title("mem_kib", memory_title(query.fleet ? chosen : shown));
-
-  if (chosen.empty()) return report;
-  note_widening(report, widened);
-  if (reaches_back && widened == Resolution::poll)
-    report.notes.emplace_back(
-        "The first poll after a gap covers all of it, so these averages reach back before --since.");
-  if (!over_window && !query.at) note_trouble(report, chosen, query.now, Subject::processes);
-  if (polled == 0) {
-    report.notes.push_back(nothing_found(query, chosen));
-  } else if (listed == 0) {
-    report.notes.emplace_back(
-        "No process table was read then; `hostwalk hosts` and `hostwalk events` say why.");
-  } else if (rows.empty() && query.busy) {
-    report.notes.emplace_back(
-        "No such process is known to have used CPU then; leave out --busy to see the idle ones.");
-  } else if (rows.empty()) {
-    report.notes.push_back(
-        fmt::format("No process matches --name {}; leave it out to see all names.", join(query.names, ", ")));
-  } else if (query.by == Order::growth && !rows.front().growth) {
-    report.notes.emplace_back("Growth needs at least three polls, spread over the window.");
-  } else if (query.by == Order::cpu && !rows.front().cpu_percent) {
-    report.notes.emplace_back(
-        "CPU is not known here: it takes two readings of one boot, 32 s apart on stock snmpd. Poll again.");
-  }
-  return report;
-}
+Report top(Fleet& fleet, const Query& query) { return TopCommand(fleet, query).run(); }
 
 }  // namespace hostwalk::query

@@ -56,7 +56,7 @@ void write_field(protozero::pbf_writer& out, protozero::pbf_tag_type tag, T& val
     std::uint64_t key = 0;
     for (const Counter& counter : value) {
       packed.add_element(counter.key - std::exchange(key, counter.key));
-      packed.add_element(static_cast<std::uint64_t>(counter.cpu_cs) + 1);
+      packed.add_element(static_cast<std::uint64_t>(counter.value) + 1);
     }
   } else {
     protozero::pbf_writer inner(out, tag);

@@ -7,12 +7,12 @@
 
 namespace hostwalk::usage {
 
-/// A CPU counter: of a process by its index, or of a name by its key.
+/// A counter: the CPU of a process by its index, or any counter of a name by its key.
 struct Counter {
   static constexpr std::int64_t kUnknown = -1;
 
   std::uint64_t key = 0;
-  std::int64_t cpu_cs = kUnknown;
+  std::int64_t value = kUnknown;
 
   bool operator==(const Counter&) const = default;
 };

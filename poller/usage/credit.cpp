@@ -19,58 +19,52 @@ class Sums {
     names_.reserve(std::min(rows, kMostNames) + 2);
   }
 
-  void add(std::string_view name, OptionalInt cpu_cs, OptionalInt mem_kib, std::int64_t count) {
-    if (count == 0 && cpu_cs <= 0) return;
+  void add(std::string_view name, const Figures& figures) {
+    if (figures[kCount] == 0 && figures[kCpu] <= 0) return;
     const auto [place, is_new] = places_.try_emplace(name, names_.size());
-    if (is_new) names_.push_back({std::string(name)});
-    add_to(names_[place->second], cpu_cs, mem_kib, count);
+    if (is_new) names_.emplace_back(std::string(name));
+    add_known(names_[place->second].figures, figures);
   }
 
   /// Call after all add().
   void make_unknown(std::string_view name, bool cpu, bool memory) {
     const auto place = places_.find(name);
     if (place == places_.end()) return;
-    if (cpu) names_[place->second].cpu_cs.reset();
-    if (memory) names_[place->second].mem_kib.reset();
+    if (cpu) names_[place->second].figures[kCpu].reset();
+    if (memory) names_[place->second].figures[kMem].reset();
   }
 
   /// Caps each name, and adds what the host counted as busy beyond them.
-  std::vector<NameSample> finish(const Interval& interval, OptionalInt host_busy_cs) {
+  std::vector<Sample> finish(const Interval& interval, OptionalInt host_busy_cs) {
     if (names_.size() > kMostNames) fold_least_busy();
     std::int64_t unexplained = std::min(host_busy_cs.value_or(0), interval.capacity_cs());
-    for (NameSample& sample : names_) {
-      if (sample.cpu_cs > interval.capacity_cs()) sample.cpu_cs = interval.capacity_cs();
-      unexplained -= sample.cpu_cs.value_or(0);
+    for (Sample& sample : names_) {
+      if (sample.cpu_cs() > interval.capacity_cs()) sample.figures[kCpu] = interval.capacity_cs();
+      unexplained -= sample.cpu_cs().value_or(0);
     }
-    if (unexplained > 0) names_.push_back({std::string(kOtherName), unexplained});
+    if (unexplained > 0) names_.emplace_back(std::string(kOtherName), unexplained);
     return std::move(names_);
   }
 
  private:
-  static void add_to(NameSample& sample, OptionalInt cpu_cs, OptionalInt mem_kib, std::int64_t count) {
-    add_known(sample.cpu_cs, cpu_cs);
-    add_known(sample.mem_kib, mem_kib);
-    sample.count += count;
-  }
-
   void fold_least_busy() {
     // Our agent may have an overflow of its own, which goes last so as to join this one. Among equals the
     // name decides, so that the same names stay from poll to poll.
-    const auto merit = [](const NameSample& sample) {
-      return std::tuple(sample.name != kOverflowName, sample.cpu_cs, sample.mem_kib,
-                        std::string_view(sample.name));
+    const auto merit = [](const Sample& sample) {
+      return std::tuple(sample.label != kOverflowName, sample.cpu_cs(), sample.mem_kib(),
+                        std::string_view(sample.label));
     };
     const auto kept_end = names_.begin() + kMostNames;
     std::ranges::nth_element(names_, kept_end, std::greater(), merit);
-    NameSample overflow{std::string(kOverflowName)};
-    for (const NameSample& sample : std::span(kept_end, names_.end()))
-      add_to(overflow, sample.cpu_cs, sample.mem_kib, sample.count);
+    Sample overflow{std::string(kOverflowName)};
+    for (const Sample& sample : std::span(kept_end, names_.end()))
+      add_known(overflow.figures, sample.figures);
     names_.resize(kMostNames);
     names_.push_back(std::move(overflow));
   }
 
   boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> places_;
-  std::vector<NameSample> names_;
+  std::vector<Sample> names_;
 };
 
 /// Each process's CPU since the last reading, and how believable the counters were.
@@ -94,8 +88,8 @@ std::vector<OptionalInt> counter_growth(const ProcessTable& table, const LastRea
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Process& process = table.rows[i];
     const Counter* const earlier = find_counter(before.counters, process.index);
-    if (process.cpu_cs && earlier != nullptr && earlier->cpu_cs != Counter::kUnknown)
-      growth[i] = static_cast<std::uint32_t>(*process.cpu_cs - earlier->cpu_cs);
+    if (process.cpu_cs && earlier != nullptr && earlier->value != Counter::kUnknown)
+      growth[i] = static_cast<std::uint32_t>(*process.cpu_cs - earlier->value);
   }
   return growth;
 }
@@ -111,11 +105,11 @@ void leave_out_children(std::vector<OptionalInt>& growth, const ProcessTable& ta
     const auto i = static_cast<std::size_t>(row - table.rows.begin());
     // A counter that fell belongs to a new process with the same PID.
     if (row == table.rows.end() || row->index != earlier.key || growth[i] > INT32_MAX) {
-      if (earlier.cpu_cs > 0) ended_cs.push_back(earlier.cpu_cs);
+      if (earlier.value > 0) ended_cs.push_back(earlier.value);
     } else if (growth[i] > 0 && row->kind != Process::Kind::idle) {
       const Counter* const pace = find_counter(before.paces, earlier.key);
       grown.push_back(
-          {*growth[i], pace != nullptr ? pace->cpu_cs * interval.elapsed_cs / LastReading::kPaceCs : 0});
+          {*growth[i], pace != nullptr ? pace->value * interval.elapsed_cs / LastReading::kPaceCs : 0});
       grown_rows.push_back(i);
     }
   }
@@ -146,8 +140,8 @@ Differences differences(const ProcessTable& table, const LastReading& before, co
     }
     credit.reset();
     const Counter* const earlier = find_counter(before.counters, process.index);
-    if (!process.cpu_cs || (earlier != nullptr && earlier->cpu_cs == Counter::kUnknown)) continue;
-    if (earlier != nullptr && std::cmp_greater(*process.cpu_cs, earlier->cpu_cs)) {
+    if (!process.cpu_cs || (earlier != nullptr && earlier->value == Counter::kUnknown)) continue;
+    if (earlier != nullptr && std::cmp_greater(*process.cpu_cs, earlier->value)) {
       ++result.too_fast;
       result.idle_is_too_fast |= process.kind == Process::Kind::idle;
     }
@@ -155,6 +149,16 @@ Differences differences(const ProcessTable& table, const LastReading& before, co
     if (before.complete && std::cmp_less_equal(*process.cpu_cs, limit)) credit = *process.cpu_cs;
   }
   return result;
+}
+
+/// For a counter of our agent's, which does not wrap.
+OptionalInt growth_of_counter(OptionalInt now, std::uint64_t key, const LastReading* before) {
+  if (before == nullptr || !now) return std::nullopt;
+  const Counter* const earlier = find_counter(before->counters, key);
+  if (earlier == nullptr) return before->complete ? now : std::nullopt;  // a new name
+  if (earlier->value == Counter::kUnknown) return std::nullopt;
+  // If it fell, the name expired in the agent and came back.
+  return earlier->value > *now ? *now : *now - earlier->value;
 }
 
 OptionalInt busy_by_host_ticks(const ProcessTable& table, const LastReading& before,
@@ -221,8 +225,9 @@ UsageByName credit_processes(const ProcessTable& table, const LastReading* befor
     if (row.kind == Process::Kind::idle) {
       idle_cs = add_if_known(idle_cs, cpu_cs);
     } else {
-      sums.add(row.name, cpu_cs, has_memory ? row.mem_kib : std::nullopt,
-               row.kind == Process::Kind::running ? 1 : 0);
+      sums.add(row.name, Sample({}, cpu_cs, has_memory ? row.mem_kib : std::nullopt,
+                                row.kind == Process::Kind::running ? 1 : 0)
+                             .figures);
     }
   }
   for (const Process& row : table.rows) {
@@ -244,17 +249,13 @@ UsageByName credit_names(const NameTable& table, const LastReading* before, cons
   if (before != nullptr) credit.elapsed_cs = interval.elapsed_cs;
   Sums sums(table.rows.size());
   for (const NameRow& row : table.rows) {
-    OptionalInt cpu_cs;
-    if (before != nullptr && row.cpu_cs) {
-      const Counter* const earlier = find_counter(before->counters, row.key);
-      if (earlier == nullptr ? before->complete : earlier->cpu_cs > *row.cpu_cs) {
-        cpu_cs = row.cpu_cs;  // a new name, or one that expired and came back
-      } else if (earlier != nullptr && earlier->cpu_cs != Counter::kUnknown) {
-        cpu_cs = *row.cpu_cs - earlier->cpu_cs;
-      }
-      if (cpu_cs > interval.limit_cs()) cpu_cs.reset();
+    Figures figures = row.sample.figures;
+    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+      if (kProcessMetrics[i].kind == MetricKind::counter)
+        figures[i] = growth_of_counter(figures[i], row.key_of(i), before);
     }
-    sums.add(row.name, cpu_cs, row.mem_kib, row.count);
+    if (figures[kCpu] > interval.limit_cs()) figures[kCpu].reset();
+    sums.add(row.sample.label, figures);
   }
   const bool whole = before != nullptr && before->complete && table.complete;
   credit.names = sums.finish(

@@ -24,7 +24,7 @@ struct Interval {
 struct UsageByName {
   Listed listed = Listed::nothing;
   OptionalInt elapsed_cs;
-  std::vector<NameSample> names;
+  std::vector<Sample> names;
   bool foreign_unit = false;
   std::vector<Counter> paces;  ///< for the next LastReading
   std::string doubt;           ///< why CPU that should be known is not

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/optional_int.hpp"
+#include "model/poll_record.hpp"
 #include "poller/usage/platform.hpp"
 
 /// What one poll read from a host, before any arithmetic.
@@ -63,12 +64,13 @@ struct ProcessTable {
   Ticks snapshot_time;
 };
 
+/// A row of the agent's table. Its counters run from the agent's start.
 struct NameRow {
-  std::string name;       ///< as it is stored
-  std::uint64_t key = 0;  ///< tells the agent's rows apart, also where they share a name
-  OptionalInt cpu_cs;
-  OptionalInt mem_kib;
-  std::int64_t count = 0;
+  Sample sample;
+  std::uint64_t key = 0;  ///< tells the agent's rows apart, also where a group rule gives them one name
+
+  /// The key under which the baseline keeps one of its counters.
+  std::uint64_t key_of(std::size_t metric) const { return key + (metric - kCpu); }
 };
 
 /// HOSTWALK-MIB's table by name.

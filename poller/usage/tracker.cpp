@@ -22,7 +22,7 @@ LastReading remember(const ProcessTable& table, const Clocks& clocks) {
 }
 
 bool has_counters(const LastReading& reading) {
-  return std::ranges::any_of(reading.counters, [](const Counter& counter) { return counter.cpu_cs > 0; });
+  return std::ranges::any_of(reading.counters, [](const Counter& counter) { return counter.value > 0; });
 }
 
 bool nothing_moved(const LastReading& before, const LastReading& now) {
@@ -36,9 +36,9 @@ bool nothing_moved(const LastReading& before, const LastReading& now) {
 bool counters_survived(const LastReading& before, const LastReading& now) {
   std::int64_t balance = 0;
   for (const Counter& counter : before.counters) {
-    if (counter.cpu_cs <= 0) continue;
+    if (counter.value <= 0) continue;
     const Counter* const later = find_counter(now.counters, counter.key);
-    balance += later != nullptr && later->cpu_cs >= counter.cpu_cs ? 1 : -1;
+    balance += later != nullptr && later->value >= counter.value ? 1 : -1;
   }
   return balance > 0;
 }
@@ -180,8 +180,12 @@ UsageByName Tracker::read(const NameTable& table, OptionalInt cpus) {
                   .snapshot_time = table.snapshot_time,
                   .discontinuity = table.discontinuity,
                   .host_busy_cs = table.host_busy_cs};
-  for (const NameRow& row : table.rows)
-    now.counters.push_back({row.key, row.cpu_cs.value_or(Counter::kUnknown)});
+  for (const NameRow& row : table.rows) {
+    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+      if (kProcessMetrics[i].kind == MetricKind::counter)
+        now.counters.push_back({row.key_of(i), row.sample.figures[i].value_or(Counter::kUnknown)});
+    }
+  }
   std::ranges::sort(now.counters, {}, &Counter::key);
   may_have_rebooted_ = false;  // the discontinuity marker tells
   state_.caching = Caching::unknown;

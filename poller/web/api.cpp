@@ -86,7 +86,7 @@ Response run(const query::Command& command, std::span<const std::string> databas
 
 query::Allowance allowance_for(const Request& request) {
   return {
-      kMostPoints, [&request] {
+      .points = kMostPoints, .checkpoint = [&request] {
         const auto taken = std::chrono::steady_clock::now() - request.received;
         if (taken > kLongestQuery || (taken > kLongestAbandonedQuery && request.is_abandoned()))
           throw Error("the query took too long; ask for fewer hosts or a shorter window, or run the command");

@@ -7,11 +7,12 @@
 
 #include "storage/admin/inspection.hpp"
 #include "storage/sqlite/database_file.hpp"
+#include "storage/sqlite/replacement.hpp"
 
 namespace hostwalk::storage {
 
 void back_up(const std::string& path, const std::string& destination) {
-  Connection db = open_for_reading(path);
+  Connection db = open_as_it_is(path);
   const auto failure = [&](std::string_view cause) {
     return Error("cannot write the backup {}: {}", destination, cause);
   };
@@ -30,8 +31,10 @@ void back_up(const std::string& path, const std::string& destination) {
     if (fsync(file.get()) != 0 || std::rename(draft.c_str(), destination.c_str()) != 0)
       throw Error("{}", errno_text(errno));
   } catch (const Error& error) {
-    unlink(draft.c_str());
-    throw failure(error.what());
+    remove_database(draft);
+    // SQLite's errors name the file that was read, which is to blame only if it is damaged.
+    const auto* const of_sqlite = dynamic_cast<const SqliteError*>(&error);
+    throw failure(of_sqlite != nullptr && !of_sqlite->is_damage() ? of_sqlite->cause() : error.what());
   }
 }
 

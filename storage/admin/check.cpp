@@ -1,116 +1,177 @@
-#include "common/text.hpp"
+#include <numeric>
+
 #include "common/time_text.hpp"
 #include "storage/admin/inspection.hpp"
-#include "storage/read/history.hpp"
-#include "storage/sqlite/periods.hpp"
+#include "storage/sqlite/database_file.hpp"
+#include "storage/sqlite/rows.hpp"
+#include "storage/sqlite/views.hpp"
 
 namespace hostwalk::storage {
 namespace {
 
-/// `broken` selects the rows that break it.
-struct Invariant {
-  std::string_view check, problem, broken;
+/// `rows` selects those that refer to something that is not there.
+struct Reference {
+  std::string_view problem, rows;
 };
 
-constexpr auto kInvariants = std::to_array<Invariant>({
-    {"references", "hours of no host", "hours WHERE host_id NOT IN (SELECT id FROM hosts)"},
-    {"references", "days of no host", "days WHERE host_id NOT IN (SELECT id FROM hosts)"},
-    {"references", "events of no host", "events WHERE host_id NOT IN (SELECT id FROM hosts)"},
-    {"references", "polls of no hour", "polls WHERE hour_id NOT IN (SELECT id FROM hours)"},
-    {"references", "samples of no poll or name",
-     "samples WHERE poll_id NOT IN (SELECT id FROM polls) OR name_id NOT IN (SELECT id FROM names)"},
-    {"references", "memory details of no poll",
-     "(SELECT poll_id FROM memory_details UNION ALL SELECT poll_id FROM numa_nodes) WHERE poll_id NOT IN "
-     "(SELECT id FROM polls)"},
-    {"references", "hourly rows of no hour or name",
-     "hour_usage WHERE period_id NOT IN (SELECT id FROM hours) OR (name_id != 0 AND name_id NOT IN (SELECT "
-     "id FROM names))"},
-    {"references", "daily rows of no day or name",
-     "day_usage WHERE period_id NOT IN (SELECT id FROM days) OR (name_id != 0 AND name_id NOT IN (SELECT id "
-     "FROM names))"},
-    {"hours", "polls outside their hour",
-     "polls JOIN hours ON hours.id = hour_id WHERE polls.time NOT BETWEEN hours.time AND hours.time + 3599"},
-    {"hours", "polls out of order",
-     "polls AS p WHERE id < (SELECT id FROM polls WHERE hour_id = p.hour_id AND time < p.time ORDER BY time "
-     "DESC, id DESC LIMIT 1)"},
-    {"hours", "hours that lack their polls, or keep expired ones",
-     "hours WHERE has_detail != EXISTS (SELECT 1 FROM polls WHERE hour_id = hours.id)"},
-    {"hours", "past hours that were never rolled up",
-     "hours WHERE last_poll IS NULL AND id NOT IN (SELECT hour_id FROM hosts WHERE hour_id IS NOT NULL)"},
-    {"hours", "rolled-up hours in no day",
-     "hours AS h WHERE last_poll IS NOT NULL AND NOT EXISTS (SELECT 1 FROM days WHERE host_id = h.host_id "
-     "AND time = h.time - h.time % 86400)"},
-    {"values", "impossible polls",
-     "polls WHERE elapsed_cs <= 0 OR used_kib < 0 OR used_kib > total_kib OR status NOT BETWEEN 0 AND 5 OR "
-     "listed NOT BETWEEN 0 AND 3"},
-    {"values", "impossible samples",
-     R"(samples JOIN polls ON polls.id = poll_id WHERE listed = 0 OR cpu_cs < 0 OR mem_kib < 0 OR count < 0
-                                        OR cpu_cs > coalesce(elapsed_cs, 0) * coalesce(cpus, 1024))"},
+constexpr auto kReferences = std::to_array<Reference>({
+    {"hours of no host", "blocks WHERE host_id NOT IN (SELECT id FROM hosts)"},
+    {"days of no host", "days WHERE host_id NOT IN (SELECT id FROM hosts)"},
+    {"events of no host", "events WHERE host_id NOT IN (SELECT id FROM hosts)"},
+    {"finished hours in no day",
+     "blocks AS b WHERE stage > 0 AND NOT EXISTS (SELECT 1 FROM days WHERE host_id = b.host_id AND time = "
+     "b.time / 86400 * 86400)"},
+    {"poll times of no block",
+     "poll_times WHERE first_id NOT IN (SELECT first_id FROM blocks WHERE stage IN (0, 1))"},
 });
 
+/// Which of two equal peaks is kept depends on the order of adding, so their times are left out.
 bool same_sums(const Slice& a, const Slice& b) {
-  const auto sums = [](const Slice& slice) {
-    return std::tie(slice.first_poll, slice.last_poll, slice.measured_cs, slice.partial_cs, slice.names,
-                    slice.memory.used_kib);
+  const auto same_tally = [](const Tally& x, const Tally& y) {
+    return std::tie(x.high, x.low, x.total, x.unknown_cs) == std::tie(y.high, y.low, y.total, y.unknown_cs);
   };
-  return sums(a) == sums(b);
+  const auto same_usage = [&](const Usage& x, const Usage& y) {
+    return x.label == y.label && std::ranges::equal(x.tallies, y.tallies, same_tally);
+  };
+  const auto same_series = [&](const auto& x, const auto& y) { return std::ranges::equal(x, y, same_usage); };
+  return static_cast<const Coverage&>(a) == b && std::ranges::equal(a.series, b.series, same_series) &&
+         std::ranges::equal(a.host, b.host, same_tally) && !is_fuller(a.fullest, b.fullest) &&
+         !is_fuller(b.fullest, a.fullest);
 }
 
-/// The first of a host's rollups that is not the sum of its parts.
-std::string check_rollups(Connection& db, const Host& host) {
-  for (Period& day : read_periods(db, Resolution::day, host.id, INT64_MIN, INT64_MAX)) {
-    Slice sum;
-    for (Period& hour :
-         read_periods(db, Resolution::hour, host.id, day.slice.time, day.slice.time + kDay - 1)) {
-      if (hour.slice.empty()) continue;
-      read_usage(db, hour);
-      if (hour.has_detail && !same_sums(hour.slice, sum_polls(db, hour.id))) {
-        return fmt::format("{}: the hour from {} is not the sum of its polls", host.label.name,
-                           format_rfc3339(hour.slice.time));
-      }
-      sum.add(hour.slice);
+class Checker {
+ public:
+  explicit Checker(Connection& db) : db_(db) {}
+
+  std::vector<Finding> run() {
+    for (const Table* const table : tables().all()) check_checksums(*table);
+    if (const std::string view = find_changed_view(db_); !view.empty())
+      note("checksums",
+           fmt::format("the view {} has been changed; the poller restores it when it starts", view));
+    for (const Reference& reference : kReferences) {
+      const OptionalInt rows = db_.optional_int(fmt::format("SELECT count(*) FROM {}", reference.rows));
+      if (rows > 0) note("references", fmt::format("{}: {}", reference.problem, *rows));
     }
-    if (!day.has_detail) continue;
-    read_usage(db, day);
-    if (!same_sums(day.slice, sum))
-      return fmt::format("{}: the day from {} is not the sum of its hours", host.label.name,
-                         format_rfc3339(day.slice.time));
+    label_ids_ = db_.numbers("SELECT id FROM names ORDER BY id");
+    for (Statement row = db_.query(tables().hosts.select("")); row.step();) check_host(read_host(row));
+    return findings_;
   }
-  return {};
-}
 
-/// In an hour without a rollup to compare with, this shows whether its full set and its changes are all
-/// there.
-std::string check_latest(History& history, const Host& host) {
-  const auto latest = history.latest(host, Subject::processes);
-  if (!latest || !host.processes || !latest->listed ||
-      latest->usage_of(kHostTotal).count.value_or(0) == host.processes)
-    return {};
-  return fmt::format("{}: the samples do not add up to its {} processes", host.label.name, *host.processes);
-}
+  /// Keeps the first problem of each check.
+  void note(std::string_view check, const std::string& problem) {
+    std::string& found = std::ranges::find(findings_, check, &Finding::check)->problem;
+    if (found.empty()) found = problem;
+  }
+
+ private:
+  /// Blocks and days are left to check_host(), which can say whose and of when they are.
+  void check_checksums(const Table& table) {
+    if (&table == &tables().blocks || &table == &tables().days) return;
+    for (Statement row = db_.query(table.select("")); row.step();) {
+      if (!table.is_intact(row))
+        note("checksums", fmt::format("a row of {} does not match its checksum", table.name()));
+    }
+  }
+
+  void check_host(const Host& host) {
+    for (const UnixTime midnight : db_.numbers("SELECT time FROM days WHERE host_id = ?1 UNION SELECT time / "
+                                               "86400 * 86400 FROM blocks WHERE host_id = ?1",
+                                               host.id)) {
+      try {
+        check_day(host, midnight);
+      } catch (const SqliteError& error) {
+        if (!error.is_damage()) throw;
+        note("checksums", error.cause());
+      }
+    }
+    // Once its latest poll is part of a day, that day's sums would show its loss.
+    const bool has_latest =
+        db_.optional_int("SELECT host_id FROM blocks WHERE id = ?", host.last_poll_id) == host.id;
+    if (!has_latest &&
+        db_.optional_int("SELECT max(last_poll) FROM days WHERE host_id = ?", host.id) < host.last_poll &&
+        host.last_poll <= unix_now() + kDay)
+      note("latest", fmt::format("{}: its latest poll is missing", host.label.name));
+  }
+
+  void check_day(const Host& host, UnixTime midnight) {
+    Slice sum;
+    Slice rollup;
+    for (const std::int64_t id :
+         db_.numbers("SELECT id FROM blocks WHERE host_id = ?1 AND time >= ?2 AND time < ?2 + 86400", host.id,
+                     midnight)) {
+      StoredBlock block = read_block(db_, id).value();
+      read_rollup(block, Parts::all(), rollup);
+      const std::string hour =
+          fmt::format("{}: the hour from {}", host.label.name, format_rfc3339(block.start));
+      check_labels(rollup, hour);
+      if (block.stage != Stage::expired) check_polls(block, rollup, hour);
+      if (block.stage != Stage::open) sum.add(rollup);
+    }
+    const auto day = read_day(db_, host.id, midnight, midnight);
+    if (!day) return;
+    read_rollup(*day, Parts::all(), rollup);
+    const std::string which = fmt::format("{}: the day from {}", host.label.name, format_rfc3339(midnight));
+    check_labels(rollup, which);
+    if (day->has_hours && !same_sums(rollup, sum)) note("rollups", which + " is not the sum of its hours");
+  }
+
+  void check_labels(const Slice& rollup, const std::string& period) {
+    for (const std::vector<Usage>& series : rollup.series) {
+      for (const Usage& usage : series) {
+        if (usage.label != kHostTotal && !std::ranges::binary_search(label_ids_, usage.label))
+          note("references", period + " has figures of no name");
+      }
+    }
+  }
+
+  void check_polls(StoredBlock& block, const Slice& rollup, const std::string& hour) {
+    read_digits(db_, block);
+    const BlockPolls polls(block, Parts::all());
+    std::vector<std::int64_t> times;
+    for (const PollHeader& poll : polls.headers()) {
+      times.push_back(poll.time);
+      if (floor_to(poll.time, kHour) != block.start) note("hours", hour + " has polls outside it");
+      if (poll.elapsed_cs == 0 || poll.status > Status::lost || poll.listed > Listed::as_before)
+        note("values", hour + " has impossible polls");
+    }
+    const bool has_all_times =
+        times ==
+        db_.numbers("SELECT time FROM poll_times WHERE first_id = ? ORDER BY position", block.first_id);
+    if (!has_all_times || db_.numbers("SELECT position FROM poll_times WHERE first_id = ? ORDER BY position",
+                                      block.first_id) != positions(times.size()))
+      note("hours", hour + " has other times in the views than in its polls");
+    Slice sum;
+    polls.sum(0, times.size(), sum);
+    if (!same_sums(rollup, sum)) note("rollups", hour + " is not the sum of its polls");
+  }
+
+  static std::vector<std::int64_t> positions(std::size_t count) {
+    std::vector<std::int64_t> all(count);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
+
+  Connection& db_;
+  std::vector<LabelId> label_ids_;
+  std::vector<Finding> findings_{{"sqlite"},  {"references"}, {"hours"},    {"values"},
+                                 {"rollups"}, {"latest"},     {"checksums"}};
+};
 
 }  // namespace
 
 std::vector<Finding> check_database(const std::string& path) {
-  History history(path);
-  Connection& db = history.connection();
-  if (Statement check = db.query("PRAGMA integrity_check(1)"); check.step()) {
+  Connection file = open_as_it_is(path);
+  file.run("BEGIN");
+  if (Statement check = file.query("PRAGMA integrity_check(1)"); check.step()) {
     if (const std::string verdict = check.text(); verdict != "ok") return {{"sqlite", verdict}};
   }
-  std::vector<Finding> findings{{"sqlite"}, {"references"}, {"hours"}, {"values"}, {"rollups"}, {"latest"}};
-  const auto note = [&](std::string_view check, const std::string& problem) {
-    std::string& found = std::ranges::find(findings, check, &Finding::check)->problem;
-    if (found.empty()) found = problem;
-  };
-  for (const Invariant& invariant : kInvariants) {
-    const OptionalInt rows = db.optional_int(fmt::format("SELECT count(*) FROM {}", invariant.broken));
-    if (rows > 0) note(invariant.check, fmt::format("{}: {}", invariant.problem, *rows));
-  }
-  for (const Host& host : history.hosts()) {
-    note("rollups", check_rollups(db, host));
-    note("latest", check_latest(history, host));
-  }
-  return findings;
+  if (is_current(file)) return Checker(file).run();
+  file.run("COMMIT");
+  std::string problem;
+  Connection copy = upgraded_copy(file, problem);
+  Checker checker(copy);
+  checker.note("rollups", problem);
+  return checker.run();
 }
 
 }  // namespace hostwalk::storage

@@ -13,7 +13,8 @@ struct Finding {
   std::string problem;  ///< empty if all is well
 };
 
-/// SQLite's own check, and then our invariants, including every rollup whose parts are still there.
+/// SQLite's own check, and then every checksum and invariant, including every rollup whose parts are still
+/// there.
 std::vector<Finding> check_database(const std::string& path);
 
 struct Summary {

@@ -1,73 +1,152 @@
 #include "storage/read/feed.hpp"
 
+#include "common/log.hpp"
 #include "storage/sqlite/database_file.hpp"
-#include "storage/sqlite/polls.hpp"
 
 namespace hostwalk::storage {
+namespace {
+
+/// A reader that is far behind lists this many polls at a time.
+constexpr std::int64_t kMostUpcoming = 100'000;
+
+}  // namespace
 
 Feed::Feed(const std::string& path) : db_(open_for_reading(path)) {}
 
 OptionalInt Feed::cursor(std::string_view name) {
-  return db_.optional_int("SELECT position FROM cursors WHERE name = ?", name);
+  static const std::string sql = tables().cursors.select("WHERE name = ?");
+  Statement row = db_.query(sql, name);
+  if (!tables().cursors.next(row)) return std::nullopt;
+  row.skip(1);
+  return row.number();
 }
 
 std::int64_t Feed::last_event_id() { return db_.optional_int("SELECT max(id) FROM events").value_or(0); }
 
+std::string Feed::host_name(std::int64_t host_id) {
+  static const std::string sql = tables().hosts.select("WHERE id = ?");
+  Statement row = db_.query(sql, host_id);
+  if (!tables().hosts.next(row)) db_.fail_as_damaged("a poll or an event belongs to no host");
+  row.skip(1);
+  return row.text();
+}
+
 std::optional<Feed::Alert> Feed::alert_after(std::int64_t id) {
-  Statement row = db_.query(
-      R"(SELECT events.id, time, name, kind, text, alert FROM events JOIN hosts ON hosts.id = host_id
-                               WHERE events.id > ? AND alert IS NOT NULL ORDER BY events.id LIMIT 1)",
-      id);
-  if (!row.step()) return std::nullopt;
-  return Alert{row.number(), row.number(), row.text(), {row.text(), row.text(), row.text()}};
+  static const std::string sql =
+      tables().events.select("WHERE id > ? AND alert IS NOT NULL ORDER BY id", ", id");
+  for (Statement row = db_.query(sql, id); row.step();) {
+    if (!tables().events.is_intact(row)) {
+      log::warn_once("damaged alert", "a stored alert is damaged, and is not sent; run `hostwalk db check`");
+      continue;
+    }
+    Alert alert;
+    alert.host = host_name(row.number());
+    alert.time = row.number();
+    alert.event = {row.text(), row.text(), row.text()};
+    row.skip(1);
+    alert.id = row.number();
+    return alert;
+  }
+  return std::nullopt;
+}
+
+/// The blocks that have polls after `after`, and up to an id that it chooses.
+std::vector<std::int64_t> Feed::blocks_with_polls(std::int64_t after, std::int64_t& up_to) {
+  up_to = db_.optional_int("SELECT max(id) FROM blocks").value_or(0);
+  if (up_to - after <= kMostUpcoming)
+    return db_.numbers("SELECT id FROM blocks WHERE id > ? AND +stage < 2", after);
+  // These two read only an index, and pass over the polls that have expired.
+  const OptionalInt first =
+      db_.optional_int("SELECT min(first_id) FROM blocks WHERE stage IN (0, 1) AND +id > ?", after);
+  up_to = std::min(up_to, std::max(after, first.value_or(up_to)) + kMostUpcoming);
+  return db_.numbers("SELECT id FROM blocks WHERE stage IN (0, 1) AND +id > ? AND first_id <= ?", after,
+                     up_to);
+}
+
+void Feed::list_polls_after(std::int64_t id) {
+  upcoming_.clear();
+  for (std::int64_t up_to = id, after = id - 1; upcoming_.empty() && up_to > after;) {
+    after = up_to;
+    for (const std::int64_t block_id : blocks_with_polls(after, up_to)) {
+      const auto block = read_undamaged(block_id);
+      if (!block) continue;
+      const BlockPolls polls(*block, {});
+      for (const PollHeader& poll : polls.headers()) {
+        if (poll.id > after && poll.id <= up_to) upcoming_.push_back({poll.id, block_id});
+      }
+    }
+  }
+  std::ranges::sort(upcoming_, {}, &Upcoming::poll_id);
+}
+
+/// One damaged block must not hold up all the polls after it.
+std::optional<StoredBlock> Feed::read_undamaged(std::int64_t block_id) try {
+  auto block = read_block(db_, block_id);
+  if (block) read_digits(db_, *block);
+  return block;
+} catch (const SqliteError& error) {
+  if (!error.is_damage()) throw;
+  log::warn_once("damaged block", fmt::format("some polls are not sent: {}", error.what()));
+  return std::nullopt;
+}
+
+/// The block's last poll with at most that id.
+std::optional<Feed::HostPoll> Feed::read_poll(const StoredBlock& block, std::int64_t at_most_id) {
+  const BlockPolls polls(block, Parts::all());
+  const auto end =
+      std::ranges::upper_bound(polls.headers(), at_most_id, {}, &PollHeader::id) - polls.headers().begin();
+  if (end == 0) return std::nullopt;
+  HostPoll found{host_name(block.host_id)};
+  polls.sum(end - 1, end, found.slice);
+  for (const Usage& usage : found.slice.names()) label(usage.label);
+  return found;
+}
+
+std::optional<Feed::HostPoll> Feed::poll_before(const StoredBlock& block, const PollHeader& poll) {
+  const OptionalInt id = db_.optional_int(R"(SELECT id FROM blocks WHERE host_id = ?1 AND stage IN (0, 1)
+      AND time BETWEEN ?2 - 7200 AND ?2 + 86400 AND first_id < ?3 ORDER BY first_id DESC LIMIT 1)",
+                                          block.host_id, poll.time, poll.id);
+  const auto earlier = id ? read_undamaged(*id) : std::nullopt;
+  return earlier ? read_poll(*earlier, poll.id - 1) : std::nullopt;
 }
 
 std::vector<Feed::HostPoll> Feed::polls_after(std::int64_t id, std::size_t most_names,
                                               std::vector<HostPoll>& earlier) try {
-  static const std::string sql = select_polls("polls AS p WHERE id > ? ORDER BY id");
-  names_.clear();
-  std::vector<HostPoll> polls;
-  std::size_t names = 0;
   // While this statement runs, all others see the same moment of the file.
-  for (Statement row = db_.query(sql, id); names < most_names && row.step();) {
-    HostPoll& next = polls.emplace_back(HostPoll{.poll = read_poll(row)});
-    Statement host =
-        db_.query("SELECT name, hosts.id FROM hours JOIN hosts ON hosts.id = host_id WHERE hours.id = ?",
-                  next.poll.hour_id);
-    if (!host.step()) throw Error("{}: a poll belongs to no host; run `hostwalk db check`", db_.path());
-    next.host = host.text();
-    const auto [entry, is_new] = places_.try_emplace(next.host);
-    Place& place = entry->second;
-    if (is_new) find_place(next, host.number(), place, earlier);
-    if (std::exchange(place.hour_id, next.poll.hour_id) != next.poll.hour_id) place.listing.clear();
-    advance_listing(db_, next.poll, place.listing);
-    next.slice = Slice::of_poll(next.poll, place.listing);
-    names += next.slice.names.size() + 5;
-    for (const Usage& usage : next.slice.names) name(usage.name);
+  Statement moment = db_.query("SELECT 1 FROM sqlite_schema");
+  moment.step();
+  labels_.clear();
+  if (std::exchange(read_up_to_, id) != id) upcoming_.clear();
+  std::vector<HostPoll> polls;
+  bool list_is_current = false;
+  for (std::size_t names = 0; names < most_names;) {
+    if (upcoming_.empty()) {
+      list_polls_after(read_up_to_);
+      list_is_current = true;
+      if (upcoming_.empty()) break;
+    }
+    const Upcoming next = upcoming_.front();
+    upcoming_.pop_front();
+    const auto block = read_undamaged(next.block_id);
+    auto poll = block ? read_poll(*block, next.poll_id) : std::nullopt;
+    if (!poll || poll->slice.poll->id != next.poll_id) {
+      // It has been packed into another block since it was listed, or has expired.
+      if (!list_is_current) upcoming_.clear();
+      continue;
+    }
+    if (hosts_seen_.insert(poll->host).second) {
+      if (auto before = poll_before(*block, *poll->slice.poll)) earlier.push_back(std::move(*before));
+    }
+    read_up_to_ = next.poll_id;
+    names += poll->slice.names().size() + 5;
+    polls.push_back(std::move(*poll));
   }
   return polls;
 } catch (...) {
-  // The caller will ask for the same polls again, and the places are already past some of them.
-  places_.clear();
+  // The caller will ask for the same polls again.
+  upcoming_.clear();
+  hosts_seen_.clear();
   throw;
 }
-
-void Feed::find_place(const HostPoll& first, std::int64_t host_id, Place& place,
-                      std::vector<HostPoll>& earlier) {
-  Statement before = db_.query(R"(SELECT h.id, p.id FROM hours AS h CROSS JOIN polls AS p ON p.hour_id = h.id
-                                  WHERE h.host_id = ? AND h.time BETWEEN ?2 - 7200 AND ?2 + 86400 AND p.id < ?3 ORDER BY p.id DESC LIMIT 1)",
-                               host_id, first.poll.time, first.poll.id);
-  if (!before.step()) return;
-  place.hour_id = before.number();
-  const std::int64_t poll_id = before.number();
-  replay_hour(db_, place.hour_id, true, [&](const Poll& poll, const Listing& listing) {
-    if (poll.id != poll_id) return true;
-    place.listing = listing;
-    earlier.push_back({first.host, poll, Slice::of_poll(poll, listing)});
-    return false;
-  });
-}
-
-const std::string& Feed::name(NameId id) { return look_up_name(db_, id, names_); }
 
 }  // namespace hostwalk::storage

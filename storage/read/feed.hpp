@@ -1,14 +1,15 @@
 #pragma once
 
-#include <unordered_map>
+#include <deque>
+#include <unordered_set>
 
-#include "model/slice.hpp"
-#include "storage/sqlite/sqlite.hpp"
+#include "storage/sqlite/rows.hpp"
 
 namespace hostwalk::storage {
 
 /// Reads what a poller stores, in the order of writing, for those who pass it on. Each keeps its place as a
-/// cursor in the file, which WriteQueue::save_cursor() writes.
+/// cursor in the file, which WriteQueue::save_cursor() writes. A cursor is the id of a poll or of an event,
+/// and polls keep their ids when they are packed.
 class Feed {
  public:
   explicit Feed(const std::string& path);
@@ -26,26 +27,33 @@ class Feed {
 
   struct HostPoll {
     std::string host;
-    Poll poll;
-    Slice slice;
+    Slice slice;  ///< of one poll
   };
   /// At most about `most_names` names' worth of the polls after `id`. The first time that a host comes up,
   /// its last poll before them goes to `earlier`.
   std::vector<HostPoll> polls_after(std::int64_t id, std::size_t most_names, std::vector<HostPoll>& earlier);
 
   /// Of a slice from the last call.
-  const std::string& name(NameId id);
+  const std::string& label(LabelId id) { return labels_.of(db_, id); }
 
  private:
-  struct Place {
-    std::int64_t hour_id = 0;
-    Listing listing;
+  /// A poll that is yet to be read, and the block that held it when it was listed.
+  struct Upcoming {
+    std::int64_t poll_id = 0, block_id = 0;
   };
-  void find_place(const HostPoll& first, std::int64_t host_id, Place& place, std::vector<HostPoll>& earlier);
+
+  void list_polls_after(std::int64_t id);
+  std::vector<std::int64_t> blocks_with_polls(std::int64_t after, std::int64_t& up_to);
+  std::optional<StoredBlock> read_undamaged(std::int64_t block_id);
+  std::optional<HostPoll> read_poll(const StoredBlock& block, std::int64_t at_most_id);
+  std::optional<HostPoll> poll_before(const StoredBlock& block, const PollHeader& poll);
+  std::string host_name(std::int64_t host_id);
 
   Connection db_;
-  std::unordered_map<std::string, Place> places_;  ///< by host
-  std::unordered_map<NameId, std::string> names_;
+  Labels labels_;
+  std::deque<Upcoming> upcoming_;  ///< in the order of their ids
+  std::int64_t read_up_to_ = 0;
+  std::unordered_set<std::string> hosts_seen_;
 };
 
 }  // namespace hostwalk::storage

@@ -1,208 +1,230 @@
 #include "storage/read/history.hpp"
 
-#include "common/text.hpp"
+#include "storage/read/poll_search.hpp"
 #include "storage/sqlite/database_file.hpp"
-#include "storage/sqlite/memory_columns.hpp"
-#include "storage/sqlite/periods.hpp"
-#include "storage/sqlite/polls.hpp"
 
 namespace hostwalk::storage {
 namespace {
 
-/// Polls with this `listed` are passed over.
-int passed_over(Subject subject) {
-  return subject == Subject::memory ? -1 : static_cast<int>(Listed::as_before);
+Parts parts_for(Subject subject, const std::function<bool(LabelId)>& wants_label = {}) {
+  Parts parts{.host_tallies = subject == Subject::memory, .wants_label = wants_label};
+  parts.dimensions[kByName] = subject == Subject::processes;
+  parts.dimensions[kByNumaNode] = subject == Subject::numa_nodes;
+  return parts;
 }
 
-std::optional<Poll> first_row(Statement row) {
-  return row.step() ? std::optional(read_poll(row)) : std::nullopt;
+PollFilter polls_about(Subject subject) {
+  return [subject](const PollHeader& poll) {
+    return subject != Subject::processes || poll.listed != Listed::as_before;
+  };
+}
+
+Slice slice_of(const FoundPoll& found, Subject subject) {
+  Slice slice;
+  BlockPolls(found.block, parts_for(subject)).sum(found.position, found.position + 1, slice);
+  return slice;
+}
+
+Slice rollup_of(const Block& block, Resolution resolution, Subject subject) {
+  Slice slice;
+  read_rollup(block, parts_for(subject), slice);
+  slice.resolution = resolution;
+  return slice;
+}
+
+/// Where polls are far apart, the time that a period's first poll measured begins in an earlier period.
+bool reaches_back_to(const Coverage& coverage, UnixTime time) {
+  return coverage.last_poll - coverage.measured_cs / 100 <= time;
+}
+
+bool overlaps(const Coverage& coverage, Window window) {
+  return coverage.last_poll >= window.since && coverage.first_poll <= window.until;
+}
+
+/// Whether a reader can take these polls as one slice.
+bool fits(UnixTime first, UnixTime last, const Visit& visit) {
+  return first >= visit.window.since && last <= visit.window.until && visit.may_join(first, last);
+}
+
+bool fits(const Block& block, const Visit& visit) {
+  return fits(block.coverage.first_poll, block.coverage.last_poll, visit);
+}
+
+/// Visits a block's polls within the window, joining neighbours where the reader allows it.
+/// No later block has a poll before `next_block_starts`.
+void visit_polls(const Block& block, UnixTime next_block_starts, const Parts& parts, const Visit& visit,
+                 Slice& slice) {
+  const BlockPolls polls(block, parts);
+  const std::vector<PollHeader>& headers = polls.headers();
+  const bool is_in_order = std::ranges::is_sorted(headers, {}, &PollHeader::time);
+  for (std::size_t first = 0, end = 0; first < headers.size(); first = end) {
+    const UnixTime start = headers[first].time;
+    end = first + 1;
+    if (start < visit.window.since || start > visit.window.until) continue;
+    // A clock that stepped back ends the run.
+    while (end < headers.size() && headers[end].time >= headers[end - 1].time &&
+           fits(start, headers[end].time, visit))
+      ++end;
+    if (visit.reach && is_in_order) visit.reach(std::min(start, next_block_starts));
+    polls.sum(first, end, slice);
+    visit.take(slice);
+  }
 }
 
 }  // namespace
 
-struct History::Visit {
-  Connection& db;
-  Window window;
-  Subject subject;
-  const MayJoin& may_join;
-  const std::function<void(const Slice&)>& visit_slice;
-  Resolution widened = Resolution::poll;
-
-  /// Visits the period as one slice if it may or must be. Returns false if its parts are needed instead.
-  bool take_whole(Period& period) {
-    const Slice& slice = period.slice;
-    if (slice.last_poll < window.since || slice.first_poll > window.until) return true;
-    const bool fits = slice.first_poll >= window.since && slice.last_poll <= window.until &&
-                      may_join(slice.first_poll, slice.last_poll);
-    if (!fits && period.has_detail) return false;
-    if (!fits) widened = std::max(widened, slice.resolution);
-    if (subject != Subject::memory) read_usage(db, period);
-    visit_slice(slice);
-    return true;
-  }
-};
-
 History::History(const std::string& path) : db_(open_for_reading(path)) { db_.run("BEGIN"); }
 
+void History::release() {
+  db_.run("COMMIT");
+  db_.run("BEGIN");  // which holds nothing until the next read
+}
+
 std::vector<Host> History::hosts() {
+  static const std::string sql = tables().hosts.select("ORDER BY name");
   std::vector<Host> found;
-  Statement row = db_.query(
-      R"(SELECT id, name, address, tags, interval_ms, last_poll, status, error, uptime_seconds, cpus,
-                                      processes, system, source, mem_measure, hour_id FROM hosts ORDER BY name)");
-  const auto read_tags = [&] {
-    const std::string joined = row.text();
-    const auto tags = split(joined, ",");
-    return std::vector<std::string>(tags.begin(), tags.end());
-  };
-  while (row.step()) {
-    found.push_back({row.number(),
-                     {row.text(), row.text(), read_tags(), row.number()},
-                     row.number(),
-                     static_cast<Status>(row.number()),
-                     row.text(),
-                     row.optional_int(),
-                     row.optional_int(),
-                     row.optional_int(),
-                     row.text(),
-                     row.text(),
-                     row.text(),
-                     row.number()});
-  }
+  for (Statement row = db_.query(sql); tables().hosts.next(row);) found.push_back(read_host(row));
   return found;
 }
 
-const std::string& History::name(NameId id) { return look_up_name(db_, id, names_); }
-
 std::vector<StoredEvent> History::events(Window window) {
+  static const std::string sql = tables().events.select("WHERE time BETWEEN ? AND ? ORDER BY time, id");
   std::vector<StoredEvent> found;
-  Statement row = db_.query(
-      "SELECT time, host_id, kind, text, alert FROM events WHERE time BETWEEN ? AND ? ORDER BY time, id",
-      window.since, window.until);
-  while (row.step()) found.push_back({row.number(), row.number(), {row.text(), row.text(), row.text()}});
+  for (Statement row = db_.query(sql, window.since, window.until); tables().events.next(row);) {
+    const std::int64_t host_id = row.number();
+    found.push_back({row.number(), host_id, {row.text(), row.text(), row.text()}});
+  }
   return found;
 }
 
 OptionalInt History::first_poll() {
-  return db_.optional_int(
-      "SELECT coalesce((SELECT first_poll FROM days ORDER BY id LIMIT 1), (SELECT time FROM polls ORDER BY "
-      "id LIMIT 1))");
+  if (Statement row = db_.query("SELECT host_id, time FROM days ORDER BY id LIMIT 1"); row.step()) {
+    const std::int64_t host_id = row.number();
+    const UnixTime midnight = row.number();
+    if (const auto day = read_day(db_, host_id, midnight, midnight)) return day->coverage.first_poll;
+  }
+  const auto ids = db_.numbers("SELECT id FROM blocks WHERE stage = 0 ORDER BY time, first_id LIMIT 1");
+  const auto block = ids.empty() ? std::nullopt : read_block(db_, ids.front());
+  return block ? OptionalInt(block->coverage.first_poll) : std::nullopt;
 }
 
 std::vector<OpenAlert> History::open_alerts() {
+  static const std::string alerts_sql = tables().alerts.select("");
+  static const std::string event_sql = tables().events.select(
+      "WHERE time >= ? AND host_id = ? AND kind = 'alert' AND alert = ? ORDER BY time LIMIT 1");
   std::vector<OpenAlert> found;
-  Statement row = db_.query(R"(
-      SELECT host_id, name, since, (SELECT text FROM events AS e WHERE e.time >= since AND e.host_id = a.host_id
-                                      AND kind = 'alert' AND alert = a.name ORDER BY e.time LIMIT 1)
-      FROM alerts AS a WHERE firing)");
-  while (row.step()) found.push_back({row.number(), row.text(), row.number(), row.text()});
+  for (Statement row = db_.query(alerts_sql); tables().alerts.next(row);) {
+    OpenAlert alert{row.number(), row.text(), row.number()};
+    if (row.number() == 0) continue;  // it is not firing yet
+    if (Statement event = db_.query(event_sql, alert.since, alert.host_id, alert.name);
+        tables().events.next(event)) {
+      event.skip(3);
+      alert.text = event.text();
+    }
+    found.push_back(std::move(alert));
+  }
   return found;
 }
 
-std::optional<MemoryDetail> History::memory_detail(std::int64_t poll_id) {
-  return read_memory_detail(db_, poll_id);
+std::vector<UnixTime> History::days(const Host& host, Window window) {
+  // An hour in progress is in no day yet.
+  return db_.numbers(R"(SELECT time FROM days WHERE host_id = ?1 AND time BETWEEN ?2 AND ?3 UNION
+                        SELECT time / 86400 * 86400 FROM blocks WHERE host_id = ?1 AND stage = 0 AND time BETWEEN ?2 AND ?3)",
+                     host.id, floor_to(window.since, kDay), window.until);
 }
 
-Resolution History::visit(const Host& host, Window window, Subject subject, const MayJoin& may_join,
-                          const std::function<void(const Slice&)>& visit_slice) {
-  Visit visit{db_, window, subject, may_join, visit_slice};
-  for (Period& day :
-       read_periods(db_, Resolution::day, host.id, floor_to(window.since, kDay), window.until)) {
-    if (visit.take_whole(day)) continue;
-    const UnixTime from = std::max(day.slice.time, floor_to(window.since, kHour));
-    const UnixTime to = std::min(day.slice.time + kDay - 1, window.until);
-    for (Period& hour : read_periods(db_, Resolution::hour, host.id, from, to)) {
-      if (!hour.slice.empty() && !visit.take_whole(hour)) visit_polls(hour.id, visit);
+Resolution History::visit_day(const Host& host, UnixTime midnight, const Visit& visit) {
+  // Everything is read before anything is handed over, because the reader may release() the moment.
+  const UnixTime from = std::max(midnight, floor_to(visit.window.since, kHour));
+  const UnixTime to = std::min(midnight + kDay - 1, visit.window.until);
+  std::optional<StoredDay> day = read_day(db_, host.id, midnight, midnight);
+  std::vector<StoredBlock> blocks = read_blocks(db_, host.id, Stage::open, from, to);
+  if (day && day->has_hours && !fits(*day, visit)) {
+    for (const Stage stage : {Stage::finished, Stage::expired})
+      std::ranges::move(read_blocks(db_, host.id, stage, from, to), std::back_inserter(blocks));
+    day.reset();
+  }
+  std::erase_if(blocks, [&](const Block& block) { return !overlaps(block.coverage, visit.window); });
+  std::ranges::sort(blocks, {},
+                    [](const Block& block) { return std::pair(block.coverage.first_poll, block.last_id); });
+  for (StoredBlock& block : blocks) {
+    if (!fits(block, visit)) read_digits(db_, block);
+  }
+
+  const Parts parts = parts_for(visit.subject, visit.wants_label);
+  Resolution widened = Resolution::poll;
+  Slice slice;
+  const auto take_rollup = [&](const Block& block, Resolution resolution) {
+    if (!fits(block, visit)) widened = std::max(widened, resolution);
+    read_rollup(block, parts, slice);
+    slice.resolution = resolution;
+    visit.take(slice);
+  };
+  if (day && overlaps(day->coverage, visit.window)) take_rollup(*day, Resolution::day);
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    const StoredBlock& block = blocks[i];
+    if (visit.reach) visit.reach(block.coverage.first_poll);
+    if (block.stage == Stage::expired || fits(block, visit)) {
+      take_rollup(block, Resolution::hour);
+    } else {
+      visit_polls(block, i + 1 < blocks.size() ? blocks[i + 1].coverage.first_poll : INT64_MAX, parts, visit,
+                  slice);
     }
   }
-  // The hour in progress is in no day yet.
-  const OptionalInt open_hour =
-      db_.optional_int("SELECT time FROM hours WHERE id = ? AND last_poll IS NULL", host.hour_id);
-  if (open_hour && *open_hour <= window.until && host.last_poll >= window.since)
-    visit_polls(host.hour_id, visit);
-  return visit.widened;
-}
-
-void History::visit_polls(std::int64_t hour_id, Visit& visit) {
-  replay_hour(db_, hour_id, visit.subject != Subject::memory, [&](const Poll& poll, const Listing& listing) {
-    if (poll.time > visit.window.until) return false;
-    if (poll.time >= visit.window.since) visit.visit_slice(Slice::of_poll(poll, listing));
-    return true;
-  });
+  return widened;
 }
 
 std::optional<Slice> History::latest(const Host& host, Subject subject) {
-  static const std::string sql =
-      select_polls("polls AS p WHERE hour_id = ? AND listed != ? ORDER BY time DESC, id DESC LIMIT 1");
-  auto poll = first_row(db_.query(sql, host.hour_id, passed_over(subject)));
-  if (!poll) poll = poll_until(host, host.last_poll, subject);
-  return poll ? std::optional(slice_of(*poll, subject)) : std::nullopt;
+  const auto found = latest_poll(db_, host, polls_about(subject));
+  return found ? std::optional(slice_of(*found, subject)) : std::nullopt;
+}
+
+std::optional<Slice> History::expired_hour_at(const Host& host, UnixTime time, Subject subject) {
+  const OptionalInt hour = db_.optional_int(
+      "SELECT min(time) FROM blocks WHERE host_id = ? AND stage = 2 AND time BETWEEN ? AND ?", host.id,
+      floor_to(time, kHour), time + kDay);
+  if (!hour) return std::nullopt;
+  Slice sum;
+  for (const StoredBlock& block : read_blocks(db_, host.id, Stage::expired, *hour, *hour))
+    sum.add(rollup_of(block, Resolution::hour, subject));
+  if (*hour <= time) return sum;
+  const bool has_polls_between = first_hour_with_polls(db_, host, time + 1).value_or(INT64_MAX) < *hour;
+  return !has_polls_between && reaches_back_to(sum, time) ? std::optional(sum) : std::nullopt;
+}
+
+std::optional<Slice> History::expired_day_at(const Host& host, UnixTime time, Subject subject) {
+  for (const UnixTime midnight : db_.numbers("SELECT time FROM days WHERE host_id = ? AND time BETWEEN ? AND "
+                                             "? AND +has_hours = 0 ORDER BY time",
+                                             host.id, floor_to(time, kDay), time + kDay)) {
+    const auto day = read_day(db_, host.id, midnight, midnight);
+    if (day && (midnight <= time || reaches_back_to(day->coverage, time)))
+      return rollup_of(*day, Resolution::day, subject);
+  }
+  return std::nullopt;
 }
 
 std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subject) {
-  for (const auto& [resolution, length] :
-       {std::pair(Resolution::hour, kHour), std::pair(Resolution::day, kDay)}) {
-    Slice expired;
-    for (Period& period : read_periods(db_, resolution, host.id, floor_to(time, length), time)) {
-      if (period.has_detail) continue;
-      read_usage(db_, period);
-      expired.add(period.slice);
-    }
-    if (!expired.empty()) return expired;
-    // Where polls are far apart, the one that covered the time is in a later period.
-    for (Period& later : read_periods(db_, resolution, host.id, time + 1, time + kDay, 1)) {
-      if (later.has_detail || later.slice.last_poll - later.slice.measured_cs / 100 > time) break;
-      read_usage(db_, later);
-      return later.slice;
-    }
-  }
+  if (auto hour = expired_hour_at(host, time, subject)) return hour;
+  if (auto day = expired_day_at(host, time, subject)) return day;
 
   const std::int64_t interval = host.label.interval_ms / 1000 + 1;
-  const auto was_polled_before = [&] { return poll_until(host, time, Subject::memory).has_value(); };
-  if (const auto poll = poll_from(host, time, subject)) {
-    // A poll that measured nothing covers the time since the one before, unless the poller was away for long.
-
-    const std::int64_t reach = poll->elapsed_cs               ? *poll->elapsed_cs / 100 + interval
-                               : poll->status == Status::lost ? poll->time - time
-                                                              : host.longest_usual_gap();
-    if (poll->time - time <= reach && (poll->elapsed_cs || was_polled_before()))
-      return slice_of(*poll, subject);
+  const auto was_polled_before = [&] {
+    return poll_until_time(db_, host, time, polls_about(Subject::memory)).has_value();
+  };
+  if (const auto found = poll_from_time(db_, host, time, polls_about(subject))) {
+    // The next poll answers for `time` if the interval that it covers reaches back that far. A poll that
+    // measured CPU knows that interval. One that stands for lost polls covers all the time since the poll
+    // before it, and so does any other, unless the gap is so long that the poller must have been off.
+    const PollHeader& poll = found->header;
+    const std::int64_t reach = poll.elapsed_cs               ? *poll.elapsed_cs / 100 + interval
+                               : poll.status == Status::lost ? poll.time - time
+                                                             : host.longest_usual_gap();
+    if (poll.time - time <= reach && (poll.elapsed_cs || was_polled_before()))
+      return slice_of(*found, subject);
   }
-  // The interval has not ended yet: the latest poll is the best answer.
+  // The time lies in the interval that is still running, so the latest poll is the best answer.
   if (time < host.last_poll || time - host.last_poll > interval || !was_polled_before()) return std::nullopt;
   return latest(host, subject);
-}
-
-std::optional<Poll> History::poll_from(const Host& host, UnixTime time, Subject subject) {
-  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p
-      ON p.id = (SELECT id FROM polls WHERE hour_id = h.id AND time >= ?3 AND listed != ?4 ORDER BY time, id LIMIT 1)
-      WHERE h.host_id = ?1 AND h.time >= ?2 ORDER BY h.time, p.time, p.id LIMIT 1)");
-  return first_row(db_.query(sql, host.id, floor_to(time, kHour), time, passed_over(subject)));
-}
-
-std::optional<Poll> History::poll_until(const Host& host, UnixTime time, Subject subject) {
-  static const std::string sql = select_polls(R"(hours AS h CROSS JOIN polls AS p
-      ON p.id = (SELECT id FROM polls WHERE hour_id = h.id AND time <= ?2 AND listed != ?3 ORDER BY time DESC, id DESC LIMIT 1)
-      WHERE h.host_id = ?1 AND h.time <= ?2 ORDER BY h.time DESC, p.time DESC, p.id DESC LIMIT 1)");
-  return first_row(db_.query(sql, host.id, time, passed_over(subject)));
-}
-
-Slice History::slice_of(const Poll& wanted, Subject subject) {
-  Slice slice = Slice::of_poll(wanted, {});
-  if (subject == Subject::memory) return slice;
-  if (subject == Subject::busy_processes) {
-    // A name that used CPU has a row. Without any known figure, only the others tell idle from unknown.
-    Listing changed;
-    advance_listing(db_, wanted, changed);
-    if (wanted.listed == Listed::nothing || std::ranges::any_of(changed, [](const Sample& sample) {
-          return sample.has_left() ? sample.cpu_cs > 0 : sample.cpu_cs.has_value();
-        }))
-      return Slice::of_poll(wanted, changed);
-  }
-  replay_hour(db_, wanted.hour_id, true, [&](const Poll& poll, const Listing& listing) {
-    if (poll.id == wanted.id) slice = Slice::of_poll(poll, listing);
-    return poll.id != wanted.id;
-  });
-  return slice;
 }
 
 }  // namespace hostwalk::storage

@@ -1,28 +1,8 @@
 #pragma once
 
-#include <functional>
-#include <unordered_map>
-
-#include "model/slice.hpp"
-#include "storage/sqlite/sqlite.hpp"
+#include "storage/sqlite/rows.hpp"
 
 namespace hostwalk::storage {
-
-/// A host as of its latest poll.
-struct Host {
-  std::int64_t id = 0;
-  HostLabel label;
-  UnixTime last_poll = 0;
-  Status status = Status::ok;
-  std::string error;
-  OptionalInt uptime_seconds, cpus, processes;
-  std::string system, source, mem_measure;
-  std::int64_t hour_id = 0;
-
-  /// The seconds after which a silence means that the host was not being polled. Cron does not tell its
-  /// interval.
-  std::int64_t longest_usual_gap() const { return std::max<std::int64_t>(900, 3 * label.interval_ms / 1000); }
-};
 
 struct StoredEvent {
   UnixTime time = 0;
@@ -43,16 +23,24 @@ struct Window {
   UnixTime until = 253'402'300'799;
 };
 
-/// What a reader is after. A poll that found a cached process table still has fresh memory figures.
-enum class Subject {
-  processes,
-  memory,
-  /// As `processes`, but a single poll may lack the names that used no CPU, and its total memory and count
-  /// then mean nothing. That spares reading the hour before it.
-  busy_processes,
+/// What a reader is after. It decides which parts of a slice are filled in, and which polls count: one that
+/// found the agent's process table cached says nothing new about processes, but has fresh memory figures.
+enum class Subject { processes, memory, numa_nodes, times };
+
+/// How a reader wants a window of one host's history.
+struct Visit {
+  Window window;
+  Subject subject = Subject::processes;
+  /// Whether polls from `first` to `last` may come as one slice. The more may, the less has to be read.
+  std::function<bool(UnixTime first, UnixTime last)> may_join;
+  std::function<void(const Slice&)> take;
+  std::function<bool(LabelId)> wants_label;  ///< optional
+  /// Optional. It is called now and then with a time: no further slice will have a poll before it.
+  std::function<void(UnixTime)> reach;
 };
 
-/// Reads a database as it was at one moment, without ever blocking its writer.
+/// Reads a database as it was at one moment, without blocking its writer. Whatever it reads is verified, so
+/// damage gives an Error that names it.
 class History {
  public:
   explicit History(const std::string& path);
@@ -60,23 +48,26 @@ class History {
   const std::string& path() const { return db_.path(); }
   Connection& connection() { return db_; }
 
+  /// Lets go of the moment, so that the writer can reuse its log while a slow reader is busy elsewhere. The
+  /// next read sees the file as it is by then. It may be called from a Visit's functions.
+  void release();
+
   /// By name.
   std::vector<Host> hosts();
-  const std::string& name(NameId id);
+  const std::string& label(LabelId id) { return labels_.of(db_, id); }
   std::vector<StoredEvent> events(Window window);
   std::vector<OpenAlert> open_alerts();
-  /// The first to be written of those that are kept, in any resolution. It costs no search.
+  /// The time of the poll that was written first among those that are kept, in any resolution.
   OptionalInt first_poll();
-  std::optional<MemoryDetail> memory_detail(std::int64_t poll_id);
 
-  /// Whether polls from `first` to `last` may be given as one slice.
-  using MayJoin = std::function<bool(UnixTime first, UnixTime last)>;
+  /// The starts of the UTC days in which the host may have history within the window, in order.
+  std::vector<UnixTime> days(const Host& host, Window window);
 
-  /// Visits all of the host's history in the window, in slices as coarse as `may_join` allows. Where the
-  /// finer ones have expired, a slice is coarser, and may reach outside the window; the coarsest such
-  /// resolution is returned.
-  Resolution visit(const Host& host, Window window, Subject subject, const MayJoin& may_join,
-                   const std::function<void(const Slice&)>& visit_slice);
+  /// Visits one of those days, in slices as large as `may_join` allows.
+  ///
+  /// Where polls have expired, only their whole hour or day can be given, even if that reaches outside the
+  /// window. The result is the coarsest resolution to which the visit had to be widened in that way.
+  Resolution visit_day(const Host& host, UnixTime day, const Visit& visit);
 
   /// The latest poll; for processes, the latest that was a reading or a failure.
   std::optional<Slice> latest(const Host& host, Subject subject);
@@ -85,14 +76,11 @@ class History {
   std::optional<Slice> at(const Host& host, UnixTime time, Subject subject);
 
  private:
-  struct Visit;
-  void visit_polls(std::int64_t hour_id, Visit& visit);
-  std::optional<Poll> poll_from(const Host& host, UnixTime time, Subject subject);
-  std::optional<Poll> poll_until(const Host& host, UnixTime time, Subject subject);
-  Slice slice_of(const Poll& wanted, Subject subject);
+  std::optional<Slice> expired_hour_at(const Host& host, UnixTime time, Subject subject);
+  std::optional<Slice> expired_day_at(const Host& host, UnixTime time, Subject subject);
 
   Connection db_;
-  std::unordered_map<NameId, std::string> names_;
+  Labels labels_;
 };
 
 }  // namespace hostwalk::storage

@@ -8,14 +8,23 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "common/log.hpp"
+#include "common/report.hpp"
 #include "common/text.hpp"
 #include "common/time_text.hpp"
+#include "storage/admin/upgrade.hpp"
+#include "storage/sqlite/replacement.hpp"
 #include "storage/sqlite/schema.hpp"
+#include "storage/sqlite/views.hpp"
 
 namespace hostwalk::storage {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// A query upgrades a copy of an older file only up to this size, which takes a few seconds.
+constexpr std::int64_t kLargestToCopy = 128 << 20;
 
 /// The file's size; 0 if it is not there.
 std::int64_t size_of(const std::string& path) {
@@ -64,9 +73,9 @@ Connection connect_read_only(const std::string& path) {
 Connection open_checked(const std::string& path) {
   require_ours(path);
   Connection db = connect_read_only(path);
-  if (const auto version = db.optional_int("PRAGMA user_version"); version > schema_version()) {
+  if (const auto version = db.optional_int("PRAGMA user_version"); version > kSchemaVersion) {
     throw Error("{} has schema version {}, from a newer hostwalk; this one knows up to version {}", path,
-                *version, schema_version());
+                *version, kSchemaVersion);
   }
   return db;
 }
@@ -80,9 +89,12 @@ void require_sound(Connection& db) {
       throw SqliteError(SQLITE_CORRUPT, db.path(), "SQLite's quick check fails");
     return;
   }
-  db.run(R"(SELECT (SELECT sum(hour_id) FROM hosts), (SELECT max(id) FROM names), (SELECT max(id) FROM polls),
-                   (SELECT max(id) FROM hours), (SELECT max(id) FROM days), (SELECT max(poll_id) FROM samples),
-                   (SELECT max(period_id) FROM hour_usage), (SELECT max(period_id) FROM day_usage))");
+  // An older file is read in full by its upgrade.
+  if (is_current(db)) {
+    db.run(
+        R"(SELECT (SELECT sum(last_poll_id) FROM hosts), (SELECT max(id) FROM names), (SELECT max(id) FROM blocks),
+                     (SELECT max(first_id) FROM poll_times), (SELECT max(id) FROM days), (SELECT max(id) FROM events))");
+  }
 }
 
 /// The lock is a file of its own, because SQLite's locks on the database come and go.
@@ -90,6 +102,12 @@ Descriptor take_lock(const std::string& path) {
   const std::string lock_path = path + "-lock";
   Descriptor lock(open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660));
   if (!lock) throw Error("cannot write to the database {}: {}: {}", path, lock_path, errno_text(errno));
+  // If root made it, as `sudo hostwalk db upgrade` can, the database's owner must still be able to take it.
+  if (struct stat database{}; geteuid() == 0 && stat(path.c_str(), &database) == 0) {
+    if (struct stat own{}; fstat(lock.get(), &own) == 0 && own.st_size == 0 && own.st_nlink == 1) {
+      [[maybe_unused]] const int result = fchown(lock.get(), database.st_uid, database.st_gid);
+    }
+  }
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) throw Error("cannot lock {}: {}", lock_path, errno_text(errno));
     throw Error("another poller is writing to {} ({}); stop it, or name another file with --db", path,
@@ -102,37 +120,45 @@ Descriptor take_lock(const std::string& path) {
   return lock;
 }
 
-/// Builds the file aside and renames it, so that no crash leaves half a database.
-void create(const std::string& path) {
-  const std::string draft = path + "-new";
-  for (const std::string& leftover : {draft, draft + "-journal", path + "-wal", path + "-shm"})
-    unlink(leftover.c_str());
-  const Descriptor file(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  if (!file) throw Error("cannot create the database {}: {}", path, errno_text(errno));
-  if (struct stat prepared{}; stat(path.c_str(), &prepared) == 0) fchmod(file.get(), prepared.st_mode);
-  {
-    Connection db(draft, Connection::Mode::write);
-    db.run("PRAGMA auto_vacuum = INCREMENTAL");  // only has an effect before the first table
-    migrate(db, migrations());
-  }
-  if (rename(draft.c_str(), path.c_str()) != 0)
-    throw Error("cannot create the database {}: {}", path, errno_text(errno));
+/// Logs a line for each tenth, and keeps a finer one up to date on a terminal.
+std::function<void(double)> progress_of_upgrade() {
+  return [shown = 0](double share) mutable {
+    const int percent = static_cast<int>(share * 100);
+    if (percent == shown) return;
+    if (percent / 10 > shown / 10) log::info("upgrading: {}% done", percent);
+    log::progress(percent < 100 ? fmt::format("upgrading: {}% done", percent) : "");
+    shown = percent;
+  };
 }
 
-}  // namespace
-
-Connection open_for_reading(const std::string& path) {
-  if (size_of(path) == 0)
-    throw Error("there is no history in {}; run `hostwalk poll HOST` first, or name another file with --db",
-                path);
-  Connection db = open_checked(path);
-  if (db.optional_int("PRAGMA user_version") < schema_version()) {
-    throw Error("{} has an older schema; `hostwalk poll` upgrades it when it starts", path);
-  }
-  return db;
+void upgrade(const std::string& path) try {
+  const std::int64_t old_size = size_of(path);
+  log::info(
+      "upgrading {} ({}) to storage version {}; this needs about a third as much free space, and can be "
+      "interrupted",
+      path, format_kib(old_size / 1024), kSchemaVersion);
+  replace_database(path, [&](const std::string& draft) {
+    Connection older(path, Connection::Mode::write);
+    older.run_script("PRAGMA cache_size = -32000; SELECT count(*) FROM sqlite_schema");
+    if (!older.checkpoint(SQLITE_CHECKPOINT_FULL, 10s)) older.fail();
+    Connection newer(draft, Connection::Mode::write);
+    // A draft that is not finished is thrown away, so it needs no journal.
+    newer.run_script(
+        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA cache_size "
+        "= -32000");
+    create_schema(newer);
+    if (const std::string problem = copy_version_1(older, newer, progress_of_upgrade()); !problem.empty())
+      log::warning("the old file was damaged, and its polls are kept as they are: {}", problem);
+  });
+  log::info("upgraded {}; it now takes {}", path, format_kib(size_of(path) / 1024));
+} catch (const Error& error) {
+  log::progress("");
+  throw Error("cannot upgrade {}, which is unchanged: {}", path, error.what());
 }
 
-WritableDatabase open_for_writing(const std::string& path) {
+/// Checks the file, takes the poller's lock, and sees to it that the file is there and of the present
+/// version.
+Descriptor prepare(const std::string& path) {
   if (size_of(path) > 0) {
     Connection db = open_checked(path);
     require_sound(db);
@@ -142,14 +168,83 @@ WritableDatabase open_for_writing(const std::string& path) {
   // Two spellings of one file must meet at one lock.
   const std::string real_path = fs::weakly_canonical(path);
   Descriptor lock = take_lock(real_path);
-  if (size_of(real_path) == 0) create(real_path);
+  if (size_of(real_path) == 0) {
+    replace_database(real_path, [](const std::string& draft) {
+      Connection db(draft, Connection::Mode::write);
+      create_schema(db);
+    });
+  } else if (connect_read_only(real_path).optional_int("PRAGMA user_version") < kSchemaVersion) {
+    upgrade(real_path);
+  }
+  return lock;
+}
 
-  Connection db(path, Connection::Mode::write);
-  db.run_script(R"(PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;
-                   PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000;
-                   PRAGMA journal_size_limit = 33554432; PRAGMA temp_store = MEMORY)");
-  migrate(db, migrations());
+/// A restored backup is not in WAL mode, and SQLite changes that only while no reader has the file open. If
+/// one has, the poller goes on with a copy in its place, and leaves the reader to the old file.
+Connection connect_in_wal_mode(const std::string& path) {
+  try {
+    Connection db(path, Connection::Mode::write);
+    db.run("PRAGMA journal_mode = WAL");
+    return db;
+  } catch (const SqliteError& error) {
+    if (!error.is_locked() || size_of(path + "-wal") > 0) throw;
+  }
+  log::info("another program is reading {}, so it is replaced with a copy that the poller can write to",
+            path);
+  replace_database(fs::weakly_canonical(path), [&](const std::string& draft) {
+    connect_read_only(path).run("VACUUM INTO ?", fs::absolute(draft).string());
+  });
+  return {path, Connection::Mode::write};
+}
+
+}  // namespace
+
+Connection open_as_it_is(const std::string& path) {
+  if (size_of(path) == 0)
+    throw Error("there is no history in {}; run `hostwalk poll HOST` first, or name another file with --db",
+                path);
+  return open_checked(path);
+}
+
+bool is_current(Connection& db) { return db.optional_int("PRAGMA user_version") == kSchemaVersion; }
+
+Connection upgraded_copy(Connection& older, std::string& problem) {
+  if (size_of(older.path()) > kLargestToCopy) {
+    throw Error(
+        "{0} is from an older hostwalk, and over {1} MiB, too large to read as it is; run `hostwalk db "
+        "upgrade --db {0}`, "
+        "or start the poller",
+        older.path(), kLargestToCopy >> 20);
+  }
+  Connection copy(older.path(), Connection::Mode::in_memory);
+  create_schema(copy);
+  problem = copy_version_1(older, copy, [](double) {});
+  return copy;
+}
+
+Connection open_for_reading(const std::string& path) {
+  Connection db = open_as_it_is(path);
+  if (is_current(db)) return db;
+  std::string problem;
+  Connection copy = upgraded_copy(db, problem);
+  if (!problem.empty()) db.fail_as_damaged(problem);
+  return copy;
+}
+
+WritableDatabase open_for_writing(const std::string& path) {
+  Descriptor lock = prepare(path);
+  Connection db = connect_in_wal_mode(path);
+  db.run_script(R"(PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA cache_size = -8000;
+                   PRAGMA temp_store = MEMORY; PRAGMA max_page_count = 2147483646)");
+  if (!has_current_views(db)) db.transaction([&] { update_views(db); });
   return {std::move(lock), std::move(db)};
+}
+
+bool upgrade_if_older(const std::string& path) {
+  if (size_of(path) == 0 || open_checked(path).optional_int("PRAGMA user_version") == kSchemaVersion)
+    return false;
+  open_for_writing(path);
+  return true;
 }
 
 }  // namespace hostwalk::storage

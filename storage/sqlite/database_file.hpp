@@ -1,13 +1,20 @@
 #pragma once
 
-#include <string>
-
 #include "common/file.hpp"
 #include "storage/sqlite/sqlite.hpp"
 
 /// Opening the file. One that is foreign, damaged or newer is refused, and left as it was.
 namespace hostwalk::storage {
 
+/// Opens it for reading, whatever its version.
+Connection open_as_it_is(const std::string& path);
+bool is_current(Connection& db);
+
+/// An older history in the present format, in memory. Throws an Error that names `db upgrade` if it is too
+/// large for that. `problem` is set as by copy_version_1().
+Connection upgraded_copy(Connection& older, std::string& problem);
+
+/// The file itself, or an upgraded copy of an older one. So there is only one way to read history.
 Connection open_for_reading(const std::string& path);
 
 struct WritableDatabase {
@@ -15,7 +22,10 @@ struct WritableDatabase {
   Connection db;
 };
 
-/// Creates the file if need be, and brings its schema up to date.
+/// Creates the file if need be, and upgrades an older one.
 WritableDatabase open_for_writing(const std::string& path);
+
+/// Upgrades the file if it is there and older. Returns whether it was.
+bool upgrade_if_older(const std::string& path);
 
 }  // namespace hostwalk::storage

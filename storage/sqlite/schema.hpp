@@ -1,21 +1,23 @@
 #pragma once
 
-#include <span>
-#include <string_view>
-
-#include "storage/sqlite/sqlite.hpp"
+#include "storage/sqlite/table.hpp"
 
 namespace hostwalk::storage {
 
-/// "HWLK", in the file's header.
-inline constexpr std::int64_t kApplicationId = 0x48574C4B;
+/// The format that this release writes. It is the file's user_version.
+inline constexpr std::int64_t kSchemaVersion = 2;
 
-/// Element N takes a database from schema version N to N + 1. A released step never changes.
-std::span<const std::string_view> migrations();
+/// Makes an empty file into an empty history.
+void create_schema(Connection& db);
 
-inline std::int64_t schema_version() { return static_cast<std::int64_t>(migrations().size()); }
+/// The tables that have checksums. schema.cpp explains their columns.
+struct Tables {
+  Table hosts, names, blocks, days, events, alerts, baselines, cursors;
 
-/// Applies the steps that the database lacks, in one transaction.
-void migrate(Connection& db, std::span<const std::string_view> steps);
+  std::vector<const Table*> all() const {
+    return {&hosts, &names, &blocks, &days, &events, &alerts, &baselines, &cursors};
+  }
+};
+const Tables& tables();
 
 }  // namespace hostwalk::storage

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/error.hpp"
 #include "common/optional_int.hpp"
@@ -21,14 +23,26 @@ class SqliteError : public Error {
   /// The file is broken, as opposed to locked, full or out of reach for now.
   bool is_damage() const;
   bool is_read_only() const;
+  bool is_locked() const;
+  /// The message without the file's name and the advice.
+  std::string cause() const { return cause_.what(); }
 
  private:
   int code_;
+  std::runtime_error cause_;  ///< which, unlike a string, can be copied without throwing
 };
 
 struct Blob {
   std::string_view bytes;
 };
+
+/// Empty text is stored as NULL.
+struct TextOrNull {
+  std::string_view text;
+};
+
+/// The CRC-32 of some bytes.
+std::int64_t checksum_of(std::string_view bytes);
 
 class Connection;
 
@@ -49,6 +63,9 @@ class Statement {
     return *this;
   }
 
+  /// Binds all columns of the present row of another statement.
+  Statement& bind_row(const Statement& row);
+
   /// Moves to the next row, if there is one.
   bool step();
   /// Runs to the end and leaves the statement ready for new values.
@@ -58,11 +75,20 @@ class Statement {
   std::int64_t number() { return optional_int().value_or(0); }
   /// Text or a blob; empty for NULL.
   std::string text();
+  void skip(int columns) { column_ += columns; }
+  std::size_t width() const;
+
+  /// Whether the row's first `columns` columns have the checksum that the next one holds. The SQL function
+  /// row_checksum() gives that for its arguments.
+  bool matches_checksum(std::size_t columns) const;
+
+  Connection& connection() const { return *connection_; }
 
  private:
   void bind_next(std::int64_t value);
   void bind_next(const OptionalInt& value);
   void bind_next(std::string_view value);
+  void bind_next(TextOrNull value);
   void bind_next(Blob value);
 
   Connection* connection_;
@@ -74,7 +100,12 @@ class Statement {
 /// A connection for one thread at a time. Failures are SqliteErrors that name the file.
 class Connection {
  public:
-  enum class Mode { read, read_unchanging, write };
+  enum class Mode {
+    read,
+    read_unchanging,
+    write,
+    in_memory,  ///< a new, empty database; the path is only for messages
+  };
   Connection(std::string path, Mode mode);
 
   /// Statements are prepared once, so one text cannot be running twice.
@@ -97,17 +128,29 @@ class Connection {
     return statement.step() ? statement.optional_int() : std::nullopt;
   }
 
+  /// The first column of all rows.
+  template <typename... Values>
+  std::vector<std::int64_t> numbers(std::string_view sql, const Values&... values) {
+    std::vector<std::int64_t> found;
+    for (Statement statement = query(sql, values...); statement.step();) found.push_back(statement.number());
+    return found;
+  }
+
+  /// Copies the write-ahead log into the file, in one of SQLite's modes, waiting up to `patience` for readers
+  /// that are in the way. Returns whether it did all that the mode asks for.
+  bool checkpoint(int mode, std::chrono::milliseconds patience) const;
+
   /// Several statements without values.
   void run_script(const std::string& sql) const;
 
   /// Runs `work` in a write transaction, and rolls it back if anything throws.
   void transaction(const std::function<void()>& work);
 
-  std::int64_t last_insert_id() const;
   const std::string& path() const { return path_; }
   sqlite3* handle() const { return handle_.get(); }
 
   [[noreturn]] void fail() const;
+  [[noreturn]] void fail_as_damaged(std::string_view cause) const;
 
  private:
   sqlite3_stmt* prepare(std::string_view sql);

@@ -1,174 +1,235 @@
 #include "storage/write/expiry.hpp"
 
-#include <array>
-
 #include "common/log.hpp"
+#include "storage/write/blocks.hpp"
 
 namespace hostwalk::storage {
 namespace {
 
-/// The start of the latest hour or day before `time` that has history.
-OptionalInt latest_before(Connection& db, std::int64_t unit, UnixTime time) {
-  const std::string_view sql = unit == kHour ? "SELECT max(time) FROM hours WHERE has_detail = ? AND time < ?"
-                                             : "SELECT max(time) FROM days WHERE has_detail = ? AND time < ?";
-  return std::max(db.optional_int(sql, 0, time), db.optional_int(sql, 1, time));
-}
-
-/// What ended before this time is too old. Only days with history count towards its age, or hours where
-/// little is kept, so that a clock that jumps forward ages nothing.
-UnixTime cutoff(Connection& db, std::chrono::milliseconds keep, UnixTime now) {
-  const std::int64_t seconds = keep.count() / 1000;
-  const std::int64_t unit = seconds >= 2 * kDay ? kDay : kHour;
-  OptionalInt time = floor_to(now, unit);
-  for (std::int64_t kept = 0; kept < seconds && time; kept += unit) time = latest_before(db, unit, *time);
-  return time.value_or(0);
-}
-
-std::vector<std::int64_t> numbers(Statement statement) {
-  std::vector<std::int64_t> found;
-  while (statement.step()) found.push_back(statement.number());
-  return found;
-}
-
-bool expire_polls(Connection& db, UnixTime before) {
-  const auto hours =
-      numbers(db.query("SELECT id FROM hours WHERE has_detail = 1 AND time < ? AND last_poll IS NOT NULL "
-                       "ORDER BY time, id LIMIT 16",
-                       before));
-  for (const std::int64_t hour : hours) {
-    for (const std::string_view table : {"samples", "memory_details", "numa_nodes"}) {
-      db.run(fmt::format("DELETE FROM {} WHERE poll_id IN (SELECT id FROM polls WHERE hour_id = ?)", table),
-             hour);
-    }
-    db.run("DELETE FROM polls WHERE hour_id = ?", hour);
-    db.run("UPDATE hours SET has_detail = 0 WHERE id = ?", hour);
-  }
-  return !hours.empty();
-}
-
-/// The earliest time that has rows at this resolution or a finer one.
-OptionalInt oldest(Connection& db, Resolution resolution) {
-  OptionalInt time = db.optional_int("SELECT min(time) FROM hours WHERE has_detail = 1");
-  if (resolution >= Resolution::hour)
-    keep_lowest(time, db.optional_int("SELECT min(time) FROM hours WHERE has_detail = 0"));
-  if (resolution == Resolution::day)
-    keep_lowest(time, db.optional_int("SELECT min(time) FROM days WHERE has_detail = 0"));
-  return time;
-}
-
-bool expire_hours(Connection& db, UnixTime before) {
-  const UnixTime end = floor_to(std::min(before, oldest(db, Resolution::poll).value_or(before)), kDay);
-  int days = 0;
-  for (; days < 8; ++days) {
-    std::int64_t host = 0;
-    UnixTime day = 0;
-    if (Statement row = db.query(
-            "SELECT host_id, time FROM hours WHERE has_detail = 0 AND time < ? ORDER BY time, id LIMIT 1",
-            end);
-        row.step()) {
-      host = row.number();
-      day = floor_to(row.number(), kDay);
-    } else {
-      break;
-    }
-    constexpr std::string_view kOfDay = "hours WHERE host_id = ?1 AND time >= ?2 AND time < ?2 + 86400";
-    db.run(fmt::format("DELETE FROM hour_usage WHERE period_id IN (SELECT id FROM {})", kOfDay), host, day);
-    db.run(fmt::format("DELETE FROM {}", kOfDay), host, day);
-    db.run("UPDATE days SET has_detail = 0 WHERE host_id = ? AND time = ?", host, day);
-  }
-  return days > 0;
-}
-
-/// Once a day is gone for all hosts: the events, names and hosts that nothing is left of.
-void forget_before(Connection& db, UnixTime time) {
-  db.run("DELETE FROM events WHERE time < ?", time);
-  // A poll just after midnight can repeat the names of the one before without noting the new day.
-  db.run("DELETE FROM names WHERE last_day < ?", floor_to(time, kDay) - kDay);
-  db.run(R"(DELETE FROM hosts WHERE NOT EXISTS (SELECT 1 FROM days WHERE host_id = hosts.id)
-                                AND NOT EXISTS (SELECT 1 FROM hours WHERE host_id = hosts.id))");
-  for (const std::string_view table : {"baselines", "alerts", "events"})
-    db.run(fmt::format("DELETE FROM {} WHERE host_id NOT IN (SELECT id FROM hosts)", table));
-}
-
-bool expire_days(Connection& db, UnixTime before) {
-  const OptionalInt oldest_before = oldest(db, Resolution::day);
-  const UnixTime end = floor_to(std::min(before, oldest(db, Resolution::hour).value_or(before)), kDay);
-  const auto days = numbers(
-      db.query("SELECT id FROM days WHERE has_detail = 0 AND time < ? ORDER BY time, id LIMIT 64", end));
-  for (const std::int64_t day : days) {
-    db.run("DELETE FROM day_usage WHERE period_id = ?", day);
-    db.run("DELETE FROM days WHERE id = ?", day);
-  }
-  if (const OptionalInt oldest_now = oldest(db, Resolution::day); oldest_now > oldest_before)
-    forget_before(db, floor_to(*oldest_now, kDay));
-  return !days.empty();
-}
-
-struct Level {
-  Resolution resolution;
-  std::chrono::milliseconds Retention::* keep;
-  bool (*expire)(Connection&, UnixTime before);
+/// The hour or the day of one host.
+struct HostPeriod {
+  std::int64_t host_id = 0;
+  UnixTime time = 0;
 };
 
-constexpr std::array kLevels{Level{Resolution::poll, &Retention::polls, expire_polls},
-                             Level{Resolution::hour, &Retention::hours, expire_hours},
-                             Level{Resolution::day, &Retention::days, expire_days}};
+/// The rows of one resolution that may go: those from before a time, and those that a wrong clock dated in
+/// the future, if they were written before a certain row.
+struct Expirable {
+  UnixTime before = 0;
+  UnixTime future_from = INT64_MAX;
+  std::int64_t future_below_id = INT64_MIN;
+};
 
-/// Takes the oldest rows of the resolution that is furthest through its time, so that all three shrink alike.
-bool expire_for_room(Connection& db, const Retention& retention, UnixTime now) {
-  std::array levels = kLevels;
-  std::ranges::sort(levels, std::greater(), [&](const Level& level) {
-    return static_cast<double>(now - oldest(db, level.resolution).value_or(now)) /
-           static_cast<double>((retention.*level.keep).count());
-  });
-  const OptionalInt oldest_rolled_up = db.optional_int(
-      "SELECT time FROM hours WHERE has_detail = 1 AND last_poll IS NOT NULL ORDER BY time LIMIT 1");
-  // If the hours in progress are most of the file, giving up the past would not help. A rollup is some five
-  // polls.
-  const bool past_matters =
-      oldest_rolled_up || db.optional_int(
-                              "SELECT 5 * ((SELECT count(*) FROM hours WHERE has_detail = 0) + (SELECT "
-                              "count(*) FROM days)) > count(*) FROM polls") == 1;
-  const auto expire_oldest = [&](const Level& level) {
-    if (level.resolution == Resolution::poll)
-      return oldest_rolled_up && level.expire(db, *oldest_rolled_up + 1);
-    return level.expire(db, floor_to(oldest(db, level.resolution).value_or(now), kDay) + kDay);
-  };
-  if (past_matters && std::ranges::any_of(levels, expire_oldest)) {
-    log::warn_once("max_size", "the database is at its max_size, so history expires early");
-    return true;
+class Expiry {
+ public:
+  Expiry(Connection& db, const Retention& retention, UnixTime now, const std::function<void()>& on_forgetting)
+      : db_(db), retention_(retention), now_(now), on_forgetting_(on_forgetting) {}
+
+  bool step() {
+    for (const Resolution level : kLevels) {
+      const bool is_old_by_the_clock = oldest(level).value_or(now_) < now_ - seconds_to_keep(level);
+      const bool has_future = latest_before(level == Resolution::day ? kDay : kHour, INT64_MAX) > now_ + kDay;
+      if ((is_old_by_the_clock || has_future) && expire(level, by_age(level))) return true;
+    }
+    return (retention_.max_bytes && used_bytes() > *retention_.max_bytes && make_room()) || shrink_file();
   }
-  log::warn_once("max_size too small",
-                 "max_size is too small for the hour and the day in progress, which are kept");
-  return false;
-}
 
-/// Free pages are soon used again, unless there are many or they break the cap.
-bool shrink_file(Connection& db, OptionalInt max_bytes) {
-  const std::int64_t pages = *db.optional_int("PRAGMA page_count");
-  const std::int64_t free_pages = *db.optional_int("PRAGMA freelist_count");
-  const bool too_large = max_bytes && pages * *db.optional_int("PRAGMA page_size") > *max_bytes;
-  if (free_pages == 0 || (!too_large && free_pages < pages / 4)) return false;
-  db.run("PRAGMA incremental_vacuum(500)");
-  return db.optional_int("PRAGMA freelist_count") < free_pages;
-}
+ private:
+  static constexpr std::array kLevels{Resolution::poll, Resolution::hour, Resolution::day};
+
+  std::int64_t seconds_to_keep(Resolution level) const {
+    const auto keep = level == Resolution::poll   ? retention_.polls
+                      : level == Resolution::hour ? retention_.hours
+                                                  : retention_.days;
+    return keep.count() / 1000;
+  }
+
+  /// The start of the latest hour or day before `time` that has history.
+  OptionalInt latest_before(std::int64_t unit, UnixTime time) {
+    OptionalInt latest;
+    for (const int stage : {0, 1, 2}) {
+      keep_highest(latest, db_.optional_int(
+                               unit == kHour ? "SELECT max(time) FROM blocks WHERE stage = ? AND time < ?"
+                                             : "SELECT max(time) FROM days WHERE has_hours = ? AND time < ?",
+                               stage, time));
+    }
+    return latest;
+  }
+
+  /// Days without polls do not count towards retention. So if the poller is off for a month, or the clock
+  /// jumps forward, nothing expires for that time. A retention of under two days is counted in hours.
+  Expirable by_age(Resolution level) {
+    const std::int64_t seconds = seconds_to_keep(level);
+    const std::int64_t unit = seconds >= 2 * kDay ? kDay : kHour;
+    OptionalInt start = floor_to(now_, unit);
+    for (std::int64_t kept = 0; kept < seconds && start; kept += unit) start = latest_before(unit, *start);
+    if (!start) return {};
+    // A row in the future goes if all that is kept was written after it. After the clock is set back, that
+    // takes a whole retention, so that a wrong clock deletes nothing early.
+    const OptionalInt first_kept_id =
+        level == Resolution::day
+            ? db_.optional_int("SELECT min(id) FROM days WHERE has_hours IN (0, 1) AND time = ?",
+                               floor_to(*start, kDay))
+            : db_.optional_int(
+                  "SELECT min(+id) FROM blocks WHERE stage IN (0, 1, 2) AND time >= ?1 AND time < ?1 + ?2",
+                  *start, unit);
+    return {*start, now_ + kDay, first_kept_id.value_or(INT64_MIN)};
+  }
+
+  /// The earliest time that has rows at this resolution or a finer one.
+  OptionalInt oldest(Resolution level) {
+    OptionalInt time;
+    for (int stage = 0; stage <= (level == Resolution::poll ? 1 : 2); ++stage)
+      keep_lowest(time, db_.optional_int("SELECT min(time) FROM blocks WHERE stage = ?", stage));
+    if (level == Resolution::day)
+      keep_lowest(time, db_.optional_int("SELECT min(time) FROM days WHERE has_hours = 0"));
+    return time;
+  }
+
+  /// `rows` is a table and a condition.
+  std::optional<HostPeriod> next_to_go(std::string_view rows, const Expirable& expirable) {
+    Statement row = db_.query(fmt::format("SELECT host_id, time FROM {0} AND time < ? UNION ALL "
+                                          "SELECT host_id, time FROM {0} AND time >= ? AND +id < ? LIMIT 1",
+                                          rows),
+                              expirable.before, expirable.future_from, expirable.future_below_id);
+    return row.step() ? std::optional(HostPeriod{row.number(), row.number()}) : std::nullopt;
+  }
+
+  bool expire(Resolution level, Expirable expirable) {
+    if (level == Resolution::poll) return expire_polls(expirable);
+    // A day goes only when nothing finer is left of it.
+    const Resolution finer = level == Resolution::day ? Resolution::hour : Resolution::poll;
+    expirable.before = floor_to(std::min(expirable.before, oldest(finer).value_or(expirable.before)), kDay);
+    return level == Resolution::day ? expire_days(expirable) : expire_hours(expirable);
+  }
+
+  bool expire_polls(const Expirable& expirable) {
+    int hours = 0;
+    for (; hours < 16; ++hours) {
+      const auto hour = next_to_go("blocks WHERE stage = 1", expirable);
+      if (!hour) break;
+      drop_polls_of_hour(db_, hour->host_id, hour->time);
+    }
+    return hours > 0;
+  }
+
+  bool expire_hours(const Expirable& expirable) {
+    int days = 0;
+    for (; days < 8; ++days) {
+      const auto hour = next_to_go(R"(blocks AS b WHERE stage = 2 AND NOT EXISTS (SELECT 1 FROM blocks
+            WHERE host_id = b.host_id AND stage IN (0, 1) AND time BETWEEN b.time / 86400 * 86400 AND b.time / 86400 * 86400 + 86399))",
+                                   expirable);
+      if (!hour) break;
+      const UnixTime midnight = floor_to(hour->time, kDay);
+      db_.run("DELETE FROM blocks WHERE host_id = ?1 AND stage = 2 AND time >= ?2 AND time < ?2 + 86400",
+              hour->host_id, midnight);
+      note_that_hours_are_gone({hour->host_id, midnight});
+    }
+    return days > 0;
+  }
+
+  void note_that_hours_are_gone(HostPeriod period) try {
+    if (auto day = read_day(db_, period.host_id, period.time, period.time)) {
+      day->has_hours = false;
+      put_day(db_, *day);
+    }
+  } catch (const SqliteError& error) {
+    if (!error.is_damage()) throw;
+    // It stays damaged, and expires in its turn.
+    db_.run("UPDATE days SET has_hours = 0 WHERE host_id = ? AND time = ?", period.host_id, period.time);
+  }
+
+  bool expire_days(const Expirable& expirable) {
+    const OptionalInt oldest_before = oldest(Resolution::day);
+    bool took_future = false;
+    int days = 0;
+    for (; days < 64; ++days) {
+      const auto day = next_to_go("days WHERE has_hours = 0", expirable);
+      if (!day) break;
+      db_.run("DELETE FROM days WHERE host_id = ? AND time = ?", day->host_id, day->time);
+      if (day->time < expirable.future_from) continue;
+      took_future = true;
+      db_.run("DELETE FROM events WHERE time >= ?2 AND time < ?2 + 86400 AND host_id = ?1", day->host_id,
+              day->time);
+    }
+    if (const OptionalInt oldest_now = oldest(Resolution::day); oldest_now > oldest_before || took_future)
+      forget_before(floor_to(oldest_now.value_or(0), kDay));
+    return days > 0;
+  }
+
+  /// Once a day is gone for all hosts, so are the events, names and hosts of which nothing else is left.
+  void forget_before(UnixTime time) {
+    db_.run("DELETE FROM events WHERE time < ?", time);
+    // A poll just after midnight can repeat the names of the one before without noting the new day.
+    db_.run("DELETE FROM names WHERE last_day < ?", time - kDay);
+    db_.run(R"(DELETE FROM hosts WHERE NOT EXISTS (SELECT 1 FROM days WHERE host_id = hosts.id)
+                                   AND NOT EXISTS (SELECT 1 FROM blocks WHERE host_id = hosts.id))");
+    for (const std::string_view table : {"baselines", "alerts", "events"})
+      db_.run(fmt::format("DELETE FROM {} WHERE host_id NOT IN (SELECT id FROM hosts)", table));
+    on_forgetting_();
+  }
+
+  /// The hours in progress cannot expire. If they take more room than all the rollups of the past, giving
+  /// those up would lose years of history and still not meet the cap.
+  bool expiry_would_help() {
+    return db_.optional_int("SELECT 1 FROM blocks WHERE stage = 1 LIMIT 1") ||
+           db_.optional_int(
+               R"(SELECT (SELECT total(length(series)) FROM blocks WHERE stage = 2) + (SELECT total(length(series)) FROM days)
+                                      > (SELECT total(length(series) + length(digits)) FROM blocks WHERE stage = 0))") ==
+               1;
+  }
+
+  /// Takes the oldest rows of the resolution that is furthest through its time, so that all three shrink
+  /// alike.
+  bool make_room() {
+    std::array levels = kLevels;
+    std::ranges::sort(levels, std::greater(), [&](Resolution level) {
+      return static_cast<double>(now_ - oldest(level).value_or(now_)) /
+             static_cast<double>(seconds_to_keep(level));
+    });
+    const auto expire_oldest = [&](Resolution level) {
+      if (level != Resolution::poll)
+        return expire(level, {floor_to(oldest(level).value_or(now_), kDay) + kDay});
+      const OptionalInt hour = db_.optional_int("SELECT min(time) FROM blocks WHERE stage = 1");
+      return hour && expire(level, {*hour + 1});
+    };
+    if (expiry_would_help() && std::ranges::any_of(levels, expire_oldest)) {
+      log::warn_once("max_size", "the database is at its max_size, so history expires early");
+      return true;
+    }
+    log::warn_once("max_size too small",
+                   "max_size is too small for the hour and the day in progress, which are kept");
+    return false;
+  }
+
+  std::int64_t pragma(std::string_view name) { return *db_.optional_int(fmt::format("PRAGMA {}", name)); }
+
+  /// Without free pages and the log.
+  std::int64_t used_bytes() {
+    return (pragma("page_count") - pragma("freelist_count")) * pragma("page_size");
+  }
+
+  /// Free pages are soon used again, so the file shrinks only if there are many, or if they break the cap.
+  bool shrink_file() {
+    const std::int64_t pages = pragma("page_count");
+    const std::int64_t free_pages = pragma("freelist_count");
+    const bool too_large = retention_.max_bytes && pages * pragma("page_size") > *retention_.max_bytes;
+    if (free_pages == 0 || (!too_large && free_pages < pages / 16)) return false;
+    db_.run("PRAGMA incremental_vacuum(1000)");
+    return pragma("freelist_count") < free_pages;
+  }
+
+  Connection& db_;
+  const Retention& retention_;
+  UnixTime now_;
+  const std::function<void()>& on_forgetting_;
+};
 
 }  // namespace
 
-std::int64_t used_bytes(Connection& db) {
-  return (*db.optional_int("PRAGMA page_count") - *db.optional_int("PRAGMA freelist_count")) *
-         *db.optional_int("PRAGMA page_size");
-}
-
-bool expire_some(Connection& db, const Retention& retention, UnixTime now) {
-  for (const Level& level : kLevels) {
-    const std::chrono::milliseconds keep = retention.*level.keep;
-    const bool is_old_by_the_clock = oldest(db, level.resolution).value_or(now) < now - keep.count() / 1000;
-    if (is_old_by_the_clock && level.expire(db, cutoff(db, keep, now))) return true;
-  }
-  if (retention.max_bytes && used_bytes(db) > *retention.max_bytes && expire_for_room(db, retention, now))
-    return true;
-  return shrink_file(db, retention.max_bytes);
+bool expire_some(Connection& db, const Retention& retention, UnixTime now,
+                 const std::function<void()>& on_forgetting) {
+  return Expiry(db, retention, now, on_forgetting).step();
 }
 
 }  // namespace hostwalk::storage

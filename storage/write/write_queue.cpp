@@ -116,7 +116,7 @@ void WriteQueue::finish(std::chrono::milliseconds patience, std::chrono::millise
     const std::scoped_lock lock(mutex_);
     for (const auto& [name, gap] : std::exchange(gaps_, {})) enqueue_gap(gap);
     give_up_at_ = Clock::now() + patience;
-    stop_tidying_at_ = Clock::now() + tidy_for;
+    tidy_for_ = tidy_for;
   }
   wake_.notify_one();
   thread_.join();
@@ -185,20 +185,36 @@ bool WriteQueue::write(const std::vector<PollRecord>& batch) {
   return true;
 }
 
-/// One step. Returns whether there may be more to do.
+/// One step of upkeep. Returns whether there may be more to do.
+bool WriteQueue::try_step(const std::function<bool()>& step) {
+  try {
+    return step();
+  } catch (const std::exception& error) {
+    // A lock or a full disk is for the next write to report.
+    const auto* const of_sqlite = dynamic_cast<const SqliteError*>(&error);
+    log::write(of_sqlite == nullptr || of_sqlite->is_damage() ? log::Level::error : log::Level::debug,
+               fmt::format("cannot pack or expire now: {}", error.what()));
+    return false;
+  }
+}
+
+/// Polls go first: packing stops when a batch is full, or when the waiting ones have been gathered long
+/// enough.
+void WriteQueue::pack_between_batches() {
+  const auto end = Clock::now() + kGatherTime;
+  const auto has_time = [&] {
+    const std::scoped_lock lock(mutex_);
+    return waiting_.size() < kBatchSize && !give_up_at_ && (waiting_.empty() || Clock::now() < end);
+  };
+  while (has_time() && try_step([&] { return writer_.pack_some(); })) {
+  }
+}
+
 bool WriteQueue::tidy() {
   std::unique_lock lock(mutex_);
   const Retention retention = retention_;
   lock.unlock();
-  try {
-    return writer_.tidy(retention, unix_now());
-  } catch (const std::exception& error) {
-    // A lock or a full disk is for the next write to report.
-    const auto* const of_sqlite = dynamic_cast<const SqliteError*>(&error);
-    log::write(of_sqlite != nullptr && of_sqlite->is_damage() ? log::Level::error : log::Level::debug,
-               fmt::format("cannot expire now: {}", error.what()));
-    return false;
-  }
+  return try_step([&] { return writer_.tidy(retention, unix_now()); });
 }
 
 void WriteQueue::run() {
@@ -210,6 +226,7 @@ void WriteQueue::run() {
       return;
     }
     write_cursors();
+    pack_between_batches();
     std::unique_lock lock(mutex_);
     const bool is_ending = give_up_at_.has_value();
     if (is_ending && waiting_.empty()) break;
@@ -219,7 +236,11 @@ void WriteQueue::run() {
     tidy_at = Clock::now() + (tidy() ? kBetweenSteps : kTidyEvery);
   }
   write_cursors();
-  while (Clock::now() < stop_tidying_at_ && tidy()) {
+  if (tidy_for_.count() == 0) return;
+  // A run from cron is the only chance for this, so it takes as long as it takes.
+  while (try_step([&] { return writer_.pack_some() || writer_.finish_hours(unix_now()); })) {
+  }
+  for (const auto end = Clock::now() + tidy_for_; Clock::now() < end && tidy();) {
   }
 }
 

@@ -11,9 +11,9 @@
 
 namespace hostwalk::storage {
 
-/// The thread that owns the Writer, behind a bounded queue; between writes, it expires old history. Adding a
-/// poll never waits. While the disk is full or another program holds the lock, polls wait here; those that do
-/// not fit are counted and become a gap.
+/// The thread that owns the Writer, behind a bounded queue; between writes, it packs and expires history.
+/// Adding a poll never waits. While the disk is full or another program holds the lock, polls wait here;
+/// those that do not fit are counted and become a gap.
 class WriteQueue {
  public:
   static constexpr std::size_t kDefaultBytes = 128 << 20;
@@ -44,8 +44,8 @@ class WriteQueue {
   };
   Counts counts() const;
 
-  /// Writes what is left, trying for up to `patience`; expires for up to `tidy_for`, which is all the time
-  /// that a run from cron has for it; and stops. Throws an Error if polls were lost.
+  /// Writes what is left, trying for up to `patience`, and stops. Unless `tidy_for` is 0, it first finishes
+  /// all packing that is due, and then expires for up to that long. Throws an Error if polls were lost.
   void finish(std::chrono::milliseconds patience, std::chrono::milliseconds tidy_for);
 
  private:
@@ -58,6 +58,8 @@ class WriteQueue {
   void run();
   std::vector<PollRecord> take_batch(std::chrono::steady_clock::time_point wait_until);
   bool write(const std::vector<PollRecord>& batch);
+  static bool try_step(const std::function<bool()>& step);
+  void pack_between_batches();
   bool tidy();
   void write_cursors();
   void enqueue(PollRecord record);
@@ -82,7 +84,7 @@ class WriteQueue {
   std::string failure_;  ///< why the last write failed, if it did
   bool broken_ = false;
   std::optional<std::chrono::steady_clock::time_point> give_up_at_;
-  std::chrono::steady_clock::time_point stop_tidying_at_;
+  std::chrono::milliseconds tidy_for_{};
   std::thread thread_;
 };
 

@@ -2,27 +2,74 @@
 
 #include <sqlite3.h>
 
+#include <chrono>
+
 #include "common/duration.hpp"
-#include "common/text.hpp"
-#include "storage/sqlite/memory_columns.hpp"
-#include "storage/sqlite/periods.hpp"
-#include "storage/sqlite/polls.hpp"
+#include "storage/read/poll_search.hpp"
+#include "storage/write/blocks.hpp"
 #include "storage/write/expiry.hpp"
 
 namespace hostwalk::storage {
+namespace {
 
-Writer::~Writer() {
-  // Leave everything in the main file, unless a reader is in the way.
-  sqlite3_busy_timeout(db().handle(), 0);
-  sqlite3_wal_checkpoint_v2(db().handle(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+using Clock = std::chrono::steady_clock;
+
+constexpr std::int64_t kPollsBetweenPackings = 12;
+/// New polls wait for one step of packing at most.
+constexpr std::chrono::milliseconds kStepTime(20);
+/// By then, a host that is polled each minute has had its own turn to finish the hour before.
+constexpr std::int64_t kFinishLeftHoursAfter = 15 * 60;
+
+/// Rises by one every twelve intervals, at a time that differs from host to host.
+std::int64_t packing_turn(const Host& host, UnixTime time) {
+  return (time * 1000 / std::max<std::int64_t>(host.label.interval_ms, 1) + host.id) / kPollsBetweenPackings;
 }
 
+/// The names that were running at the host's last reading. None if that cannot be read: the poll is then
+/// stored without names, and `db check` reports the damage.
+std::vector<SeriesRow> names_still_running(Connection& db, const Host& host) try {
+  const auto found =
+      latest_poll(db, host, [](const PollHeader& poll) { return poll.listed != Listed::nothing; });
+  if (!found) return {};
+  Poll poll = BlockPolls(found->block, Parts::all()).poll(found->position);
+  std::erase_if(poll.rows[kByName], [](const SeriesRow& row) { return row.figures[kCount] <= 0; });
+  return std::move(poll.rows[kByName]);
+} catch (const SqliteError& error) {
+  if (!error.is_damage()) throw;
+  return {};
+}
+
+void update_from(Host& host, const PollRecord& record, const Poll& poll) {
+  host.label = record.host;
+  host.last_poll = record.time;
+  host.last_poll_id = poll.id;
+  host.status = record.status;
+  host.error = record.error;
+  host.uptime_seconds = record.uptime_seconds;
+  const std::vector<SeriesRow>& names = poll.rows[kByName];
+  const bool has_total = !names.empty() && names.front().label == kHostTotal;
+  host.processes = has_total ? names.front().figures[kCount] : std::nullopt;
+  // What the host is stays known while it is down.
+  if (!answered(record.status)) return;
+  host.cpus = record.cpus;
+  host.system = record.system;
+  host.source = record.source;
+  host.mem_measure = record.mem_measure;
+}
+
+}  // namespace
+
 std::unordered_map<std::string, std::string> Writer::baselines() {
+  static const std::string sql =
+      tables().baselines.select("", ", (SELECT name FROM hosts WHERE id = host_id)");
   std::unordered_map<std::string, std::string> found;
-  for (Statement row = db().query("SELECT name, counters FROM baselines JOIN hosts ON id = host_id");
-       row.step();) {
-    std::string name = row.text();
-    found[std::move(name)] = row.text();
+  for (Statement row = db().query(sql); row.step();) {
+    // Without its counters, a host only loses one interval.
+    if (!tables().baselines.is_intact(row)) continue;
+    row.number();
+    std::string counters = row.text();
+    row.number();
+    found[row.text()] = std::move(counters);
   }
   return found;
 }
@@ -34,40 +81,57 @@ void Writer::write(std::span<const PollRecord> records, const Judge& judge) {
 }
 
 void Writer::save_cursors(const std::map<std::string, std::int64_t>& cursors) {
-  db().transaction([&] {
-    for (const auto& [name, position] : cursors)
-      db().run("INSERT OR REPLACE INTO cursors VALUES (?, ?)", name, position);
+  transaction([&] {
+    for (const auto& [name, position] : cursors) tables().cursors.put(db(), name, position);
   });
+}
+
+bool Writer::pack_some() {
+  if (packing_due_.empty()) return false;
+  const auto end = Clock::now() + kStepTime;
+  transaction([&] {
+    // If this fails, the hosts that it took are packed at their next turn.
+    while (!packing_due_.empty() && Clock::now() < end) {
+      const std::int64_t host_id = packing_due_.front();
+      packing_due_.pop_front();
+      const UnixTime in_progress = hour_in_progress_.extract(host_id).mapped();
+      for (const UnixTime hour :
+           db().numbers("SELECT DISTINCT time FROM blocks WHERE host_id = ? AND stage = 0", host_id))
+        pack_hour(db(), host_id, hour, hour != in_progress);
+    }
+  });
+  return true;
+}
+
+bool Writer::finish_hours(UnixTime time) {
+  const auto end = Clock::now() + kStepTime;
+  // A clock that was set back can leave open hours in the future.
+  const auto next_hour = [&]() -> std::optional<std::pair<std::int64_t, UnixTime>> {
+    Statement row = db().query(R"(SELECT host_id, time FROM blocks WHERE stage = 0 AND time <= ?1 - 3600
+                        UNION ALL SELECT host_id, time FROM blocks WHERE stage = 0 AND time > ?1 + 86400 LIMIT 1)",
+                               time);
+    if (!row.step()) return std::nullopt;
+    return {{row.number(), row.number()}};
+  };
+  auto hour = next_hour();
+  if (!hour) return false;
+  transaction([&] {
+    do {
+      pack_hour(db(), hour->first, hour->second, true);
+    } while (Clock::now() < end && (hour = next_hour()));
+  });
+  return true;
 }
 
 bool Writer::tidy(const Retention& retention, UnixTime now) {
+  if (pack_some() || finish_hours(now - kFinishLeftHoursAfter)) return true;
+  const auto forget_deleted = [&] {
+    names_.forget();
+    hosts_.clear();
+  };
   bool worked = false;
-  transaction([&] {
-    worked = roll_up_left_hours(now);
-    if (worked) return;
-    worked = expire_some(db(), retention, now);
-    if (worked) names_.clear();
-  });
+  transaction([&] { worked = expire_some(db(), retention, now, forget_deleted); });
   return worked;
-}
-
-/// A host's hour is rolled up by its next poll, but a host that is no longer polled has none.
-bool Writer::roll_up_left_hours(UnixTime now) {
-  std::vector<std::tuple<std::string, std::int64_t, std::int64_t>> left;
-  for (Statement row =
-           db().query(R"(SELECT name, hosts.id, hour_id FROM hosts CROSS JOIN hours ON hours.id = hour_id
-                                     WHERE hosts.last_poll < ? AND hours.last_poll IS NULL LIMIT 20)",
-                      now - 2 * kHour);
-       row.step();) {
-    std::string name = row.text();
-    const std::int64_t host_id = row.number();
-    left.emplace_back(std::move(name), host_id, row.number());
-  }
-  for (const auto& [name, host_id, hour_id] : left) {
-    roll_up_hour(db(), host_id, hour_id);
-    hosts_.erase(name);
-  }
-  return !left.empty();
 }
 
 void Writer::transaction(const std::function<void()>& work) {
@@ -79,116 +143,70 @@ void Writer::transaction(const std::function<void()>& work) {
     db().transaction(work);
   } catch (...) {
     hosts_.clear();
-    names_.clear();
+    names_.forget();
+    last_poll_id_.reset();
     throw;
   }
+  log_.after_commit();
 }
 
 void Writer::write_one(const PollRecord& record, const Judge& judge) {
-  Host& host = find_host(record.host.name);
-  enter_hour(host, record.time);
+  HostState& state = find_host(record.host.name);
+  Host& host = state.row;
+  const UnixTime time_before = host.last_poll;
+  Poll poll = poll_to_store(record, host);
+  update_from(host, record, poll);
+  BlockBuilder block;
+  block.add(poll);
+  store_polls(db(), host.id, block, Stage::open);
+  if (!record.baseline.empty()) tables().baselines.put(db(), host.id, Blob{record.baseline});
+  write_events(state, record, judge);
+  put_host(db(), host);
 
-  const Listed listed =
-      record.listed == Listed::as_before && host.listing.empty() ? Listed::nothing : record.listed;
-  Listing changes;
-  if (listed != Listed::nothing) {
-    carry_forward(host.listing);
-    Listing now = listing_of(record, host.listing);
-    if (!std::exchange(host.hour_has_listing, true)) host.listing.clear();
-    changes = changes_between(host.listing, now, listed != Listed::some);
-    host.listing = std::move(now);
-  }
-  const Poll poll{.hour_id = *host.hour_id,
-                  .time = record.time,
-                  .status = record.status,
-                  .listed = listed,
-                  .elapsed_cs = listed == Listed::nothing ? std::nullopt : record.elapsed_cs,
-                  .cpus = record.cpus,
-                  .memory = record.memory};
-  const std::int64_t poll_id = insert_poll(db(), poll, changes);
-  if (record.detail) insert_memory_detail(db(), poll_id, *record.detail);
-  if (!record.baseline.empty()) {
-    db().run("INSERT INTO baselines VALUES (?1, ?2) ON CONFLICT DO UPDATE SET counters = ?2", host.id,
-             Blob{record.baseline});
-  }
-  write_events(host, record, judge);
-  host.last_poll = record.time;
-  update_host(host, record, listed);
+  const bool is_due = hour_in_progress_.contains(host.id);
+  const bool has_its_turn =
+      time_before != 0 && packing_turn(host, time_before) != packing_turn(host, record.time);
+  if (is_due || has_its_turn) hour_in_progress_[host.id] = floor_to(record.time, kHour);
+  if (has_its_turn && !is_due) packing_due_.push_back(host.id);
 }
 
-Writer::Host& Writer::find_host(const std::string& name) {
+Poll Writer::poll_to_store(const PollRecord& record, Host& host) {
+  const UnixTime day = floor_to(record.time, kDay);
+  const std::optional<PollRecord> admitted = names_.admit(db(), record, host);
+  Poll poll = poll_from(admitted ? *admitted : record,
+                        [&](const std::string& label) { return names_.id_of(db(), label, day); });
+  if (record.listed == Listed::as_before) {
+    // The agent's table was cached, so the names are those of the last reading.
+    poll.rows[kByName] = names_still_running(db(), host);
+    if (poll.rows[kByName].empty()) poll.listed = Listed::nothing;
+  }
+  if (!last_poll_id_)
+    last_poll_id_ = db().optional_int("SELECT seq FROM sqlite_sequence WHERE name = 'blocks'");
+  last_poll_id_ = poll.id = last_poll_id_.value_or(0) + 1;
+  return poll;
+}
+
+Writer::HostState& Writer::find_host(const std::string& name) {
   if (const auto known = hosts_.find(name); known != hosts_.end()) return known->second;
-  Host host;
-  Statement row = db().query(
-      R"(SELECT hosts.id, hosts.last_poll, down_since, h.id, h.id IS NOT NULL AND h.last_poll IS NULL
-                                FROM hosts LEFT JOIN hours AS h ON h.id = hour_id WHERE name = ?)",
-      name);
-  if (row.step()) {
-    host = {row.number(), row.number(), row.optional_int(), row.optional_int(), row.number() != 0};
+  static const std::string host_sql = tables().hosts.select("WHERE name = ?");
+  static const std::string alerts_sql = tables().alerts.select("WHERE host_id = ?");
+  HostState host;
+  if (Statement row = db().query(host_sql, name); tables().hosts.next(row)) {
+    host.row = read_host(row);
   } else {
-    db().run("INSERT INTO hosts (name) VALUES (?)", name);
-    host.id = db().last_insert_id();
+    host.row.id = db().optional_int("SELECT max(id) FROM hosts").value_or(0) + 1;
   }
-  if (host.hour_id) {
-    replay_hour(db(), *host.hour_id, true, [&](const Poll& poll, const Listing& listing) {
-      host.hour_has_listing |= poll.listed != Listed::nothing;
-      if (poll.time == host.last_poll) host.listing = listing;
-      return true;
-    });
-  }
-  for (Statement alert = db().query("SELECT name, since, firing FROM alerts WHERE host_id = ?", host.id);
-       alert.step();) {
+  for (Statement alert = db().query(alerts_sql, host.row.id); tables().alerts.next(alert);) {
+    alert.number();
     host.alerts.insert({alert.text(), {alert.number(), alert.number() != 0}});
   }
   return hosts_[name] = std::move(host);
 }
 
-NameId Writer::find_name(const std::string& name, UnixTime day) {
-  constexpr std::size_t kMostCached = 100'000;
-  if (const auto known = names_.find(name); known != names_.end() && known->second.last_day >= day)
-    return known->second.id;
-  if (names_.size() >= kMostCached) names_.clear();
-
-  Name found{.last_day = day};
-  if (const OptionalInt id = db().optional_int("SELECT id FROM names WHERE name = ?", name)) {
-    found.id = *id;
-    db().run("UPDATE names SET last_day = ?1 WHERE id = ?2 AND last_day < ?1", day, found.id);
-  } else {
-    db().run("INSERT INTO names (name, last_day) VALUES (?, ?)", name, day);
-    found.id = db().last_insert_id();
-  }
-  names_[name] = found;
-  return found.id;
-}
-
-void Writer::enter_hour(Host& host, UnixTime time) {
-  // Within an hour's row time never falls: a clock that steps back starts another.
-  if (host.hour_is_open && time >= host.last_poll && floor_to(time, kHour) == floor_to(host.last_poll, kHour))
-    return;
-  if (host.hour_is_open) roll_up_hour(db(), host.id, *host.hour_id);
-  db().run("INSERT INTO hours (host_id, time) VALUES (?, ?)", host.id, floor_to(time, kHour));
-  host.hour_id = db().last_insert_id();
-  host.hour_is_open = true;
-  host.hour_has_listing = false;
-}
-
-Listing Writer::listing_of(const PollRecord& record, const Listing& carried) {
-  if (record.listed == Listed::as_before) return carried;
-  const UnixTime day = floor_to(record.time, kDay);
-  Listing now;
-  now.reserve(record.names.size());
-  for (const NameSample& sample : record.names) {
-    now.push_back(
-        {find_name(sample.name, day), record.elapsed_cs ? sample.cpu_cs : 0, sample.mem_kib, sample.count});
-  }
-  std::ranges::sort(now, {}, &Sample::name);
-  return now;
-}
-
-void Writer::write_events(Host& host, const PollRecord& record, const Judge& judge) {
+void Writer::write_events(HostState& state, const PollRecord& record, const Judge& judge) {
+  Host& host = state.row;
   const auto add = [&](std::string_view kind, std::string_view text, std::string_view alert = {}) {
-    db().run("INSERT INTO events (host_id, time, kind, text, alert) VALUES (?, ?, ?, ?, nullif(?, ''))",
-             host.id, record.time, kind, text, alert);
+    tables().events.put(db(), host.id, record.time, kind, text, TextOrNull{alert}, OptionalInt());
   };
   if (answered(record.status) && host.down_since) {
     const std::chrono::seconds length(std::max<std::int64_t>(record.time - *host.down_since, 0));
@@ -200,31 +218,14 @@ void Writer::write_events(Host& host, const PollRecord& record, const Judge& jud
   }
   for (const Event& event : record.events) add(event.kind, event.text);
   if (!judge) return;
-
-  const Alerts before = host.alerts;
-  for (const Event& event : judge(record, host.alerts)) add(event.kind, event.text, event.alert);
-  if (host.alerts == before) return;
+  WatchState watches{state.alerts, host.has_proc_lines};
+  for (const Event& event : judge(record, watches)) add(event.kind, event.text, event.alert);
+  host.has_proc_lines = watches.has_proc_lines;
+  if (watches.alerts == state.alerts) return;
+  state.alerts = std::move(watches.alerts);
   db().run("DELETE FROM alerts WHERE host_id = ?", host.id);
-  for (const auto& [name, alert] : host.alerts)
-    db().run("INSERT INTO alerts VALUES (?, ?, ?, ?)", host.id, name, alert.since, alert.firing);
-}
-
-void Writer::update_host(const Host& host, const PollRecord& record, Listed listed) {
-  OptionalInt processes;
-  if (listed == Listed::all || listed == Listed::as_before) {
-    for (const Sample& sample : host.listing) add_known(processes, sample.count);
-  }
-  // What the host is stays known while it is down.
-  db().run(
-      R"(UPDATE hosts SET address = ?, tags = ?, interval_ms = ?, last_poll = ?, status = ?, down_since = ?, error = ?,
-                uptime_seconds = ?, processes = ?, hour_id = ?, cpus = iif(?11, ?12, cpus),
-                system = iif(?11, ?13, system), source = iif(?11, ?14, source),
-                mem_measure = iif(?11, ?15, mem_measure)
-              WHERE id = ?16)",
-      record.host.address, join(record.host.tags, ","), record.host.interval_ms, record.time,
-      static_cast<int>(record.status), host.down_since, record.error, record.uptime_seconds, processes,
-      host.hour_id, answered(record.status), record.cpus, record.system, record.source, record.mem_measure,
-      host.id);
+  for (const auto& [name, alert] : state.alerts)
+    tables().alerts.put(db(), host.id, name, alert.since, alert.firing);
 }
 
 }  // namespace hostwalk::storage

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <deque>
+#include <map>
 #include <span>
-#include <unordered_map>
 
-#include "model/listing.hpp"
-#include "model/poll_record.hpp"
 #include "storage/sqlite/database_file.hpp"
+#include "storage/write/log_keeper.hpp"
+#include "storage/write/name_table.hpp"
 #include "storage/write/retention.hpp"
 
 namespace hostwalk::storage {
@@ -13,9 +14,7 @@ namespace hostwalk::storage {
 /// The only read-write connection to a database. For one thread at a time.
 class Writer {
  public:
-  explicit Writer(const std::string& path) : file_(open_for_writing(path)) {}
-  Writer(const Writer&) = delete;
-  ~Writer();
+  explicit Writer(const std::string& path) : file_(open_for_writing(path)), log_(file_.db) {}
 
   /// Each host's last counters, by its name.
   std::unordered_map<std::string, std::string> baselines();
@@ -25,41 +24,40 @@ class Writer {
 
   void save_cursors(const std::map<std::string, std::int64_t>& cursors);
 
-  /// One short step of rolling up and expiring. Returns whether there may be more to do.
+  /// One short step of packing the hosts whose turn has come. Returns false if there was none. Each host has
+  /// a turn every twelve polls, at a time of its own, so that the work is spread evenly, also at the turn of
+  /// an hour.
+  bool pack_some();
+
+  /// One short step of finishing the hours that ended by `time`, whether or not their hosts' turns have come.
+  /// Returns whether there may be more to do.
+  bool finish_hours(UnixTime time);
+
+  /// One short step of packing, finishing the hours of hosts that are no longer polled, or expiring. Returns
+  /// whether there may be more to do.
   bool tidy(const Retention& retention, UnixTime now);
 
  private:
   /// What the file says about a host. It is read again after a rollback.
-  struct Host {
-    std::int64_t id = 0;
-    UnixTime last_poll = 0;
-    OptionalInt down_since;
-    OptionalInt hour_id;
-    bool hour_is_open = false;
-    bool hour_has_listing = false;
-    Listing listing;  ///< the latest
+  struct HostState {
+    Host row;
     Alerts alerts;
-  };
-  struct Name {
-    NameId id = 0;
-    UnixTime last_day = 0;
   };
 
   void transaction(const std::function<void()>& work);
-  bool roll_up_left_hours(UnixTime now);
   void write_one(const PollRecord& record, const Judge& judge);
-  Host& find_host(const std::string& name);
-  NameId find_name(const std::string& name, UnixTime day);
-  void enter_hour(Host& host, UnixTime time);
-  Listing listing_of(const PollRecord& record, const Listing& carried);
-  void write_events(Host& host, const PollRecord& record, const Judge& judge);
-  void update_host(const Host& host, const PollRecord& record, Listed listed);
-
+  Poll poll_to_store(const PollRecord& record, Host& host);
+  HostState& find_host(const std::string& name);
+  void write_events(HostState& host, const PollRecord& record, const Judge& judge);
   Connection& db() { return file_.db; }
 
   WritableDatabase file_;
-  std::unordered_map<std::string, Host> hosts_;
-  std::unordered_map<std::string, Name> names_;
+  LogKeeper log_;
+  std::unordered_map<std::string, HostState> hosts_;
+  NameTable names_;
+  OptionalInt last_poll_id_;
+  std::deque<std::int64_t> packing_due_;  ///< hosts' ids, in the order in which their turns came
+  std::unordered_map<std::int64_t, UnixTime> hour_in_progress_;  ///< of each of those hosts
 };
 
 }  // namespace hostwalk::storage

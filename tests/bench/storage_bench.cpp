@@ -19,7 +19,7 @@ std::string host_name(std::int64_t host) { return "host" + std::to_string(host);
 std::string process_name(std::int64_t name) { return "service-" + std::to_string(name); }
 
 /// A sixth of the names are busy: at each poll they use CPU, and their memory moves.
-NameSample sample(std::int64_t host, std::int64_t name, UnixTime time) {
+Sample sample(std::int64_t host, std::int64_t name, UnixTime time) {
   const bool is_busy = name % 6 == 0;
   auto noise = static_cast<std::uint64_t>(time * 1'000'003 + host * 1009 + name) * 0x9E3779B97F4A7C15;
   noise ^= noise >> 29;
@@ -47,8 +47,8 @@ void fill_store(Store& store, UnixTime end, std::int64_t days) {
     for (std::int64_t host = 0; host < kHosts; ++host) {
       round[host].time = time;
       for (std::int64_t name = 0; name < kNames; ++name) {
-        NameSample& into = round[host].names[name];
-        const NameSample figures = sample(host, name, time);
+        Sample& into = round[host].names[name];
+        const Sample figures = sample(host, name, time);
         std::tie(into.cpu_cs, into.mem_kib, into.count) =
             std::tie(figures.cpu_cs, figures.mem_kib, figures.count);
       }
@@ -69,7 +69,7 @@ std::string fill_plain_table(const TempDir& dir, UnixTime end) {
     storage::Statement insert = db.query("INSERT INTO samples VALUES (?, ?, ?, ?, 6000, ?, ?)");
     each_round(end, 1, [&](UnixTime time) {
       for (std::int64_t series = 0; series < kHosts * kNames; ++series) {
-        const NameSample figures = sample(series / kNames, series % kNames, time);
+        const Sample figures = sample(series / kNames, series % kNames, time);
         insert.bind(time, series / kNames, series % kNames, figures.cpu_cs, figures.mem_kib, figures.count)
             .run();
       }
@@ -140,7 +140,7 @@ class VictoriaMetrics {
     for (std::int64_t name = 0; name < kNames; ++name) {
       std::map<std::string_view, std::string> values;
       each_round(end, 1, [&](UnixTime time) {
-        const NameSample figures = sample(host, name, time);
+        const Sample figures = sample(host, name, time);
         values["cpu_percent"] += fmt::format("{:.2f},", static_cast<double>(*figures.cpu_cs) / 60);
         values["memory_bytes"] += std::to_string(*figures.mem_kib * 1024) + ",";
         values["count"] += std::to_string(figures.count) + ",";

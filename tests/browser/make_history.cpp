@@ -139,7 +139,8 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   return poll;
 }
 
-std::vector<Event> judge(const PollRecord& poll, Alerts& alerts) {
+std::vector<Event> judge(const PollRecord& poll, WatchState& state) {
+  Alerts& alerts = state.alerts;
   const bool is_down = !answered(poll.status);
   if (is_down && alerts.try_emplace("reachable", Alert{poll.time, true}).second)
     return {{"alert", "down: no answer", "reachable"}};
@@ -162,6 +163,8 @@ int main(int argc, char** argv) try {
     round.reserve(fleet.size());
     for (const auto& machine : fleet) round.push_back(test::poll_of(machine, time, spike));
     writer.write(round, test::judge);
+    while (writer.pack_some()) {
+    }
   }
   fmt::print("{}\n", spike);
 } catch (const std::exception& error) {

@@ -13,6 +13,7 @@
 #include "poller/snmp/pdu.hpp"
 #include "poller/snmp/usm.hpp"
 #include "tests/fuzz/fuzz_input.hpp"
+#include "tests/support/sim_agent.hpp"
 #include "tests/support/sim_pdu.hpp"
 
 namespace hostwalk::test {
@@ -39,7 +40,7 @@ TableMib small_host(bool with_our_agent) {
     for (const Oid* group : {&mib::hwSnapshot, &mib::hwMemory, &mib::hwActivity})
       mib.set(child(*group, {id}), 0, counter64(1));
   }
-  for (const Oid* column : {&mib::hwNameCount, &mib::hwNameCpuTime, &mib::hwNameRss})
+  for (const Oid* column : {&kNameCount, &kNameCpuTime, &kNameRss})
     mib.cells[child(*column, string_index("db"))] = counter64(3);
   mib.set(mib::hwNodeTotal, 1, counter64(9));
   return mib;
@@ -90,12 +91,12 @@ void check(const PollRecord& poll) {
   if (poll.memory.used_kib && (poll.memory.used_kib < 0 || poll.memory.used_kib > poll.memory.total_kib))
     std::abort();
   std::set<std::string> names;
-  for (const NameSample& sample : poll.names) {
-    if (!is_utf8(sample.name) || !names.insert(sample.name).second || sample.count < 0 ||
-        sample.mem_kib.value_or(0) < 0)
+  for (const Sample& sample : poll.names) {
+    if (!is_utf8(sample.label) || !names.insert(sample.label).second || sample.count() < 0 ||
+        sample.mem_kib().value_or(0) < 0)
       std::abort();
-    if (sample.cpu_cs &&
-        (sample.cpu_cs < 0 || sample.cpu_cs > poll.elapsed_cs.value_or(0) * poll.cpus.value_or(1024)))
+    if (sample.cpu_cs() &&
+        (sample.cpu_cs() < 0 || sample.cpu_cs() > poll.elapsed_cs.value_or(0) * poll.cpus.value_or(1024)))
       std::abort();
   }
 }

@@ -1,7 +1,8 @@
+#include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
-#include "storage/sqlite/schema.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/store.hpp"
 
@@ -75,12 +76,15 @@ TEST_F(DatabaseFile, CheckFindsWhatSqliteCannot) {
   EXPECT_EQ(store({"db", "check"}).status, 0);
   const std::string sound = file_text(store.db());
   const std::map<std::string, std::string> faults{
-      {"DELETE FROM names WHERE name = 'idle'", "samples of no poll or name"},
-      {"UPDATE samples SET cpu_cs = cpu_cs + 1 WHERE poll_id = 5", "is not the sum of its polls"},
-      {"UPDATE day_usage SET mem_kib = 1", "is not the sum of its hours"},
-      {"DELETE FROM samples WHERE poll_id = 121", "do not add up to its 31 processes"},
-      {"UPDATE samples SET cpu_cs = -1 WHERE poll_id = 179", "impossible samples"},
-      {"UPDATE polls SET time = time - 600 WHERE id = 179", "out of order"},
+      {"DELETE FROM names WHERE name = 'idle'", "has figures of no name"},
+      {"UPDATE names SET name = 'other' WHERE name = 'idle'", "a row of names does not match its checksum"},
+      {"UPDATE blocks SET measured_cs = measured_cs + 1 WHERE id = 60", "web1"},
+      {"UPDATE blocks SET digits = zeroblob(length(digits)) WHERE id = 60", "checksum"},
+      {"UPDATE days SET cpus = 1", "checksum"},
+      {"DELETE FROM blocks WHERE id = 60", "is not the sum of its hours"},
+      {"DELETE FROM blocks WHERE id = 180", "its latest poll is missing"},
+      {"UPDATE poll_times SET time = time - 600 WHERE position = 5", "other times in the views"},
+      {"DROP VIEW process_hourly", "the view process_hourly has been changed"},
   };
   for (const auto& [sql, problem] : faults) {
     store.dir.write("history.db", sound);
@@ -112,20 +116,63 @@ TEST_F(DatabaseFile, InfoShowsSpanSizeAndGrowth) {
   EXPECT_CONTAINS(store({"db", "info"}).out, "Growth a day");
 }
 
-TEST_F(DatabaseFile, AMigrationIsAllOrNothing) {
-  std::vector<std::string_view> steps(storage::migrations().begin(), storage::migrations().end());
-  steps.emplace_back("ALTER TABLE polls ADD COLUMN added INTEGER");
-  steps.emplace_back("DELETE FROM samples; not sql");
-  storage::Connection db(store.db(), storage::Connection::Mode::write);
-  const OptionalInt samples = db.optional_int("SELECT count(*) FROM samples");
-  EXPECT_THROW(storage::migrate(db, steps), storage::SqliteError);
-  EXPECT_EQ(db.optional_int("PRAGMA user_version"), storage::schema_version());
-  EXPECT_EQ(db.optional_int("SELECT count(*) FROM samples"), samples);
+TEST_F(DatabaseFile, AQueryNamesTheDamageInsteadOfAnsweringAndPollingGoesOn) {
+  change("UPDATE blocks SET digits = zeroblob(length(digits)) WHERE id = 60");
+  const Outcome outcome = store({"top", "--at", at(kMidnight + 600)});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_CONTAINS(outcome.err, "web1");
+  EXPECT_CONTAINS(outcome.err, "2026-12-24T00:00:00Z");
+  EXPECT_EQ(store({"top", "--at", at(kMidnight + 4000)}).status, 0);
+  store.write({poll_of("web1", kMidnight + 20'000, 6000, {{"new", 60, 1, 1}})});
+  EXPECT_EQ(store.ask("top").at(0).text("name"), "new");
+}
 
-  steps.pop_back();
-  for (int twice = 0; twice < 2; ++twice) storage::migrate(db, steps);
-  EXPECT_EQ(db.optional_int("PRAGMA user_version"), storage::schema_version() + 1);
-  EXPECT_EQ(db.optional_int("SELECT count(*) FROM polls WHERE added IS NULL"), 180);
+TEST_F(DatabaseFile, ABackupThatDoesNotFitLeavesNothingAndNamesItsTarget) {
+  const TempDir target;
+  const Outcome outcome =
+      run(Words{"prlimit", "--fsize=40000"} + store.command({"db", "backup", target / "copy.db"}));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_CONTAINS(outcome.err, target / "copy.db");
+  EXPECT_LACKS(outcome.err, store.db());
+  EXPECT_TRUE(fs::is_empty(target.path()));
+}
+
+TEST_F(DatabaseFile, APollerStartsOnARestoredBackupThatAReaderHasOpen) {
+  const Hostwalk restored;
+  ASSERT_EQ(store({"db", "backup", restored.db()}).status, 0);
+  storage::Connection reader(restored.db(), storage::Connection::Mode::read);
+  reader.run("BEGIN");
+  ASSERT_EQ(reader.optional_int("SELECT count(*) FROM hosts"), 1);
+  EXPECT_LACKS(restored(kPollNobody).err, "locked");
+  EXPECT_EQ(restored.rows({"db", "info"}).at(0).number("polls"), 181);
+}
+
+TEST_F(DatabaseFile, TheLogStaysWithinItsSizeWhileReadersAlwaysOverlap) {
+  store.writer();
+  std::atomic<bool> is_done = false;
+  const auto read_in_turns = [&] {
+    storage::Connection reader(store.db(), storage::Connection::Mode::read);
+    while (!is_done) {
+      reader.run("BEGIN");
+      reader.run("SELECT count(*) FROM hosts");
+      std::this_thread::sleep_for(300ms);
+      reader.run("COMMIT");
+    }
+  };
+  const std::jthread first(read_in_turns);
+  std::this_thread::sleep_for(150ms);
+  const std::jthread second(read_in_turns);
+  std::uintmax_t largest = 0;
+  for (int i = 0; i < 200; ++i) {
+    PollRecord poll = poll_of("web1", kMidnight + 20'000 + i, 100, {});
+    poll.baseline.assign(400'000, static_cast<char>(i));
+    store.write({poll});
+    largest = std::max(largest, fs::file_size(store.db() + "-wal"));
+  }
+  is_done = true;
+  EXPECT_GT(largest, 10U << 20);
+  EXPECT_LE(largest, 32U << 20);
 }
 
 TEST_F(DatabaseFile, AUserWithOnlyReadAccessCanQuery) {

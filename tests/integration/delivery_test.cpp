@@ -18,7 +18,7 @@ class Delivery : public testing::Test {
         options);
   }
   void store_alert(const std::string& name, UnixTime time = unix_now()) {
-    store.writer().write(std::array{failed_poll("web1", time)}, [&](const PollRecord&, Alerts&) {
+    store.writer().write(std::array{failed_poll("web1", time)}, [&](const PollRecord&, WatchState&) {
       return std::vector<Event>{{"alert", "it is bad", name}};
     });
     store.close();

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "common/time_text.hpp"
+#include "poller/query/fleet.hpp"
 #include "storage/write/write_queue.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/sim_fleet.hpp"
@@ -23,7 +24,7 @@ class NothingLost : public testing::Test {
   double number(const std::string& expression) const {
     return hostwalk.sql("SELECT " + expression + " AS n").at(0).number("n");
   }
-  double polls() const { return number("(SELECT count(*) FROM polls)"); }
+  double polls() const { return number("(SELECT count(*) FROM memory_history)"); }
   void await_more_polls() const {
     const double before = polls();
     ASSERT_TRUE(eventually([&] { return polls() >= before + 3; }));
@@ -32,12 +33,25 @@ class NothingLost : public testing::Test {
   /// The polls cover the host's time from the first to the last, once, and so does their CPU.
   void expect_seamless() {
     EXPECT_EQ(hostwalk({"db", "check"}).status, 0);
-    EXPECT_EQ(number("(SELECT count(*) - count(elapsed_cs) FROM polls WHERE listed = 1)"), 1);
-    const double measured = number("(SELECT sum(elapsed_cs) FROM polls)") / 100;
-    EXPECT_NEAR(measured, number("(SELECT max(time) - min(time) FROM polls)"), 1.1);
-    EXPECT_NEAR(
-        number("(SELECT sum(cpu_cs) FROM samples JOIN names ON id = name_id WHERE name = 'service-6')"),
-        7 * measured, 5);
+    query::Fleet fleet(Words{hostwalk.db()});
+    Report unused;
+    Slice sum;
+    int unmeasured = 0;
+    fleet.visit(*fleet.select(query::Query({}, 0), unused).at(0),
+                {.may_join = [](UnixTime, UnixTime) { return false; },
+                 .take =
+                     [&](const Slice& poll) {
+                       sum.add(poll);
+                       unmeasured += poll.poll->listed == Listed::all && !poll.poll->elapsed_cs ? 1 : 0;
+                     }});
+    EXPECT_EQ(unmeasured, 1);
+    const double measured = static_cast<double>(sum.measured_cs) / 100;
+    EXPECT_NEAR(measured, static_cast<double>(sum.last_poll - sum.first_poll), 1.1);
+    const auto name = std::ranges::find_if(sum.names(), [&](const Usage& usage) {
+      return usage.label != kHostTotal && fleet.label(usage.label) == "service-6";
+    });
+    ASSERT_NE(name, sum.names().end());
+    EXPECT_NEAR(static_cast<double>(name->tallies[kCpu].total), 7 * measured, 5);
   }
 
   FleetMib mib;
@@ -90,7 +104,7 @@ TEST_F(NothingLost, WhileAnotherProgramHoldsTheLockPollsWaitAndWritingResumes) {
 TEST_F(NothingLost, WhileTheFileCannotGrowPollsWaitAndWritingResumes) {
   Child poller(daemon());
   poller.await_log("round 2:");
-  rlimit limit{20'000, RLIM_INFINITY};
+  rlimit limit{10'000, RLIM_INFINITY};
   ASSERT_EQ(prlimit(poller.pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
   poller.await_log("polling goes on");
   std::this_thread::sleep_for(1s);
@@ -145,9 +159,9 @@ TEST_F(NothingLost, ReadersAndBackupsNeverBlockTheWriter) {
   poller.await_log("round 3:");
   storage::Connection reader(hostwalk.db(), storage::Connection::Mode::read);
   reader.run("BEGIN");
-  const OptionalInt seen = reader.optional_int("SELECT count(*) FROM polls");
+  const OptionalInt seen = reader.optional_int("SELECT count(*) FROM poll_times");
   await_more_polls();
-  EXPECT_EQ(reader.optional_int("SELECT count(*) FROM polls"), seen);
+  EXPECT_EQ(reader.optional_int("SELECT count(*) FROM poll_times"), seen);
 
   const Hostwalk copy;
   const double before = polls();
@@ -172,7 +186,7 @@ TEST_F(NothingLost, StepsOfTheSystemClockChangeNoPercentageAndExpireNothing) {
       EXPECT_NEAR(hostwalk.top("service-6").number("cpu_percent"), 7, 2) << offset;
     }
   }
-  EXPECT_GT(number("(SELECT max(time) - min(time) FROM polls)"), 3650 * 86'400);
+  EXPECT_GT(number("(SELECT max(time) - min(time) FROM memory_history)"), 3650 * 86'400);
   EXPECT_EQ(polls(), 5);
   EXPECT_TRUE(hostwalk.rows({"events", "--since", "@0", "--until", "2100-01-01"}).empty());
   EXPECT_EQ(hostwalk({"db", "check"}).status, 0);

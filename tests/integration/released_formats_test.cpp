@@ -1,6 +1,7 @@
 // tests/data/README.md says how the files were made. Never change them: each stands for a released format.
 #include <filesystem>
 
+#include "storage/read/feed.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/store.hpp"
 
@@ -88,11 +89,55 @@ TEST_F(Version1, GivesTheReleasesAnswersAsItWasWritten) {
 }
 
 TEST_F(Version1, GivesTheReleasesAnswersAfterTheUpgrade) {
-  {
-    const storage::Writer upgrade(hostwalk_.db());
-  }
+  EXPECT_CONTAINS(hostwalk_({"db", "upgrade"}).err, "100% done");
+  EXPECT_EQ(hostwalk_.rows({"db", "info"}).at(0).number("schema"), 2);
   expect_released_answers();
   EXPECT_EQ(hostwalk_({"db", "check"}).status, 0);
+  EXPECT_CONTAINS(hostwalk_({"db", "upgrade"}).err, "already");
+}
+
+TEST_F(Version1, AnswersAUserWhoMayOnlyRead) {
+  std::filesystem::copy_file(hostwalk_program(), hostwalk_.dir / "hostwalk");
+  const Words as_other =
+      geteuid() == 0 ? Words{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"} : Words{};
+  run({"chmod", "-R", "a-w,a+rX", hostwalk_.dir.path()});
+  const Outcome outcome = run(as_other + Words{hostwalk_.dir / "hostwalk", "top", "--db", hostwalk_.db()});
+  run({"chmod", "-R", "u+w", hostwalk_.dir.path()});
+  EXPECT_CONTAINS(outcome.out, "postgres");
+}
+
+TEST_F(Version1, AQueryOnALargeFileNamesTheCommandThatUpgradesIt) {
+  std::filesystem::resize_file(hostwalk_.db(), 129 << 20);
+  const Outcome outcome = hostwalk_({"top"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_CONTAINS(outcome.err, "run `hostwalk db upgrade --db " + hostwalk_.db());
+}
+
+TEST_F(Version1, AnExportersCursorStandsForTheSamePollsAfterTheUpgradeAndAfterPacking) {
+  std::vector<UnixTime> expected;
+  const Rows polls = hostwalk_.sql("SELECT id, time FROM polls ORDER BY id");
+  const auto cursor = static_cast<std::int64_t>(polls.at(polls.size() - 25).number("id"));
+  for (const Row& poll : std::span(polls).last(24))
+    expected.push_back(static_cast<UnixTime>(poll.number("time")));
+  ASSERT_EQ(run({"sqlite3", hostwalk_.db(), fmt::format("UPDATE cursors SET position = {}", cursor)}).err,
+            "");
+
+  storage::Writer writer(hostwalk_.db());
+  for (int i = 0; i < 70; ++i) {
+    expected.push_back(expected.back() + 60);
+    writer.write(std::array{poll_of("web1", expected.back(), 6000, {{"nginx", 60, 1, 1}})});
+  }
+  storage::Feed feed(hostwalk_.db());
+  std::vector<UnixTime> passed_on;
+  std::vector<storage::Feed::HostPoll> earlier;
+  for (std::int64_t position = feed.cursor("example").value(); passed_on.size() < expected.size();) {
+    const auto batch = feed.polls_after(position, 20, earlier);
+    ASSERT_FALSE(batch.empty());
+    for (const storage::Feed::HostPoll& poll : batch) passed_on.push_back(poll.slice.poll->time);
+    position = batch.back().slice.poll->id;
+    writer.tidy({}, expected.back());
+  }
+  EXPECT_EQ(passed_on, expected);
 }
 
 }  // namespace

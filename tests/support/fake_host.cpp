@@ -101,20 +101,20 @@ std::size_t FakeHost::asked_for(const Oid& root) const {
   return count;
 }
 
-NameSample sample_of(const PollRecord& record, std::string_view name) {
-  const auto found = std::ranges::find(record.names, name, &NameSample::name);
+Sample sample_of(const PollRecord& record, std::string_view name) {
+  const auto found = std::ranges::find(record.names, name, &Sample::label);
   if (found == record.names.end()) throw Error("the poll has no name '{}'", name);
   return *found;
 }
 
 std::optional<double> cpu_percent(const PollRecord& record, std::string_view name) {
-  return percent(sample_of(record, name).cpu_cs, record.elapsed_cs);
+  return percent(sample_of(record, name).cpu_cs(), record.elapsed_cs);
 }
 
 std::vector<std::string> names_of(const PollRecord& record) {
   std::vector<std::string> names;
   names.reserve(record.names.size());
-  for (const NameSample& sample : record.names) names.push_back(sample.name);
+  for (const Sample& sample : record.names) names.push_back(sample.label);
   std::ranges::sort(names);
   return names;
 }

@@ -46,7 +46,7 @@ class FakeHost {
 };
 
 /// Throws if the record lacks the name.
-NameSample sample_of(const PollRecord& record, std::string_view name);
+Sample sample_of(const PollRecord& record, std::string_view name);
 std::optional<double> cpu_percent(const PollRecord& record, std::string_view name);
 /// In the order of the alphabet.
 std::vector<std::string> names_of(const PollRecord& record);

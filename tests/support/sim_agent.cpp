@@ -2,7 +2,7 @@
 
 #include "mibs/hostwalk_oids.hpp"
 #include "mibs/standard_oids.hpp"
-#include "model/memory.hpp"
+#include "model/host_metrics.hpp"
 
 namespace hostwalk::test {
 
@@ -56,20 +56,17 @@ void TableMib::add_our_agent(bool pss) {
   set(mib::hwMemoryMeasure, 0,
       integer(static_cast<int>(pss ? mib::MemoryMeasure::pss : mib::MemoryMeasure::rss)));
   cells.try_emplace(child(mib::hwNames, {0}), integer(0));
-  for (const auto& field : kMemoryFields) {
-    if (field.member == &Memory::total_kib) set(child(mib::hwMemory, {field.id}), 0, counter64(1000));
-    if (field.member == &Memory::available_kib || field.member == &Memory::free_kib)
-      set(child(mib::hwMemory, {field.id}), 0, counter64(500));
-  }
+  for (const auto& [name, kib] : {std::pair("total_kib", 1000), {"available_kib", 500}, {"free_kib", 500}})
+    cells[instance_of(kHostMetrics[host_metric_index(name)])] = counter64(kib);
 }
 
 void TableMib::set_name(const std::string& name, std::int64_t count, std::int64_t cpu_cs,
                         std::int64_t rss_kib, std::int64_t pss_kib) {
   const Oid index = string_index(name);
-  if (cells.insert_or_assign(child(mib::hwNameCount, index), integer(count)).second)
+  if (cells.insert_or_assign(child(kNameCount, index), integer(count)).second)
     ++cells.at(child(mib::hwNames, {0})).number;
-  cells[child(mib::hwNameCpuTime, index)] = counter64(cpu_cs);
-  cells[child(mib::hwNameRss, index)] = counter64(rss_kib);
+  cells[child(kNameCpuTime, index)] = counter64(cpu_cs);
+  cells[child(kNameRss, index)] = counter64(rss_kib);
   if (cells.at(child(mib::hwMemoryMeasure, {0})).number == static_cast<int>(mib::MemoryMeasure::pss))
     cells[child(mib::hwNamePss, index)] = counter64(pss_kib);
 }

@@ -4,10 +4,16 @@
 #include <map>
 #include <optional>
 
+#include "mibs/hostwalk_oids.hpp"
 #include "poller/snmp/message.hpp"
 
 /// Agents that exist only in tests, with the faults that real ones have.
 namespace hostwalk::test {
+
+// The released columns of HOSTWALK-MIB's table by name.
+inline const Oid kNameCount = child(mib::hwNameEntry, {3});
+inline const Oid kNameCpuTime = child(mib::hwNameEntry, {5});
+inline const Oid kNameRss = child(mib::hwNameEntry, {7});
 
 struct SimValue {
   SnmpType type = SnmpType::null;

@@ -5,7 +5,7 @@
 namespace hostwalk::test {
 
 PollRecord poll_of(const std::string& host, UnixTime time, OptionalInt elapsed_cs,
-                   std::vector<NameSample> names) {
+                   std::vector<Sample> names) {
   return {.host = {host, host},
           .time = time,
           .system = "Linux",

@@ -11,8 +11,7 @@ namespace hostwalk::test {
 inline constexpr UnixTime kMidnight = 1'798'070'400;
 
 /// A whole, successful poll of a host with four CPUs that measured `elapsed_cs`.
-PollRecord poll_of(const std::string& host, UnixTime time, OptionalInt elapsed_cs,
-                   std::vector<NameSample> names);
+PollRecord poll_of(const std::string& host, UnixTime time, OptionalInt elapsed_cs, std::vector<Sample> names);
 PollRecord failed_poll(const std::string& host, UnixTime time);
 
 Report run_query(const Words& paths, std::string_view command, const query::Parameters& parameters,
@@ -21,7 +20,12 @@ Report run_query(const Words& paths, std::string_view command, const query::Para
 /// A database that the real writer fills and the real queries read, in this process.
 class Store : public Hostwalk {
  public:
-  void write(const std::vector<PollRecord>& records) { writer().write(records); }
+  /// As the poller does, it then packs the hosts whose turn has come.
+  void write(const std::vector<PollRecord>& records) {
+    writer().write(records);
+    while (writer().pack_some()) {
+    }
+  }
   storage::Writer& writer();
   void expire(const storage::Retention& retention) {
     while (writer().tidy(retention, now)) {

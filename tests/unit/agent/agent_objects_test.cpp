@@ -9,6 +9,7 @@
 #include "mibs/standard_oids.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/fake_proc.hpp"
+#include "tests/support/sim_agent.hpp"
 
 namespace hostwalk::test {
 namespace {
@@ -44,7 +45,7 @@ class AgentObjects : public testing::Test {
   std::string text(const Oid& object, SubId index) {
     return std::get<std::string>(get(object, Oid{index}).content);
   }
-  OptionalInt count_of(const std::string& name) { return number(mib::hwNameCount, string_index(name)); }
+  OptionalInt count_of(const std::string& name) { return number(kNameCount, string_index(name)); }
   OptionalInt pool(Pool which) { return number(mib::hwPoolSize, {static_cast<SubId>(which) + 1}); }
   void read_rules(const std::string& toml) {
     settings.groups = read_group_rules(ConfigTable::load(dir.write("rules", toml)), true);
@@ -171,8 +172,8 @@ TEST_F(AgentObjects, EmptySlabsAreAbsentUnderSlubAndCountedUnderSlab) {
 TEST_F(AgentObjects, RssComesFromStatmOrElseFromStat) {
   proc.set({.pid = 10, .name = "exact", .rss_pages = 100});
   proc.write("10/statm", "600 111 90 5 0 80 0\n");
-  EXPECT_EQ(number(mib::hwNameRss, string_index("exact")), 111 * agent::page_kib());
-  EXPECT_EQ(number(mib::hwNameRss, string_index("init")), 100 * agent::page_kib());
+  EXPECT_EQ(number(kNameRss, string_index("exact")), 111 * agent::page_kib());
+  EXPECT_EQ(number(kNameRss, string_index("init")), 100 * agent::page_kib());
 }
 
 TEST_F(AgentObjects, NodesPagingPressureAndSlabsAreServed) {
@@ -287,12 +288,12 @@ TEST_F(AgentObjects, HiddenArgumentsAreInNoObjectButStillGroup) {
 
 TEST_F(AgentObjects, ANamesCounterKeepsTheCpuOfProcessesThatHaveExited) {
   proc.set({.pid = 10, .name = "job", .cpu_cs = 500});
-  EXPECT_EQ(number(mib::hwNameCpuTime, string_index("job")), 500);
+  EXPECT_EQ(number(kNameCpuTime, string_index("job")), 500);
   proc.remove("10");
   EXPECT_TRUE(eventually([&] { return count_of("job") == 0; }));
   proc.set({.pid = 10, .name = "job", .cpu_cs = 20, .start_cs = 999});
   EXPECT_TRUE(eventually([&] { return count_of("job") == 1; }));
-  EXPECT_EQ(number(mib::hwNameCpuTime, string_index("job")), 520);
+  EXPECT_EQ(number(kNameCpuTime, string_index("job")), 520);
 }
 
 TEST_F(AgentObjects, AProcessThatCannotBeReadForAMomentIsNotCreditedAgain) {
@@ -300,7 +301,7 @@ TEST_F(AgentObjects, AProcessThatCannotBeReadForAMomentIsNotCreditedAgain) {
   for (const bool readable : {true, false, true}) {
     proc.set(job);
     if (!readable) proc.write("10/stat", "");
-    EXPECT_EQ(number(mib::hwNameCpuTime, string_index("job")), 5000);
+    EXPECT_EQ(number(kNameCpuTime, string_index("job")), 5000);
     std::this_thread::sleep_for(400ms);
   }
 }
@@ -426,7 +427,7 @@ TEST_F(AgentObjects, AfterALongScanTheTimeAndAllCountersAreOfItsEnd) {
   });
   const auto snapshot = sampler.make();
   EXPECT_EQ(snapshot->time_cs, 106'500);
-  EXPECT_EQ(snapshot->names.at(0).cpu_cs, 6500);
+  EXPECT_EQ(snapshot->names.at(0).figures[kCpu], 6500);
 }
 
 TEST(SlowWorker, HasASnapshotReadyForEachPollOnceItKnowsTheirInterval) {

@@ -253,7 +253,7 @@ TEST(NameAccountsTest, TheNamesAreBoundedAndNoCpuIsLost) {
   const std::vector<NameTotals> rows = accounts.totals({}, 100);
   ASSERT_EQ(rows.size(), 10U);
   EXPECT_EQ(rows.back().name, "(overflow)");
-  EXPECT_EQ(rows.back().cpu_cs, 991);
+  EXPECT_EQ(rows.back().figures[kCpu].value(), 991);
   EXPECT_EQ(names_after_scan(accounts, {process(1, 0, "db", 0)}, 2).front(), "db");
 }
 
@@ -275,8 +275,8 @@ TEST(NameAccountsTest, OfTenThousandNamesTheBusyAndTheLargeGetRowsWhateverTheirP
   Credits cpu_cs;
   std::int64_t processes = 0;
   for (const NameTotals& row : accounts.totals(running, 18'000)) {
-    if (row.cpu_cs > 0) cpu_cs[row.name] = row.cpu_cs;
-    processes += row.count;
+    if (row.figures[kCpu].value() > 0) cpu_cs[row.name] = row.figures[kCpu].value();
+    processes += row.count();
   }
   Credits expected{{"job", 3000}, {"(overflow)", 5000}};
   for (int pid = 9991; pid <= 10'000; ++pid) expected["p" + std::to_string(pid)] = 600;
@@ -308,9 +308,9 @@ TEST(NameAccountsTest, AsNamesComeAndGoAManagerGetsAllCpuOnceAndTheBusiestByName
       }
       Credits before = std::exchange(counters, {});
       for (const NameTotals& row : accounts.totals(running, minute * 6000)) {
-        ASSERT_GE(row.cpu_cs, before[row.name]) << "seed " << seed;
-        unread_cs -= row.cpu_cs - before[row.name];
-        counters[row.name] = row.cpu_cs;
+        ASSERT_GE(row.figures[kCpu].value(), before[row.name]) << "seed " << seed;
+        unread_cs -= row.figures[kCpu].value() - before[row.name];
+        counters[row.name] = row.figures[kCpu].value();
       }
       ASSERT_LE(counters.size(), 10U);
       ASSERT_EQ(unread_cs, 0) << "seed " << seed;
@@ -329,7 +329,7 @@ TEST(NameAccountsTest, ThePercentageIsTheAverageSinceTheLastManagerAsked) {
   accounts.credit("db", 3000 * kNsPerCs);
   const NameTotals row = accounts.totals(running, 60'100).at(0);
   EXPECT_EQ(row.cpu_percent_hundredths, 1000);
-  EXPECT_EQ(row.count, 1);
+  EXPECT_EQ(row.count(), 1);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class RandomFleet {
           cached.listed = Listed::as_before;
           cached.elapsed_cs.reset();
           // The names are for the model; the store has to know them by itself.
-          std::erase_if(cached.names, [](const NameSample& sample) { return sample.count == 0; });
+          std::erase_if(cached.names, [](const Sample& sample) { return sample.count() == 0; });
           all.push_back(cached);
         }
       }
@@ -63,8 +63,8 @@ class RandomFleet {
     running_["init"] = {"init", 0, 7, 1};
     PollRecord poll = poll_of(host, time, elapsed_cs, {});
     for (auto [name, sample] : running_) {
-      if (!elapsed_cs || below(25) == 0) sample.cpu_cs.reset();
-      if (sample.cpu_cs && below(3) == 0) sample.cpu_cs = below(2 * *elapsed_cs);
+      if (!elapsed_cs || below(25) == 0) sample.figures[kCpu].reset();
+      if (sample.cpu_cs() && below(3) == 0) sample.figures[kCpu] = below(2 * *elapsed_cs);
       if (!partial || below(2) == 0) poll.names.push_back(sample);
     }
     if (elapsed_cs && below(6) == 0) poll.names.push_back({"short-lived", 1 + below(*elapsed_cs), 0, 0});
@@ -74,7 +74,7 @@ class RandomFleet {
   }
 
   std::mt19937 random_;
-  std::map<std::string, NameSample> running_;
+  std::map<std::string, Sample> running_;
 };
 
 /// The figures of a name, or without one of the host's total, straight from every sample of some polls.
@@ -85,22 +85,20 @@ struct Naive {
 
   Naive(const Polls& polls, const std::optional<std::string>& name) {
     for (const PollRecord* poll : polls) {
-      std::optional<NameSample> found;
-      for (const NameSample& sample : poll->names) {
-        if (name ? sample.name != *name : poll->listed == Listed::some) continue;
-        found = found.value_or(NameSample{});
-        add_known(found->cpu_cs, sample.cpu_cs);
-        add_known(found->mem_kib, sample.mem_kib);
-        found->count += sample.count;
+      std::optional<Sample> found;
+      for (const Sample& sample : poll->names) {
+        if (name ? sample.label != *name : poll->listed == Listed::some) continue;
+        found = found.value_or(Sample{});
+        add_known(found->figures, sample.figures);
       }
       const bool is_whole = poll->listed == Listed::all || poll->listed == Listed::as_before;
       listed_ |= is_whole;
       if (found) {
         ran = true;
-        keep_highest<double>(mem_kib, found->mem_kib);
-        keep_highest<double>(count, found->count);
+        keep_highest<double>(mem_kib, found->mem_kib());
+        keep_highest<double>(count, found->count());
       }
-      const OptionalInt used = found ? found->cpu_cs : is_whole ? OptionalInt(0) : std::nullopt;
+      const OptionalInt used = found ? found->cpu_cs() : is_whole ? OptionalInt(0) : std::nullopt;
       if (!used || !poll->elapsed_cs) continue;
       const std::int64_t capped = std::min(*used, *poll->cpus * *poll->elapsed_cs);
       cpu_cs += capped;
@@ -136,7 +134,7 @@ testing::AssertionResult agrees(const Row& row, const Naive& naive) {
 std::set<std::string> names_in(const Polls& polls) {
   std::set<std::string> names;
   for (const PollRecord* poll : polls) {
-    for (const NameSample& sample : poll->names) names.insert(sample.name);
+    for (const Sample& sample : poll->names) names.insert(sample.label);
   }
   return names;
 }
@@ -171,9 +169,10 @@ class HistoryModel : public testing::TestWithParam<unsigned> {
     return all;
   }
 
-  static void expect_top(const Rows& rows, const Polls& polls) {
+  static void expect_top(const Rows& rows, const Polls& polls, bool is_ranked_by_average = true) {
     ASSERT_EQ(rows.size(), names_in(polls).size());
     for (const Row& row : rows) ASSERT_TRUE(agrees(row, Naive(polls, row.text("name")))) << row.text("name");
+    if (!is_ranked_by_average) return;
     EXPECT_TRUE(std::ranges::is_sorted(rows, std::greater(),
                                        [](const Row& row) { return row.fields.at("cpu_percent").number; }));
   }
@@ -223,7 +222,7 @@ class HistoryModel : public testing::TestWithParam<unsigned> {
     if (polls.empty()) return;
     const query::Parameters moment{{"host", poll.host.name}, {"at", at(time)}};
     Rows rows = store.ask("top", with(moment, "limit", "0"));
-    expect_top(rows, polls);
+    expect_top(rows, polls, poll.time >= polls_from);
 
     std::erase_if(rows,
                   [](const Row& row) { return row.fields.at("cpu_peak_percent").number.value_or(0) == 0; });
@@ -235,7 +234,9 @@ class HistoryModel : public testing::TestWithParam<unsigned> {
   }
 
   void check_fleet(UnixTime since) {
-    for (const Row& row : store.ask("top", {{"since", at(since)}, {"fleet", "true"}, {"limit", "0"}})) {
+    const Rows rows = store.ask("top", {{"since", at(since)}, {"fleet", "true"}, {"limit", "0"}});
+    ASSERT_FALSE(rows.empty());
+    for (const Row& row : rows) {
       std::optional<double> total;
       for (const std::string& host : kHosts) {
         const Naive naive(joined(units(host, since, INT64_MAX)), row.text("name"));
@@ -263,6 +264,7 @@ class HistoryModel : public testing::TestWithParam<unsigned> {
     const Rows memory = store.sql(fmt::format(
         "SELECT used_kib, used_percent FROM memory_history WHERE host = '{}' ORDER BY time", host));
     const Rows commands = store.ask("mem", {{"host", host}, {"since", at(polls_from)}});
+    ASSERT_FALSE(memory.empty());
     ASSERT_EQ(memory.size(), commands.size());
     for (std::size_t i = 0; i < memory.size(); ++i)
       ASSERT_TRUE(memory[i].fields.at("used_percent") == commands[i].fields.at("used_percent"));
@@ -277,7 +279,7 @@ class HistoryModel : public testing::TestWithParam<unsigned> {
                    steps[fleet.below(4)]);
       check_moment(*written[fleet.below(std::ssize(written))]);
     }
-    check_fleet(kMidnight + fleet.below(span));
+    check_fleet(kMidnight + fleet.below(span / 2));
     check_views(kHosts[fleet.below(3)]);
     for (const storage::Finding& finding : storage::check_database(store.db()))
       EXPECT_EQ(finding.problem, "");

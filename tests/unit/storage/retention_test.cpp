@@ -64,9 +64,10 @@ TEST_F(LongHistory, AOneMinuteSpikeIsStillVisibleAYearLaterAndTheQuerySaysItWide
 TEST_F(LongHistory, ExpiryGoesInSmallStepsAndEachLeavesTheFileSound) {
   fill(kMidnight, kMidnight + 10 * kDay, 1200);
   int steps = 0;
-  for (double before = count("polls"); store.writer().tidy({days(2), days(3), days(4)}, store.now); ++steps) {
-    EXPECT_LE(before - count("polls"), 16 * 3);
-    before = count("polls");
+  for (double before = count("memory_history"); store.writer().tidy({days(2), days(3), days(4)}, store.now);
+       ++steps) {
+    EXPECT_LE(before - count("memory_history"), 16 * 3);
+    before = count("memory_history");
     EXPECT_EQ(store.ask("top", {{"since", "100d"}}).at(0).number("cpu_percent"), 10);
     expect_sound();
   }
@@ -125,10 +126,10 @@ TEST_F(LongHistory, AStepOfMemHasTheDetailsOfItsFullestPoll) {
 
 TEST_F(LongHistory, AClockThatJumpsForwardExpiresNothingAndCanComeBack) {
   fill(kMidnight, kMidnight + 5 * kDay, 1200);
-  const double polls = count("polls");
+  const double polls = count("memory_history");
   fill(kMidnight + 3650 * kDay, kMidnight + 3650 * kDay + 2 * kHour, 1200);
   store.expire({});
-  EXPECT_EQ(count("polls"), polls + 6);
+  EXPECT_EQ(count("memory_history"), polls + 6);
 
   store.write({poll_of("web1", kMidnight + 5 * kDay, 6000, {{"db", 3000, 1000, 1}})});
   store.now = kMidnight + 5 * kDay;
@@ -139,6 +140,26 @@ TEST_F(LongHistory, AClockThatJumpsForwardExpiresNothingAndCanComeBack) {
   store.write({poll_of("left-in-the-future", kMidnight + 3650 * kDay, 6000, {{"db", 60, 1, 1}})});
   EXPECT_EQ(store.ask("top", {{"fleet", "true"}}).at(0).number("cpu_percent"), 50);
   expect_sound();
+}
+
+TEST_F(LongHistory, RowsDatedInTheFutureExpireOnceAWholeRetentionHasBeenWrittenAfterThem) {
+  const storage::Retention retention{days(2), days(3), days(4)};
+  const std::string in_future = fmt::format(" WHERE time > {}", kMidnight + 100 * kDay);
+  fill(kMidnight + 3650 * kDay, kMidnight + 3650 * kDay + 2 * kHour, 1200);
+  fill(kMidnight, kMidnight + kDay, 1200);
+  store.expire(retention);
+  EXPECT_EQ(count("memory_history" + in_future), 6);
+  fill(kMidnight + kDay, kMidnight + 6 * kDay, 1200);
+  store.expire(retention);
+  EXPECT_EQ(count("blocks" + in_future) + count("days" + in_future), 0);
+  expect_sound();
+}
+
+TEST_F(LongHistory, AClockThatIsSetBackForAWhileDeletesNothing) {
+  fill(kMidnight, kMidnight + 5 * kDay, 1200);
+  fill(kMidnight - 3650 * kDay, kMidnight - 3650 * kDay + 3 * kHour, 1200);
+  store.expire({});
+  EXPECT_EQ(count("memory_history"), 5 * 72 + 9);
 }
 
 TEST_F(LongHistory, AClockThatStepsBackCorruptsNoOrderRollupOrPercentage) {
@@ -152,8 +173,9 @@ TEST_F(LongHistory, AClockThatStepsBackCorruptsNoOrderRollupOrPercentage) {
   EXPECT_EQ(rows.size(), 120U + 40 + 1 + 120);
   EXPECT_TRUE(std::ranges::is_sorted(rows, {}, [](const Row& row) { return row.text("time"); }));
   for (const Row& row : rows) ASSERT_EQ(row.number("cpu_percent"), 10);
-  for (const Row& row : store.ask("history", {{"host", "web1"}, {"since", at(kMidnight)}, {"step", "1h"}}))
-    EXPECT_EQ(row.number("cpu_percent"), 10);
+  const Rows hours = store.ask("history", {{"host", "web1"}, {"since", at(kMidnight)}, {"step", "1h"}});
+  EXPECT_EQ(hours.size(), 4U);
+  for (const Row& row : hours) EXPECT_EQ(row.number("cpu_percent"), 10);
   EXPECT_EQ(count("process_history"), 281);
   EXPECT_EQ(count("process_hourly WHERE name = 'db'"), 4);
   EXPECT_EQ(store.sql("SELECT * FROM process_hourly WHERE name = 'latest'").at(0).number("cpu_percent"),
@@ -239,8 +261,9 @@ TEST_F(LongHistory, AFilterOnHostAndTimeScansNoTableOfAnyView) {
                          view)})
             .out;
     EXPECT_CONTAINS(plan, "time>? AND time<?");
-    EXPECT_EQ(occurrences(plan, "SCAN "),
-              occurrences(plan, "SCAN (subquery") + occurrences(plan, "SCAN process_"))
+    EXPECT_EQ(occurrences(plan, "SCAN "), occurrences(plan, "SCAN (subquery") +
+                                              occurrences(plan, "SCAN usage_") +
+                                              occurrences(plan, " VIRTUAL TABLE "))
         << plan;
   }
 }

@@ -30,7 +30,7 @@ class Watches : public testing::Test {
     watches = alerts::read_watches(ConfigTable::load(store.dir.write("config", toml)));
   }
 
-  PollRecord running(std::vector<NameSample> names) const {
+  PollRecord running(std::vector<Sample> names) const {
     PollRecord poll = poll_of("web1", 0, 6000, std::move(names));
     poll.host.tags = {"eu"};
     poll.limits = limits;
@@ -46,8 +46,8 @@ class Watches : public testing::Test {
   std::string next(PollRecord poll) {
     poll.time = store.now += 60;
     store.close();
-    store.writer().write(std::array{poll}, [&](const PollRecord& record, Alerts& alerts) {
-      return alerts::judge(watches, record, alerts);
+    store.writer().write(std::array{poll}, [&](const PollRecord& record, WatchState& state) {
+      return alerts::judge(watches, record, state);
     });
     Words changes;
     for (const Row& event : store.ask("events", {{"since", at(store.now)}})) {
@@ -58,8 +58,8 @@ class Watches : public testing::Test {
     return join(changes, ", ");
   }
 
-  const NameSample nginx{"nginx", 0, 100, 2};
-  const NameSample init{"init", 0, 1, 1};
+  const Sample nginx{"nginx", 0, 100, 2};
+  const Sample init{"init", 0, 1, 1};
   std::vector<alerts::Watch> watches;
   std::vector<ProcessLimit> limits;
   Store store;

@@ -42,7 +42,7 @@ TEST_F(ProcessRows, CellsAreJoinedByIndexAndAnyMayBeMissing) {
   EXPECT_EQ(cpu_percent(poll, "swapper"), 10);
   EXPECT_EQ(cpu_percent(poll, "(unnamed)"), 20);
   EXPECT_EQ(cpu_percent(poll, "high"), 30);
-  EXPECT_EQ(sample_of(poll, "no-figures"), (NameSample{"no-figures", std::nullopt, std::nullopt, 1}));
+  EXPECT_EQ(sample_of(poll, "no-figures"), (Sample{"no-figures", std::nullopt, std::nullopt, 1}));
 }
 
 TEST_F(ProcessRows, LongAndEmptyNamesBecomeWhatTheAgentMakesOfThem) {
@@ -56,7 +56,7 @@ TEST_F(ProcessRows, LongAndEmptyNamesBecomeWhatTheAgentMakesOfThem) {
   const PollRecord poll = host.poll();
   for (const std::string& name : Words{"abcdefghijklmno" + std::string(85, 'p'),
                                        to_utf8(std::string(25, '\xff')), "titled", "my tool.exe"})
-    EXPECT_EQ(sample_of(poll, name).count, 1) << name;
+    EXPECT_EQ(sample_of(poll, name).count(), 1) << name;
 }
 
 TEST_F(ProcessRows, AZombieIsNotCountedButAnIdleKernelThreadIs) {
@@ -70,10 +70,10 @@ TEST_F(ProcessRows, AZombieIsNotCountedButAnIdleKernelThreadIs) {
   host.mib.set(mib::hrSWRunStatus, index, integer(2));
   const PollRecord poll = host.poll();
   EXPECT_EQ(names_of(poll), (Words{"kworker", "mm_percpu_wq", "nginx", "rcu_gp", "some-driver"}));
-  EXPECT_EQ(sample_of(poll, "nginx").count, 1);
+  EXPECT_EQ(sample_of(poll, "nginx").count(), 1);
   EXPECT_EQ(host.asked_for(mib::hrSWRunStatus), 2U);
   poll_later();
-  EXPECT_EQ(sample_of(poll_later(), "nginx").count, 1);
+  EXPECT_EQ(sample_of(poll_later(), "nginx").count(), 1);
   EXPECT_EQ(host.asked_for(mib::hrSWRunStatus), 0U);
 }
 
@@ -90,7 +90,7 @@ TEST_F(ProcessRows, AKernelThreadOfAnUnknownNameIsKnownByItsPidOrByItsWork) {
   host.mib.set_process(500, "late", 2, 0);
   const PollRecord poll = poll_later();
   EXPECT_EQ(names_of(poll), (Words{"early", "init", "kthreadd", "late", "udevd"}));
-  EXPECT_EQ(sample_of(poll, "late").count, 1);
+  EXPECT_EQ(sample_of(poll, "late").count(), 1);
 }
 
 TEST_F(ProcessRows, OnAixOneImpossibleCounterPutsAllInDoubtAlsoInQuietIntervals) {
@@ -111,7 +111,7 @@ TEST_F(ProcessRows, KernelThreadsAreFoldedByFamily) {
   host.mib.set_process(index, "postfix/smtpd", 1, 100);
   const PollRecord poll = host.poll();
   EXPECT_EQ(names_of(poll), (Words{"irq", "ksoftirqd", "kworker", "postfix/smtpd"}));
-  EXPECT_EQ(sample_of(poll, "kworker").count, 2);
+  EXPECT_EQ(sample_of(poll, "kworker").count(), 2);
 }
 
 TEST_F(ProcessRows, ACutNameIsMadeWholeFromThePathOnceForEachProcess) {
@@ -128,7 +128,7 @@ TEST_F(ProcessRows, ACutNameIsMadeWholeFromThePathOnceForEachProcess) {
 
   host.mib.set_process(1, "billing-worker-", 5, 10);  // the PID is reused
   set_command(1, "/opt/billing-worker-us");
-  EXPECT_EQ(sample_of(poll_later(), "billing-worker-us").cpu_cs, 5);
+  EXPECT_EQ(sample_of(poll_later(), "billing-worker-us").cpu_cs(), 5);
 }
 
 TEST_F(ProcessRows, GroupRulesWorkOnAStockAgentAndSayWhereArgumentsStop) {
@@ -206,7 +206,7 @@ TEST_F(ProcessRows, CountersInAnotherUnitAreUnknownWithAReason) {
   EXPECT_EQ(cpu_percent(poll, "busy"), std::nullopt);
   EXPECT_EQ(cpu_percent(poll, "almost-idle"), std::nullopt);
   EXPECT_CONTAINS(poll.error, "faster than all CPUs could");
-  EXPECT_EQ(sample_of(poll, "busy").count, 3);
+  EXPECT_EQ(sample_of(poll, "busy").count(), 3);
 }
 
 TEST_F(ProcessRows, OneImpossibleCounterSpoilsNoOther) {
@@ -225,7 +225,7 @@ TEST_F(ProcessRows, AnAgentThatReportsOnlyZerosStillGivesNamesAndCounts) {
   host.wait(5);
   const PollRecord poll = host.poll();
   EXPECT_EQ(poll.status, Status::ok);
-  EXPECT_EQ(sample_of(poll, "app"), (NameSample{"app", std::nullopt, std::nullopt, 2}));
+  EXPECT_EQ(sample_of(poll, "app"), (Sample{"app", std::nullopt, std::nullopt, 2}));
 }
 
 TEST_F(ProcessRows, CpusAreTheRowsOfEitherColumn) {
@@ -246,7 +246,7 @@ TEST_F(ProcessRows, OtherIsWhatTheHostCountsAsBusyAndNoProcessExplains) {
   set_ticks(4'294'967'000 + 7680, 1000 + 23'040);
   const PollRecord poll = poll_later();
   EXPECT_EQ(cpu_percent(poll, "(other)"), 50);
-  EXPECT_EQ(sample_of(poll, "(other)").count, 0);
+  EXPECT_EQ(sample_of(poll, "(other)").count(), 0);
 
   host.mib.set_process(1, "db", 9100, 10);
   set_ticks(4'294'967'000 + 7680 + 7000, 1000 + 2 * 23'040);
@@ -263,8 +263,8 @@ TEST_F(ProcessRows, TheLeastBusyNamesBeyondTheLimitAreAddedUpAsOne) {
   const PollRecord poll = poll_later();
   EXPECT_EQ(poll.names.size(), usage::kMostNames + 1);
   EXPECT_EQ(cpu_percent(poll, "busy"), 50);
-  EXPECT_EQ(sample_of(poll, "large").mem_kib, 9000);
-  EXPECT_EQ(sample_of(poll, "(overflow)"), (NameSample{"(overflow)", 0, 50'000, 5000}));
+  EXPECT_EQ(sample_of(poll, "large").mem_kib(), 9000);
+  EXPECT_EQ(sample_of(poll, "(overflow)"), (Sample{"(overflow)", 0, 50'000, 5000}));
 }
 
 TEST_F(ProcessRows, ACounterAtItsLargestValueIsUnknown) {
@@ -274,7 +274,7 @@ TEST_F(ProcessRows, ACounterAtItsLargestValueIsUnknown) {
   host.poll();
   host.mib.set_process(2, "young", 700, 10);
   const PollRecord poll = poll_later();
-  EXPECT_EQ(sample_of(poll, "old"), (NameSample{"old", std::nullopt, std::nullopt, 2}));
+  EXPECT_EQ(sample_of(poll, "old"), (Sample{"old", std::nullopt, std::nullopt, 2}));
   EXPECT_EQ(cpu_percent(poll, "young"), 10);
 }
 

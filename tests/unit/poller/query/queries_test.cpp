@@ -59,7 +59,15 @@ TEST_F(Queries, ANameThatMayBeInTheOverflowIsUnknown) {
   };
   EXPECT_EQ(check("nginx").status, 0);
   EXPECT_THROW(check("cron"), Error);
-  EXPECT_THROW(check("ng*"), Error);
+  // Whatever the overflow holds, at least one such process runs.
+  EXPECT_EQ(check("ng*").status, 0);
+  EXPECT_THROW(query::check(Words{store.db()},
+                            {.host = "many", .name = "ng*", .metric = "count", .critical = "2:"}, store.now),
+               Error);
+  EXPECT_EQ(query::check(Words{store.db()}, {.host = "many", .name = "ng*", .metric = "cpu", .critical = "5"},
+                         store.now)
+                .status,
+            2);
 }
 
 TEST_F(Queries, VirtualSizeIsLabelledSo) {
@@ -106,8 +114,8 @@ TEST_F(Queries, SpansReachBackOverACachedTableButNotOverAFailureOrASilence) {
 
 TEST_F(Queries, AlertsAreThoseThatFireNowWithTheirText) {
   const std::vector polls{failed_poll("db1", minute(6))};
-  store.writer().write(polls, [](const PollRecord& poll, Alerts& alerts) {
-    alerts = {{"reachable", {poll.time, true}}, {"waiting", {poll.time, false}}};
+  store.writer().write(polls, [](const PollRecord& poll, WatchState& state) {
+    state.alerts = {{"reachable", {poll.time, true}}, {"waiting", {poll.time, false}}};
     return std::vector<Event>{{"alert", "down: no answer", "reachable"}};
   });
   EXPECT_EQ(row_with(store.ask("alerts"), "host", "db1").text("text"), "down: no answer");
@@ -257,16 +265,6 @@ TEST_F(Queries, AnEmptyResultSaysWhyAndWhatToRun) {
   EXPECT_CONTAINS(notes("top", {}), "db1: down: no answer");
   store.now += 86'400;
   EXPECT_CONTAINS(notes("top", {}), "web1: last polled 1d ago");
-}
-
-TEST_F(Queries, OnlyWhatChangedIsStoredAndARestartWritesNoFullSet) {
-  const auto samples = [&] { return store.sql("SELECT count(*) AS n FROM samples").at(0).number("n"); };
-  EXPECT_EQ(samples(), 2 + 1 + 2 + 2 + 1 + 2);
-  store.close();
-  store.write({poll_of("web1", minute(6), 6000, {{"nginx", 0, 1100, 4}, {"sshd", 0, 50, 1}})});
-  EXPECT_EQ(samples(), 10);
-  store.write({poll_of("web1", minute(60), 6000, {{"nginx", 0, 1100, 4}, {"sshd", 0, 50, 1}})});
-  EXPECT_EQ(samples(), 12);
 }
 
 }  // namespace

@@ -35,8 +35,8 @@ class WireFixture : public testing::Test {
   Oid cell(const Oid& column, SubId row) const {
     return by_name ? child(column, string_index(name_of(row))) : child(column, {row});
   }
-  const Oid& first_column() const { return by_name ? mib::hwNameCount : mib::hrSWRunName; }
-  const Oid& memory_column() const { return by_name ? mib::hwNameRss : mib::hrSWRunPerfMem; }
+  const Oid& first_column() const { return by_name ? kNameCount : mib::hrSWRunName; }
+  const Oid& memory_column() const { return by_name ? kNameRss : mib::hrSWRunPerfMem; }
   /// The requests of this poll so far that were for the table's first column.
   std::size_t table_requests() const { return host.asked_for(first_column()); }
   /// Those of a poll that meets no fault.
@@ -48,7 +48,7 @@ class WireFixture : public testing::Test {
     EXPECT_EQ(poll.status, Status::ok) << poll.error;
     EXPECT_EQ(poll.source, by_name ? "hostwalk" : "host-resources");
     EXPECT_EQ(poll.names.size(), 100U);
-    EXPECT_EQ(std::ranges::count(poll.names, 10, &NameSample::mem_kib), 100);
+    EXPECT_EQ(std::ranges::count(poll.names, 10, &Sample::mem_kib), 100);
     EXPECT_EQ(poll.memory.used_kib, 500);
     return poll;
   }
@@ -222,8 +222,8 @@ TEST_P(Wire, ACellThatCannotBeReadMakesThePollPartialAndKeepsTheNames) {
   const PollRecord poll = host.poll();
   EXPECT_EQ(poll.status, Status::partial);
   EXPECT_EQ(poll.names.size(), 100U);
-  EXPECT_EQ(sample_of(poll, name_of(50)).mem_kib, 10);
-  EXPECT_EQ(sample_of(poll, name_of(51)).mem_kib, std::nullopt);
+  EXPECT_EQ(sample_of(poll, name_of(50)).mem_kib(), 10);
+  EXPECT_EQ(sample_of(poll, name_of(51)).mem_kib(), std::nullopt);
   EXPECT_CONTAINS(poll.error, "genErr after row 50");
   EXPECT_CONTAINS(poll.error, "see the agent's log");
   EXPECT_LACKS(poll.error, "1.3.6");
@@ -236,7 +236,7 @@ TEST_P(Wire, AV2cAgentThatEndsItsMibWithNoSuchNameGivesEveryRow) {
     host.wait(60);
     const PollRecord poll = host.poll();
     EXPECT_EQ(poll.status, Status::ok) << poll.error;
-    EXPECT_EQ(std::ranges::count(poll.names, 10, &NameSample::mem_kib), 100);
+    EXPECT_EQ(std::ranges::count(poll.names, 10, &Sample::mem_kib), 100);
   }
 }
 
@@ -288,7 +288,7 @@ TEST_F(NameWire, AChangeOfTheAgentsMeasureIsFollowedAtOnce) {
   set_counters(1);
   host.wait(600);
   const PollRecord poll = host.poll();
-  EXPECT_EQ(sample_of(poll, "p100").mem_kib, 7);
+  EXPECT_EQ(sample_of(poll, "p100").mem_kib(), 7);
   EXPECT_EQ(poll.mem_measure, "pss");
 }
 
@@ -303,7 +303,7 @@ TEST_P(Wire, ATimeoutInTheHourlyReadingOfFactsLeavesThemAsTheyWere) {
     const PollRecord poll = host.poll();
     EXPECT_EQ(poll.status, Status::ok) << poll.error;
     EXPECT_EQ(poll.mem_measure, by_name ? "pss" : "rss");
-    EXPECT_EQ(sample_of(poll, "p100").mem_kib, by_name ? 7 : 10);
+    EXPECT_EQ(sample_of(poll, "p100").mem_kib(), by_name ? 7 : 10);
     EXPECT_EQ(poll.system, "Linux fake 6.1.0");
     EXPECT_EQ(poll.cpus, 4);
     EXPECT_EQ(poll.memory.used_kib, 500);
@@ -316,7 +316,7 @@ TEST_F(NameWire, ATimeoutInTheFirstReadingOfFactsDoesNotTurnPssIntoRss) {
   host.before_answer = [&] { host.down = starts_with(host.requests.back().front(), mib::sysDescr); };
   const PollRecord poll = host.poll();
   EXPECT_EQ(poll.mem_measure, "pss");
-  EXPECT_EQ(sample_of(poll, "p100").mem_kib, 7);
+  EXPECT_EQ(sample_of(poll, "p100").mem_kib(), 7);
 }
 
 TEST_F(StandardWire, WithoutAnyFactsNoFigureIsGuessed) {

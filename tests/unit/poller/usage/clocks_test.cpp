@@ -98,7 +98,7 @@ TEST_F(Clocks, AnUptimeThatFallsIsARebootAndTheIntervalIsUnknown) {
   counter_cs = 0;
   const PollRecord after = poll(30, 500);
   EXPECT_EQ(after.elapsed_cs, std::nullopt);
-  EXPECT_EQ(sample_of(after, "db").mem_kib, 10);
+  EXPECT_EQ(sample_of(after, "db").mem_kib(), 10);
   ASSERT_EQ(after.events.size(), 1U);
   EXPECT_EQ(after.events[0].kind, "reboot");
   EXPECT_EQ(cpu_percent(poll(60, 600), "db"), 10);

@@ -26,7 +26,7 @@ TEST_F(CpuRules, AFirstPollHasNamesAndMemoryButNoCpu) {
   host.mib.set_process(10, "imapd", 100, 2048);
   const PollRecord first = host.poll();
   EXPECT_EQ(first.elapsed_cs, std::nullopt);
-  EXPECT_EQ(sample_of(first, "imapd"), (NameSample{"imapd", std::nullopt, 2048, 1}));
+  EXPECT_EQ(sample_of(first, "imapd"), (Sample{"imapd", std::nullopt, 2048, 1}));
 }
 
 TEST_F(CpuRules, TheSamePidIsCreditedWithItsDifferenceUnderItsPresentName) {
@@ -89,7 +89,7 @@ TEST_F(CpuRules, AnExitChangesNoOtherShare) {
   host.mib.set_process(13, "imapd", 300, 10);
   const PollRecord poll = poll_after(60);
   EXPECT_EQ(cpu_percent(poll, "imapd"), 25);
-  EXPECT_EQ(sample_of(poll, "imapd").count, 3);
+  EXPECT_EQ(sample_of(poll, "imapd").count(), 3);
 }
 
 TEST_F(CpuRules, ACounterWrapsAtTheSignBitAndAtTheEnd) {
@@ -183,8 +183,8 @@ TEST(CpuProperty, NoPercentageIsNegativeOrAboveWhatTheCpusAllow) {
         if (kind == 2) host.mib.erase_process(pid);
       }
       const PollRecord poll = host.poll();
-      for (const NameSample& sample : poll.names) {
-        const auto share = cpu_percent(poll, sample.name);
+      for (const Sample& sample : poll.names) {
+        const auto share = cpu_percent(poll, sample.label);
         measured += share ? 1 : 0;
         ASSERT_GE(share.value_or(0), 0) << "seed " << seed;
         ASSERT_LE(share.value_or(0), 100 * cpus) << "seed " << seed;
@@ -216,7 +216,7 @@ TEST(CpuProperty, HonestCountersAreCreditedExactly) {
     const PollRecord poll = host.poll();
     if (round == 0) continue;
     for (const auto& [name, cpu_cs] : used)
-      ASSERT_EQ(sample_of(poll, name).cpu_cs, cpu_cs) << "round " << round;
+      ASSERT_EQ(sample_of(poll, name).cpu_cs(), cpu_cs) << "round " << round;
   }
 }
 

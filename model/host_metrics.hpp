@@ -1,0 +1,111 @@
+#pragma once
+
+#include <variant>
+
+#include "model/memory.hpp"
+#include "model/metrics.hpp"
+
+/// The table of the figures that are kept for a host as a whole. All of them are gauges.
+namespace hostwalk {
+
+struct HostMetric {
+  /// Where the figure is in the structs that the formulas use.
+  using Member = std::variant<OptionalInt Memory::*, std::optional<MemoryRule> Memory::*,
+                              OptionalInt MemoryActivity::*, Pool>;
+
+  std::string_view name;
+  Member member;
+  SubId mib_id = 0;       ///< under hwMemory or hwActivity; 0 where the poller works it out
+  Unit unit = Unit::kib;  ///< a percentage is kept in hundredths
+  /// For a sign of shortage, which may be at its worst when the memory is not at its fullest.
+  std::string_view peak_field, peak_title;
+  Family prometheus;
+};
+
+/// A metric's place is its place in stored history, so new ones go last.
+inline constexpr auto kHostMetrics = std::to_array<HostMetric>({
+    {.name = "total_kib",
+     .member = &Memory::total_kib,
+     .mib_id = 1,
+     .prometheus = {"hostwalk_host_memory_total_bytes", "gauge", "The host's memory."}},
+    {.name = "used_kib",
+     .member = &Memory::used_kib,
+     .mib_id = 10,
+     .prometheus = {"hostwalk_host_memory_used_bytes", "gauge", "The memory that cannot be had back."}},
+    {"rule", &Memory::rule, 0, Unit::number},
+    {"free_kib", &Memory::free_kib, 2},
+    {"buffers_kib", &Memory::buffers_kib, 3},
+    {"cached_kib", &Memory::cached_kib, 4},
+    {"shared_kib", &Memory::shared_kib, 5},
+    {.name = "available_kib",
+     .member = &Memory::available_kib,
+     .mib_id = 6,
+     .prometheus = {"hostwalk_host_memory_available_bytes", "gauge",
+                    "The kernel's estimate of the memory that can be had."}},
+    {.name = "swap_total_kib",
+     .member = &Memory::swap_total_kib,
+     .mib_id = 7,
+     .prometheus = {"hostwalk_host_swap_total_bytes", "gauge", "The host's swap."}},
+    {.name = "swap_used_kib",
+     .member = &Memory::swap_used_kib,
+     .mib_id = 8,
+     .peak_field = "swap_used_peak_kib",
+     .peak_title = "PEAK SWAP",
+     .prometheus = {"hostwalk_host_swap_used_bytes", "gauge", "The swap in use."}},
+    {"arc_reclaimable_kib", &Memory::arc_reclaimable_kib, 9},
+    {"page_in_kib", &MemoryActivity::page_in_kib, 1},
+    {"page_out_kib", &MemoryActivity::page_out_kib, 2},
+    {"swap_in_kib", &MemoryActivity::swap_in_kib, 3},
+    {"swap_out_kib", &MemoryActivity::swap_out_kib, 4},
+    {"major_faults", &MemoryActivity::major_faults, 5, Unit::number},
+    {"oom_kills", &MemoryActivity::oom_kills, 6, Unit::number, "oom_kills_peak"},
+    {"pressure_some", &MemoryActivity::pressure_some, 7, Unit::percent, "pressure_some_peak_percent",
+     "PEAK PRESSURE%"},
+    {"pressure_full", &MemoryActivity::pressure_full, 8, Unit::percent, "pressure_full_peak_percent"},
+    {"swap_in_kib_per_second", &MemoryActivity::swap_in_kib_per_second, 0, Unit::kib,
+     "swap_in_peak_kib_per_second"},
+    {"swap_out_kib_per_second", &MemoryActivity::swap_out_kib_per_second, 0, Unit::kib,
+     "swap_out_peak_kib_per_second"},
+    {"free", Pool::free},
+    {"anonymous", Pool::anonymous},
+    {"page-cache", Pool::page_cache},
+    {"shared", Pool::shared},
+    {"buffers", Pool::buffers},
+    {"swap-cache", Pool::swap_cache},
+    {"slab-reclaimable", Pool::slab_reclaimable},
+    {"slab-unreclaimable", Pool::slab_unreclaimable},
+    {"kernel-reclaimable", Pool::kernel_reclaimable},
+    {"kernel-stacks", Pool::kernel_stacks},
+    {"page-tables", Pool::page_tables},
+    {"vmalloc", Pool::vmalloc},
+    {"per-cpu", Pool::per_cpu},
+    {"huge-pages", Pool::huge_pages},
+    {"zswap", Pool::zswap},
+    {"zfs-arc", Pool::zfs_arc},
+});
+
+/// The place of a metric that is in the table.
+constexpr std::size_t host_metric_index(std::string_view name) {
+  std::size_t index = 0;
+  while (kHostMetrics.at(index).name != name) ++index;
+  return index;
+}
+
+/// One value for each host metric, in the table's order.
+using HostFigures = std::array<OptionalInt, kHostMetrics.size()>;
+
+/// `detail` may be null.
+OptionalInt figure_of(const HostMetric& metric, const Memory& memory, const MemoryDetail* detail);
+HostFigures figures_of(const Memory& memory, const MemoryDetail* detail);
+
+Memory memory_of(const HostFigures& figures);
+/// Nothing if no figure of our agent's is known. NUMA nodes are series of their own, so it has none.
+std::optional<MemoryDetail> detail_of(const HostFigures& figures);
+
+/// Whether more memory is in use in `a` than in `b`.
+bool is_fuller(const HostFigures& a, const HostFigures& b);
+
+/// The metric's instance in HOSTWALK-MIB; empty if the agent does not serve it as a plain figure.
+Oid instance_of(const HostMetric& metric);
+
+}  // namespace hostwalk

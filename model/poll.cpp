@@ -1,0 +1,40 @@
+#include "model/poll.hpp"
+
+namespace hostwalk {
+
+void Poll::complete() {
+  for (std::size_t dimension = 0; dimension < rows.size(); ++dimension) {
+    std::vector<SeriesRow>& series = rows[dimension];
+    // The sum of part of a table is no total.
+    if (kDimensions[dimension].is_of_processes() && lists_all() && !series.empty()) {
+      SeriesRow total{kHostTotal};
+      for (const SeriesRow& row : series) add_known(total.figures, row.figures);
+      OptionalInt& cpu_cs = total.figures[kCpu];
+      if (cpus && cpu_cs) cpu_cs = std::min(*cpu_cs, *cpus * elapsed_cs.value_or(0));
+      series.push_back(total);
+    }
+    std::ranges::sort(series, {}, &SeriesRow::label);
+  }
+}
+
+Poll poll_from(const PollRecord& record, const std::function<LabelId(const std::string&)>& id_of) {
+  Poll poll{{.time = record.time, .status = record.status, .listed = record.listed, .cpus = record.cpus},
+            figures_of(record.memory, record.detail.get())};
+  if (record.listed != Listed::nothing) {
+    poll.elapsed_cs = record.elapsed_cs;
+    poll.rows[kByName].reserve(record.names.size() + 1);
+    for (const Sample& sample : record.names) {
+      // A name whose processes have all ended matters only for what it used before they did.
+      if (sample.count() > 0 || (poll.elapsed_cs && sample.cpu_cs() != 0))
+        poll.rows[kByName].push_back({id_of(sample.label), sample.figures});
+    }
+  }
+  if (record.detail) {
+    for (const NumaNode& node : record.detail->nodes)
+      poll.rows[kByNumaNode].push_back({id_of(std::to_string(node.node)), {node.total_kib, node.free_kib}});
+  }
+  poll.complete();
+  return poll;
+}
+
+}  // namespace hostwalk

@@ -1,0 +1,150 @@
+#include "common/text.hpp"
+#include "model/process_name.hpp"
+#include "poller/query/commands.hpp"
+#include "poller/query/usage_rows.hpp"
+
+namespace hostwalk::query {
+namespace {
+
+constexpr std::size_t kSparklineWidth = 60;
+constexpr std::size_t kMostSparklines = 10;
+
+/// The values for a sparkline, in bounded memory: once there are many, neighbours are merged into their
+/// highest.
+class SparklineValues {
+ public:
+  void add(std::optional<double> value) {
+    constexpr std::size_t kMostValues = 4096;
+    if (rows_ % rows_per_value_ == 0 && values_.size() == kMostValues) {
+      for (std::size_t i = 0; i < kMostValues / 2; ++i)
+        values_[i] = std::max(values_[2 * i], values_[2 * i + 1]);
+      values_.resize(kMostValues / 2);
+      rows_per_value_ *= 2;
+    }
+    if (rows_++ % rows_per_value_ == 0) values_.emplace_back();
+    keep_highest(values_.back(), value);
+  }
+
+  std::string draw() const { return sparkline(values_, kSparklineWidth); }
+
+ private:
+  std::vector<std::optional<double>> values_;
+  std::size_t rows_ = 0;
+  std::size_t rows_per_value_ = 1;
+};
+
+struct Sparklines {
+  SparklineValues cpu, memory;
+};
+
+void add_to_footer(Report& report, const std::string& title, const Sparklines& lines, const UsageRow& whole) {
+  const Shown& cpu = whole.metrics[kCpu];
+  const std::optional<double>& memory = whole.metrics[kMem].value;
+  report.footer.push_back(title);
+  report.footer.push_back(fmt::format(
+      "  CPU     {}  {}", lines.cpu.draw(),
+      cpu.value ? fmt::format("average {:.1f}%, peak {:.1f}%", *cpu.value, *cpu.peak) : "not known"));
+  report.footer.push_back(fmt::format("  memory  {}  {}", lines.memory.draw(),
+                                      memory ? "peak " + format_kib(std::llround(*memory)) : "not known"));
+}
+
+class HistoryCommand {
+ public:
+  HistoryCommand(Fleet& fleet, const Query& query)
+      : fleet_(fleet), query_(query), is_total_(query.names.empty()), fields_(released_fields(query)) {}
+
+  Report run() {
+    report_.columns = fields_.columns();
+    report_.set_title("time", "TIME");
+    if (is_total_) report_.hide_in_table("name");
+    if (query_.step_seconds) report_.set_title("cpu_peak_percent", "PEAK%");
+    const auto chosen = fleet_.select(query_, report_);
+    report_.set_title("mem_kib", memory_title(chosen));
+    for (const FleetHost* host : chosen) add_host(*host);
+    note_widening(report_, widened_);
+    if (!has_rows_ && !chosen.empty()) {
+      report_.notes.push_back(!was_polled_
+                                  ? nothing_found(query_, chosen)
+                                  : fmt::format("No process that matches --name {} ran in that window; "
+                                                "`hostwalk top --since ...` lists the names.",
+                                                join(query_.names, ", ")));
+    }
+    return std::move(report_);
+  }
+
+ private:
+  static std::vector<std::string_view> released_fields(const Query& query) {
+    std::vector<std::string_view> fields{
+        "time", "host", "name", "cpu_percent", "mem_kib", "count", "cpu_peak_percent"};
+    if (query.spans) fields.insert(fields.end(), {"since", "until"});
+    return fields;
+  }
+
+  /// The total and the overflow are read too, as they tell whether a missing name is zero or unknown.
+  bool needs_label(LabelId id) {
+    if (id == kHostTotal || is_total_) return id == kHostTotal;
+    const auto [verdict, is_new] = verdicts_.try_emplace(id);
+    if (is_new) verdict->second = query_.wants_name(fleet_.label(id)) || fleet_.label(id) == kOverflowName;
+    return verdict->second;
+  }
+
+  /// The wanted names that ran at some time in the window, in the order of the alphabet.
+  std::vector<LabelId> names_in(const Slice& whole) {
+    if (is_total_) return {kHostTotal};
+    std::vector<LabelId> names;
+    for (const Usage& usage : whole.names()) {
+      if (usage.label != kHostTotal && usage.ran() && query_.wants_name(fleet_.label(usage.label)))
+        names.push_back(usage.label);
+    }
+    std::ranges::sort(names, {}, [&](LabelId id) -> const std::string& { return fleet_.label(id); });
+    return names;
+  }
+
+  void add_host(const FleetHost& host) {
+    const Timeline timeline{timeline_window(fleet_, host, query_, Subject::processes), query_.step_seconds,
+                            Subject::processes, [this](LabelId id) { return needs_label(id); }};
+    const Slice whole = fleet_.sum(host, timeline.window, timeline.wants_label);
+    if (whole.empty()) return;
+    was_polled_ = true;
+    const std::vector<LabelId> names = names_in(whole);
+    std::vector<Sparklines> sparklines(std::min(names.size(), kMostSparklines - report_.footer.size() / 3));
+    SpanMaker spans(host.state());
+    const Resolution widened = read_timeline(fleet_, host, timeline, [&](Slice& slice) {
+      if (find_overflow(slice, fleet_.labels()) != nullptr) slice.doubt_missing_names();
+      UsageRow row{.host = &host, .time = slice.time, .span = spans.next(slice)};
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        row.name = is_total_ ? nullptr : &fleet_.label(names[i]);
+        row.show(slice, slice.usage_of(names[i]));
+        fleet_.add_row(report_, fields_.cells(row));
+        has_rows_ = true;
+        if (i >= sparklines.size()) continue;
+        sparklines[i].cpu.add(row.metrics[kCpu].value);
+        sparklines[i].memory.add(row.metrics[kMem].value);
+      }
+    });
+    widened_ = std::max(widened_, widened);
+    for (std::size_t i = 0; i < sparklines.size(); ++i) {
+      UsageRow sum;
+      sum.show(whole, whole.usage_of(names[i]));
+      add_to_footer(report_,
+                    fmt::format("{}: {}", host.name(), is_total_ ? "all processes" : fleet_.label(names[i])),
+                    sparklines[i], sum);
+    }
+  }
+
+  Fleet& fleet_;
+  const Query& query_;
+  bool is_total_;
+  UsageFields fields_;
+  Report report_;
+  std::unordered_map<LabelId, bool> verdicts_;
+  Resolution widened_ = Resolution::poll;
+  bool was_polled_ = false;
+  bool has_rows_ = false;
+};
+
+}  // namespace
+
+Report history(Fleet& fleet, const Query& query) { return HistoryCommand(fleet, query).run(); }
+
+}  // namespace hostwalk::query

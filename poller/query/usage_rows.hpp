@@ -1,0 +1,51 @@
+#pragma once
+
+#include "poller/query/steps.hpp"
+
+/// The rows of `top` and `history`. Their fields come from the table of metrics.
+namespace hostwalk::query {
+
+/// What is shown of one metric.
+struct Shown {
+  std::optional<double> value, peak;
+  OptionalInt peak_time;
+  std::optional<double> rank;  ///< the value, or a better estimate for the moment that was asked about
+};
+
+struct UsageRow {
+  const FleetHost* host = nullptr;    ///< null in a sum over hosts
+  const std::string* name = nullptr;  ///< null for the host's total
+  UnixTime time = 0;
+  std::array<Shown, kProcessMetrics.size()> metrics;
+  OptionalInt cpus, growth;
+  std::int64_t hosts = 1;
+  TimeSpan span;
+
+  /// Fills in `metrics` and `cpus`. `moment` is the time that was asked about, if one was.
+  void show(const Slice& slice, const Usage& usage, OptionalInt moment = {});
+  /// Adds another host's row for the same name.
+  void add(const UsageRow& other);
+};
+
+class UsageFields {
+ public:
+  /// `first` are the fields that the command has had since its release, in their order, since programs may
+  /// read CSV by position. After them come the other fields of all metrics.
+  explicit UsageFields(const std::vector<std::string_view>& first);
+
+  /// Tables leave out the peaks and the time, unless the command gives them a title.
+  std::vector<Column> columns() const;
+  std::vector<Cell> cells(const UsageRow& row) const;
+
+ private:
+  struct Field {
+    Column column;
+    std::function<Cell(const UsageRow&)> cell;
+  };
+
+  void add_metric(std::size_t index);
+
+  std::vector<Field> fields_;
+};
+
+}  // namespace hostwalk::query

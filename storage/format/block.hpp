@@ -1,0 +1,93 @@
+#pragma once
+
+#include "storage/format/column.hpp"
+
+/// A block is some polls of one host within one hour, packed figure by figure, together with their rollup.
+/// A rollup alone, of an hour whose polls have expired or of a day, is a block without polls.
+///
+/// It has two nested lists of numbers (number_lists.hpp) that are made of figures (column.hpp):
+///
+///     host    [[the polls' id, time, status, listed, elapsed_cs, cpus],
+///              [a figure for each host metric],
+///              [the time of the poll with most memory in use, and the host metrics' values at that poll]]
+///     series  [for each dimension: [for each series: [its label's id, a figure for each metric]]]
+///
+/// Places in these lists follow the tables of metrics. A list that is too short has unknown values, so
+/// metrics and dimensions can be added without touching stored history.
+namespace hostwalk::storage {
+
+/// The places of a poll's own numbers in the first list of `host`.
+enum PollField : std::size_t {
+  kPollId,
+  kPollTime,
+  kPollStatus,
+  kPollListed,
+  kPollElapsed,
+  kPollCpus,
+  kPollFields
+};
+
+struct Block : Period {
+  std::int64_t first_id = 0, last_id = 0;  ///< of its polls, also once they have expired
+  std::int64_t polls = 0;                  ///< that it still has
+  std::string host, series, digits;
+};
+
+/// Gathers polls of one hour, in the order of their ids.
+class BlockBuilder {
+ public:
+  bool empty() const { return polls_.empty(); }
+  /// False if the poll would make the block too large to read and rewrite quickly. It then needs a new one.
+  bool add(Poll& poll);
+
+  const std::vector<Poll>& polls() const { return polls_; }
+  Block pack() const;
+
+ private:
+  std::vector<Poll> polls_;
+  ByDimension<std::vector<LabelId>> labels_;  ///< all that any poll has, in order
+};
+
+/// The rollup of an hour or a day that begins at `start`. `sum` must have all series and host tallies.
+Block pack_rollup(UnixTime start, const Slice& sum);
+
+/// The parts of a block that a reader wants. The host's fullest poll is always read.
+struct Parts {
+  ByDimension<bool> dimensions{};
+  bool host_tallies = false;
+  std::function<bool(LabelId)> wants_label;  ///< if there is none, all are wanted
+
+  static Parts all();
+};
+
+/// Reads a block's rollup, which needs no digits. It reuses the memory of `into`.
+void read_rollup(const Block& block, const Parts& parts, Slice& into);
+
+/// Reads single polls of a block, which must outlive it. Throws an Error if the block makes no sense.
+class BlockPolls {
+ public:
+  BlockPolls(const Block& block, const Parts& parts);
+
+  const std::vector<PollHeader>& headers() const { return headers_; }
+  Poll poll(std::size_t position) const;
+  /// The sum of the polls from `first` up to but without `end`. It reuses the memory of `into`.
+  void sum(std::size_t first, std::size_t end, Slice& into) const;
+
+ private:
+  struct Series {
+    LabelId label = 0;
+    std::array<Column, kMostMetrics> columns;
+  };
+
+  Column column(ListReader& in) const;
+  HostFigures host_at(std::size_t position) const;
+  void sum_series(std::size_t dimension, std::size_t first, std::size_t end, Slice& into) const;
+
+  const Block& block_;
+  bool wants_host_tallies_;
+  std::vector<PollHeader> headers_;
+  std::array<Column, kHostMetrics.size()> host_;
+  ByDimension<std::vector<Series>> series_;
+};
+
+}  // namespace hostwalk::storage

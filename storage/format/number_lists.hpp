@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/optional_int.hpp"
+
+/// Nested lists of whole numbers, such as [[7,0,1024,3],[9,null,512,1]], at two characters to a byte.
+///
+/// A digit is stored as itself, and the other six values of a half byte stand for the punctuation. So plain
+/// SQL can turn the bytes into JSON with hex() and replace(), and the views need no extension.
+namespace hostwalk::storage {
+
+/// An SQL expression for the JSON text of `blob`.
+std::string sql_json_of(std::string_view blob);
+
+class ListWriter {
+ public:
+  void begin_list();
+  /// Leaves out the unknown values at the list's end, so that a figure that a host lacks costs nothing.
+  void end_list();
+  void add(OptionalInt number);
+
+  std::string bytes() const;
+
+ private:
+  void separate();
+
+  std::string text_;
+};
+
+/// Reads from left to right. Past the end of a list, every value is unknown.
+class ListReader {
+ public:
+  explicit ListReader(std::string_view bytes);
+  ListReader(const ListReader&) = delete;
+
+  /// If the next value is a list, moves into it.
+  bool enter_list() {
+    if (*next_ != '[') return false;
+    ++next_;
+    return true;
+  }
+
+  /// Skips what is left of the list that was entered last.
+  void leave_list() {
+    for (int depth = 1; depth > 0 && *next_ != '\0'; ++next_)
+      depth += *next_ == '[' ? 1 : *next_ == ']' ? -1 : 0;
+    if (*next_ == ',') ++next_;
+  }
+
+  OptionalInt number() {
+    const bool is_negative = *next_ == '-';
+    if (is_negative || *next_ == 'n') ++next_;
+    const char* const first_digit = next_;
+    std::uint64_t value = 0;
+    for (; *next_ >= '0' && *next_ <= '9'; ++next_) value = value * 10 + (*next_ - '0');
+    const bool is_known = next_ != first_digit;
+    if (*next_ == ',') ++next_;
+    return is_known ? OptionalInt(is_negative ? -value : value) : std::nullopt;
+  }
+
+ private:
+  std::string text_;
+  const char* next_;
+};
+
+}  // namespace hostwalk::storage

@@ -1,0 +1,102 @@
+#include "storage/format/block.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "tests/support/store.hpp"
+
+namespace hostwalk::test {
+namespace {
+
+/// Polls whose figures stand still, move a little, move a lot, or are unknown now and then.
+std::vector<Poll> random_polls(unsigned seed) {
+  std::mt19937_64 random(seed);
+  const auto figure = [&](std::uint64_t style) -> OptionalInt {
+    constexpr std::array<std::uint64_t, 5> kRanges{1, 1, 9, 100'000, 1'000'000'000'000};
+    if (style % 7 == 0 || (style % 3 == 0 && random() % 4 == 0)) return std::nullopt;
+    return style % 2 * 1000 + random() % kRanges.at(style % 5) * (1 + style % 4);
+  };
+  std::vector<Poll> polls(1 + random() % 40);
+  for (std::int64_t i = 0; i < std::ssize(polls); ++i) {
+    Poll& poll = polls[i];
+    static_cast<PollHeader&>(poll) = {
+        .id = 7 + 3 * i,
+        .time = kMidnight + 60 * i,
+        .listed = random() % 9 == 0 ? Listed::some : Listed::all,
+        .elapsed_cs = random() % 9 == 0 ? OptionalInt() : OptionalInt(5990 + random() % 20),
+        .cpus = 4};
+    for (std::size_t metric = 0; metric < poll.host.size(); ++metric)
+      poll.host[metric] = figure(seed + metric);
+    for (LabelId label = 1; label < 12; ++label) {
+      if (label % 3 == 0 && random() % 2 == 0) continue;
+      SeriesRow& row = poll.rows[kByName].emplace_back(SeriesRow{label * label * label});
+      for (std::size_t metric = 0; metric < kProcessMetrics.size(); ++metric) {
+        if (poll.elapsed_cs || kProcessMetrics[metric].kind == MetricKind::gauge)
+          row.figures[metric] = figure(seed + 11 * label + metric);
+      }
+      row.figures[kCount] = figure(seed + label).value_or(1);
+    }
+  }
+  return polls;
+}
+
+storage::Block pack(std::vector<Poll> polls) {
+  storage::BlockBuilder builder;
+  for (Poll& poll : polls) EXPECT_TRUE(builder.add(poll));
+  return builder.pack();
+}
+
+TEST(Block, EveryPollComesBackAsItWasPackedAndTheRollupIsTheirSum) {
+  for (unsigned seed = 0; seed < 100 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    const std::vector<Poll> polls = random_polls(seed);
+    const storage::Block block = pack(polls);
+    const storage::BlockPolls stored(block, storage::Parts::all());
+    ASSERT_EQ(stored.headers().size(), polls.size());
+    Slice sum;
+    for (std::size_t i = 0; i < polls.size(); ++i) {
+      const Poll poll = stored.poll(i);
+      const auto header = [](const Poll& of) {
+        return std::tuple(of.id, of.time, of.listed, of.elapsed_cs, of.cpus);
+      };
+      ASSERT_EQ(header(poll), header(polls[i]));
+      ASSERT_EQ(poll.host, polls[i].host);
+      ASSERT_TRUE(std::ranges::equal(poll.rows[kByName], polls[i].rows[kByName],
+                                     [](const SeriesRow& a, const SeriesRow& b) {
+                                       return a.label == b.label && a.figures == b.figures;
+                                     }));
+      sum.add(Slice::of(poll));
+    }
+    Slice rollup;
+    storage::read_rollup(block, storage::Parts::all(), rollup);
+    Slice expired;
+    storage::read_rollup(storage::pack_rollup(kMidnight, rollup), storage::Parts::all(), expired);
+    EXPECT_TRUE(expired.series == rollup.series && expired.host == rollup.host &&
+                expired.fullest == rollup.fullest);
+    EXPECT_EQ(rollup.fullest, sum.fullest);
+    for (const Usage& usage : sum.names()) {
+      for (std::size_t metric = 0; metric < kProcessMetrics.size(); ++metric)
+        EXPECT_EQ(rollup.value(rollup.usage_of(usage.label), metric), sum.value(usage, metric));
+      EXPECT_EQ(rollup.peak(rollup.usage_of(usage.label), kCpu), sum.peak(usage, kCpu));
+    }
+  }
+}
+
+TEST(Block, AFigureThatDoesNotMoveOrThatAHostLacksCostsNothingForEachPoll) {
+  const auto size_of = [](std::int64_t names) {
+    std::vector<Poll> polls;
+    for (std::int64_t minute = 0; minute < 60; ++minute) {
+      Poll& poll = polls.emplace_back(
+          Poll{{.id = minute, .time = kMidnight + 60 * minute, .listed = Listed::all, .elapsed_cs = 6000}});
+      for (LabelId label = 1; label <= names; ++label)
+        poll.rows[kByName].push_back({label, Sample("", 0, 12'345, 1).figures});
+    }
+    const storage::Block block = pack(polls);
+    return block.series.size() + block.digits.size();
+  };
+  EXPECT_LE(size_of(200) - size_of(100), 100U * 8);  // 8 bytes a name for the whole hour
+}
+
+}  // namespace
+}  // namespace hostwalk::test
