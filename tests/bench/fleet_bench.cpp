@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "poller/query/fleet.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/bench/simulated_fleet.hpp"
 #include "tests/support/programs.hpp"
@@ -33,20 +34,28 @@ class RoughRun {
 
   /// The live hosts with a failed poll, too few polls, or more than an interval between two.
   double hosts_missed() const {
-    const Rows good = hostwalk_.sql(fmt::format(R"(
-        SELECT count(*) AS n FROM (SELECT 1 FROM polls JOIN hours ON hours.id = hour_id GROUP BY host_id
-          HAVING count(*) >= {} AND max(status) = 0 AND count(elapsed_cs) = count(*) - 1 AND max(elapsed_cs) < 6300))",
-                                                kRounds));
-    const auto live = hosts_ - hosts_ / 10;
-    return static_cast<double>(live) - good.at(0).number("n");
+    query::Fleet fleet(Words{hostwalk_.db()});
+    Report unused;
+    std::size_t missed = hosts_ - hosts_ / 10;
+    for (const query::FleetHost* host : fleet.select(query::Query({}, 0), unused)) {
+      int polls = 0;
+      int measured = 0;
+      const auto take = [&](const Slice& slice) {
+        ++polls;
+        measured +=
+            slice.poll->status == Status::ok && slice.measured_cs > 0 && slice.measured_cs < 6300 ? 1 : 0;
+      };
+      fleet.visit(*host, {.may_join = [](UnixTime, UnixTime) { return false; }, .take = take});
+      if (polls >= kRounds && measured == polls - 1) --missed;
+    }
+    return static_cast<double>(missed);
   }
 
   /// Over every busy name at every poll.
   double worst_error() const {
     const Rows rows = hostwalk_.sql(R"(
-        SELECT max(abs(100.0 * cpu_cs / elapsed_cs - (1 + (hosts.name + substr(names.name, 9)) % 20))) AS worst
-        FROM samples JOIN polls ON polls.id = poll_id JOIN hours ON hours.id = polls.hour_id JOIN hosts ON hosts.id = host_id
-        JOIN names ON names.id = name_id WHERE elapsed_cs IS NOT NULL AND substr(names.name, 9) % 6 = 0)");
+        SELECT max(abs(cpu_percent - (1 + (host + substr(name, 9)) % 20))) AS worst
+        FROM process_history WHERE substr(name, 9) % 6 = 0)");
     return rows.at(0).number("worst");
   }
 

@@ -32,6 +32,15 @@ Report run_query(const Words& paths, std::string_view command, const query::Para
 
 storage::Writer& Store::writer() { return writer_ ? *writer_ : writer_.emplace(db()); }
 
+void Store::write(const std::vector<PollRecord>& records) {
+  constexpr std::size_t kBatch = 12;
+  for (std::size_t first = 0; first < records.size(); first += kBatch) {
+    writer().write(std::span(records).subspan(first, std::min(kBatch, records.size() - first)));
+    while (writer().pack_some()) {
+    }
+  }
+}
+
 Rows Store::ask(std::string_view command, const query::Parameters& parameters) const {
   return parse_rows(render(report(command, parameters), Format::json));
 }

@@ -20,12 +20,8 @@ Report run_query(const Words& paths, std::string_view command, const query::Para
 /// A database that the real writer fills and the real queries read, in this process.
 class Store : public Hostwalk {
  public:
-  /// As the poller does, it then packs the hosts whose turn has come.
-  void write(const std::vector<PollRecord>& records) {
-    writer().write(records);
-    while (writer().pack_some()) {
-    }
-  }
+  /// As the poller does, it writes in batches, and between them packs the hosts whose turn has come.
+  void write(const std::vector<PollRecord>& records);
   storage::Writer& writer();
   void expire(const storage::Retention& retention) {
     while (writer().tidy(retention, now)) {
