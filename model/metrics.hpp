@@ -71,6 +71,14 @@ inline constexpr auto kProcessMetrics = std::to_array<Metric>({
      .mib_type = SnmpType::gauge32,
      // Prometheus reserves _count for histograms, among metrics that have a type.
      .prometheus = {"hostwalk_process_count", "untyped", "How many of them run."}},
+    {.name = "swap",
+     .unit = Unit::kib,
+     .field = "swap_kib",
+     .title = "SWAP",
+     .noun = "of swap",
+     .mib_column = 9,
+     .needs_our_agent = true,
+     .prometheus = {"hostwalk_process_swap_bytes", "gauge", "Their private memory that is swapped out."}},
 });
 
 inline constexpr auto kNumaMetrics = std::to_array<Metric>({

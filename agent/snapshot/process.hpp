@@ -33,12 +33,14 @@ struct Process {
   OptionalInt pss_kib;
   std::shared_ptr<const Identity> identity;
   bool ran_after_it_was_read = false;  ///< its CPU time is newer than the rest, so the next scan must read it
+  OptionalInt swap_kib;
 
   /// What it adds to its name's figures. Counters are the Ledger's job, as they outlive the process.
   Figures gauges() const {
     Figures figures;
     figures[kMem] = stat.rss_kib;
     figures[kCount] = 1;
+    figures[metric_index("swap")] = swap_kib;
     return figures;
   }
 

@@ -82,6 +82,10 @@ Scanner::Scan Scanner::scan(const Processes& before) {
     return {before, true};
   }
 
+  const std::string meminfo = proc_.read("meminfo").bytes;
+  const KeyedFigures memory(meminfo);
+  is_swap_empty_ = subtract_if_known(memory["SwapTotal"], memory["SwapFree"]) == 0;
+
   Scan scan;
   scan.processes.reserve(pids->size());
   std::size_t idle_reads = 0;
@@ -100,6 +104,7 @@ Scanner::Scan Scanner::scan(const Processes& before) {
     const bool may_have_changed = !is_idle || is_orphan || has_its_turn || known->stat.is_exiting ||
                                   known->stat.state == 'R' || known->stat.state == 'D';
     auto process = may_have_changed ? read_process(pid, known, clock_ns, scan) : *known;
+    if (process && is_swap_empty_) process->swap_kib = 0;
     if (process) scan.processes.push_back(std::move(*process));
   }
   drop_just_reaped(scan.processes, before);
@@ -161,6 +166,7 @@ std::optional<Process> Scanner::read_process(int pid, const Process* before, Opt
   if (!process.stat.is_kernel_thread && !process.stat.is_exiting)
     process.stat.rss_kib =
         parse_rss_kib(proc_.read(folder + "statm", 256).bytes).value_or(process.stat.rss_kib);
+  if (!is_swap_empty_) process.swap_kib = read_swap(process);
   if (before != nullptr && !before->is_same_as(process)) before = nullptr;
   if (before != nullptr) process.pss_kib = before->pss_kib;
   const bool has_run = before == nullptr || clock_ns != before->stat.cpu_ns || before->ran_after_it_was_read;
@@ -211,6 +217,16 @@ std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder
   return before != nullptr && *before->identity == identity
              ? before->identity
              : std::make_shared<const Identity>(std::move(identity));
+}
+
+OptionalInt Scanner::read_swap(const Process& process) const {
+  if (process.stat.is_kernel_thread || process.stat.is_dead()) return 0;
+  const FileContent content = proc_.read(fmt::format("{}/status", process.pid), 16'384);
+  const KeyedFigures status(content.bytes);
+  // One that is on its way out has no memory left, and no lines about it.
+  const bool has_ended =
+      content.error == ESRCH || content.error == ENOENT || (status["Threads"] == 1 && !status["VmSize"]);
+  return has_ended ? 0 : status["VmSwap"];
 }
 
 OptionalInt Scanner::read_pss(const Process& process) {

@@ -32,6 +32,7 @@ class Scanner {
   std::optional<Process> read_process(int pid, const Process* before, OptionalInt clock_ns, Scan& scan);
   std::shared_ptr<const Identity> read_identity(const std::string& folder, const NamedStat& stat,
                                                 const Process* before);
+  OptionalInt read_swap(const Process& process) const;
   OptionalInt read_pss(const Process& process);
   void refresh_pss(Processes& processes, std::chrono::steady_clock::time_point scan_started_at);
   void drop_just_reaped(Processes& now, const Processes& before) const;
@@ -43,6 +44,7 @@ class Scanner {
   bool needs_units_;
   std::uint32_t scan_number_ = 0;
   OptionalInt pages_swapped_out_;
+  bool is_swap_empty_ = false;  ///< so no process has any, and no file needs to be read for it
   int last_pss_pid_ = 0;
   std::map<std::int64_t, std::string> users_;
 };

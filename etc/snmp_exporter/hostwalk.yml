@@ -62,6 +62,11 @@ hostwalk:
       type: gauge
       help: The sum of the proportional set sizes of a name, in KiB, if the agent is set to serve it.
       indexes: *name
+    - name: hwNameSwap
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.3.1.9
+      type: gauge
+      help: The private memory of the processes of a name that is swapped out, in KiB.
+      indexes: *name
 
     - name: hwMemTotal
       oid: 1.3.6.1.4.1.8072.9999.9999.25.6.1

@@ -27,7 +27,10 @@ void FakeProc::set(const FakeProcess& process) const {
   std::string command;
   for (const std::string& word : process.command) command += word + '\0';
   write(folder + "cmdline", command);
-  write(folder + "status", fmt::format("Name:\tx\nUid:\t{0}\t{0}\t{0}\t{0}\n", process.uid));
+  write(folder + "status",
+        fmt::format(
+            "Name:\tx\nUid:\t{0}\t{0}\t{0}\t{0}\nVmSize:\t    9000 kB\nVmSwap:\t{1:8} kB\nThreads:\t1\n",
+            process.uid, process.swap_kib));
   write(folder + "cgroup", process.cgroup);
   write(folder + "stat",
         fmt::format("{} ({}) {} {} 0 0 0 -1 {} 0 0 0 0 {} 0 {} 0 20 0 1 0 {} 1000000 {} 0 0\n", process.pid,

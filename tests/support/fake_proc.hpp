@@ -17,6 +17,7 @@ struct FakeProcess {
   std::int64_t start_cs = 50;
   int uid = 0;
   std::string cgroup = "0::/\n";
+  std::int64_t swap_kib = 0;
 };
 
 /// Folders that stand in for /proc and /sys. They start as a host with two CPUs, 16,000,000 kB and only init.
