@@ -54,8 +54,12 @@ add_test(NAME WebPage.InChromium COMMAND node --test-reporter=spec ${CMAKE_CURRE
 set_tests_properties(WebPage.InChromium PROPERTIES
   LABELS browser COST 100 PROCESSORS 2 ENVIRONMENT HOSTWALK_BUILD=${PROJECT_BINARY_DIR})
 
+add_executable(fill_history EXCLUDE_FROM_ALL bench/fill/fill_history.cpp)
+target_compile_options(fill_history PRIVATE -O2)
+target_link_libraries(fill_history PRIVATE hostwalk_storage)
+
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(benchmarks EXCLUDE_FROM_ALL ${sources})
 target_compile_options(benchmarks PRIVATE -O1)
 target_link_libraries(benchmarks PRIVATE hostwalk_test_support)
-add_dependencies(benchmarks make_history hostwalk hostwalk-agent workload)
+add_dependencies(benchmarks fill_history make_history hostwalk hostwalk-agent workload)

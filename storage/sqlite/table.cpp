@@ -1,6 +1,8 @@
 #include "storage/sqlite/table.hpp"
 
 #include <fmt/format.h>
+
+#include <span>
 #include <fmt/ranges.h>
 
 namespace hostwalk::storage {

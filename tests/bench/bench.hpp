@@ -20,6 +20,8 @@ void agent();
 void poller();
 void fleet();
 void store();
+void upgrade();
+void recorded();
 void page();
 
 }  // namespace hostwalk::bench

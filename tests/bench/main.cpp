@@ -45,8 +45,9 @@ double median(std::vector<double> values) {
 int main(int argc, char** argv) try {
   using namespace hostwalk::bench;
   using Part = std::pair<std::string_view, void (*)()>;
-  const std::vector<Part> parts{
-      {"agent", agent}, {"poller", poller}, {"fleet", fleet}, {"store", store}, {"page", page}};
+  const std::vector<Part> parts{{"agent", agent}, {"poller", poller},   {"fleet", fleet},
+                                {"store", store}, {"upgrade", upgrade}, {"recorded", recorded},
+                                {"page", page}};
   const std::vector<std::string_view> wanted(argv + 1, argv + argc);
   for (const std::string_view name : wanted) {
     if (std::ranges::find(parts, name, &Part::first) != parts.end()) continue;
@@ -54,7 +55,8 @@ int main(int argc, char** argv) try {
     return 2;
   }
   for (const auto& [name, run] : parts) {
-    if (wanted.empty() || std::ranges::find(wanted, name) != wanted.end()) run();
+    // The recording takes an hour, so it is made only on request.
+    if (wanted.empty() ? name != "recorded" : std::ranges::find(wanted, name) != wanted.end()) run();
   }
   return missed == 0 ? 0 : 1;
 } catch (const std::exception& error) {
