@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <span>
 #include <fmt/ranges.h>
+#include <span>
 
 namespace hostwalk::storage {
 
