@@ -1,8 +1,8 @@
 #include "storage/sqlite/table.hpp"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <span>
 
 namespace hostwalk::storage {
