@@ -9,11 +9,20 @@ void Poll::complete() {
     if (kDimensions[dimension].is_of_processes() && lists_all() && !series.empty()) {
       SeriesRow total{kHostTotal};
       for (const SeriesRow& row : series) add_known(total.figures, row.figures);
+      for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+        const auto lacks_it = [i](const SeriesRow& row) {
+          return row.figures[kCount] > 0 && !row.figures[i];
+        };
+        // The sum of the others would make the host look better off than it is.
+        if (kProcessMetrics[i].needs_our_agent && std::ranges::any_of(series, lacks_it))
+          total.figures[i].reset();
+      }
       OptionalInt& cpu_cs = total.figures[kCpu];
       if (cpus && cpu_cs) cpu_cs = std::min(*cpu_cs, *cpus * elapsed_cs.value_or(0));
-      series.push_back(total);
+      series.insert(series.begin(), total);
     }
-    std::ranges::sort(series, {}, &SeriesRow::label);
+    if (!std::ranges::is_sorted(series, {}, &SeriesRow::label))
+      std::ranges::sort(series, {}, &SeriesRow::label);
   }
 }
 

@@ -22,10 +22,17 @@ struct Tally {
 
   // For a counter.
   std::int64_t total = 0;
-  /// The time in which the counter was unknown, less the slice's partial_cs. Counting it this way makes it 0
-  /// for a series that a slice lacks, so that tallies can be added without looking at the slices.
+  /// The time in which the counter was unknown, less the slice's partial_cs. So it is negative for a series
+  /// that partial polls did list. Counting it this way makes it 0 for a series that a slice lacks, so that
+  /// tallies can be added without looking at the slices.
   std::int64_t unknown_cs = 0;
   Spike spike;
+
+  /// For a gauge of which nothing was kept. It marks any sum that it is part of, by a `low` that no figure
+  /// has.
+  static Tally of_untallied_polls() { return {.low = -1}; }
+  /// Unknown if some of the polls were not tallied, as the peak may be among those.
+  OptionalInt certain_high() const { return low == of_untallied_polls().low ? std::nullopt : high; }
 
   void add(const Tally& other) {
     if (other.high > high) {

@@ -40,7 +40,9 @@ Measurement measure_processes(std::size_t metric, const std::string& pattern, co
     if (usage.label == kHostTotal || !matches(pattern, text_of(usage.label))) continue;
     has_match = true;
     is_one_name |= text_of(usage.label) == pattern;
-    add_known(total, slice.value(usage, metric));
+    const auto value = slice.value(usage, metric);
+    if (!value && kProcessMetrics[metric].needs_our_agent && usage.tallies[kCount].high > 0) return {};
+    add_known(total, value);
   }
   constexpr LabelId kNoSuchName = -1;
   Measurement sum{has_match ? total : slice.value(slice.usage_of(kNoSuchName), metric)};

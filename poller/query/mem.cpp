@@ -82,7 +82,7 @@ class MemCommand {
       if (query_.spans) cells.insert(cells.end(), {span.since, span.until});
       for (std::size_t i = 0; has_peaks_ && i < kHostMetrics.size(); ++i) {
         if (kHostMetrics[i].peak_field.empty()) continue;
-        const OptionalInt peak = i < slice.host.size() ? slice.host[i].high : std::nullopt;
+        const OptionalInt peak = i < slice.host.size() ? slice.host[i].certain_high() : std::nullopt;
         cells.push_back(kHostMetrics[i].unit == Unit::percent ? from_hundredths(peak) : Cell(peak));
       }
       fleet_.add_row(report_, std::move(cells), query_.pools ? 1 : kPointsInRow);

@@ -76,7 +76,7 @@ Report overview(Fleet& fleet, const Query& query) {
     const storage::Host& host = each->state();
     const std::string stale = staleness(host, query.now);
     const Slice slice = query.at || stale.empty()
-                            ? fleet.moment(*each, query.at, Subject::processes).value_or(Slice())
+                            ? fleet.moment(*each, query.at, Subject::busy_processes).value_or(Slice())
                             : Slice();
     widened = std::max(widened, slice.resolution);
     const auto cpu = slice.value(slice.usage_of(kHostTotal), kCpu);

@@ -105,8 +105,11 @@ class TopCommand {
   }
 
   void add_host(const FleetHost& host) {
-    const Slice sum = over_window_ ? fleet_.sum(host, window_, {}, &widened_)
-                                   : fleet_.moment(host, query_.at, Subject::processes).value_or(Slice());
+    const Slice sum =
+        over_window_
+            ? fleet_.sum(host, window_, {}, &widened_)
+            : fleet_.moment(host, query_.at, query_.busy ? Subject::busy_processes : Subject::processes)
+                  .value_or(Slice());
     if (sum.empty()) return;
     if (!over_window_) widened_ = std::max(widened_, sum.resolution);
     reaches_back_ |= over_window_ &&

@@ -44,22 +44,16 @@ void copy_sequences(Connection& from, Connection& to) {
             to, "INSERT INTO sqlite_sequence VALUES (?, ?)");
 }
 
-/// Users may have added tables and views of their own to the file.
-void copy_users_objects(Connection& from, Connection& to) {
-  for (Statement object = from.query(R"(
-           SELECT type, replace(name, '"', '""'), sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite%'
-           AND tbl_name NOT IN ('hosts', 'baselines', 'names', 'hours', 'days', 'polls', 'samples', 'hour_usage', 'day_usage',
-             'memory_details', 'numa_nodes', 'alerts', 'cursors', 'events', 'process_history', 'process_hourly', 'memory_history')
-           ORDER BY type != 'table', rowid)");
-       object.step();) {
-    const std::string type = object.text();
-    const std::string name = object.text();
-    to.run_script(object.text());
-    if (type != "table") continue;
-    const std::string select = fmt::format("SELECT * FROM \"{}\"", name);
-    const std::size_t width = from.query(select).width();
-    copy_rows(from, select, to, fmt::format("INSERT INTO \"{}\" VALUES ({})", name, placeholders(width)));
-  }
+void copy_users_table(Connection& from, Connection& to, const std::string& name) {
+  // This leaves out generated columns.
+  Statement table = from.query(
+      R"(SELECT printf('"%w"', ?1), group_concat(printf('"%w"', name)), count(*) FROM pragma_table_info(?1))",
+      name);
+  table.step();
+  const std::string quoted = table.text();
+  const std::string columns = table.text();
+  copy_rows(from, fmt::format("SELECT {} FROM {}", columns, quoted), to,
+            fmt::format("INSERT INTO {} ({}) VALUES ({})", quoted, columns, placeholders(table.number())));
 }
 
 /// What both versions keep of the names' figures, without the host's total, which follows from them.
@@ -80,10 +74,12 @@ class HourCopier {
 
   void copy(version_1::Period& hour) {
     version_1::read_usage(from_, hour);
-    // A day whose hours had expired is copied as it is. It may have hours again, if the clock was set back.
-    const bool adds_to_day = !hour.rollup.empty() &&
-                             from_.optional_int("SELECT has_detail FROM days WHERE host_id = ? AND time = ?",
-                                                hour.host_id, floor_to(hour.rollup.time, kDay)) != 0;
+    // Days are made again from their finished hours. But a day whose hours had expired has been copied whole,
+    // and holds this hour already: it has an hour again only because the clock was set back.
+    const bool day_was_copied =
+        from_.optional_int("SELECT has_detail FROM days WHERE host_id = ? AND time = ?", hour.host_id,
+                           floor_to(hour.rollup.time, kDay)) == 0;
+    const bool adds_to_day = !hour.rollup.empty() && !day_was_copied;
     if (hour.has_detail) {
       copy_polls(hour, adds_to_day);
       return;
@@ -132,6 +128,31 @@ class HourCopier {
 
 }  // namespace
 
+std::vector<std::string> copy_users_objects(Connection& from, Connection& to) {
+  std::vector<std::string> problems;
+  for (Statement object = from.query(R"(
+           SELECT type, name, sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT GLOB 'sqlite_*'
+           AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
+           AND name NOT IN ('process_history', 'process_hourly', 'memory_history')
+           AND tbl_name NOT IN ('hosts', 'baselines', 'names', 'hours', 'days', 'polls', 'samples', 'hour_usage',
+                                'day_usage', 'memory_details', 'numa_nodes', 'alerts', 'cursors', 'events')
+           ORDER BY type != 'table', rowid)");
+       object.step();) {
+    const std::string type = object.text();
+    const std::string name = object.text();
+    try {
+      to.run_script(object.text());
+      if (type == "table") to.transaction([&] { copy_users_table(from, to, name); });
+      if (type == "view") to.run("SELECT * FROM pragma_table_info(?)", name);  // fails if its tables are gone
+    } catch (const SqliteError& error) {
+      if (!error.is_bad_statement()) throw;
+      problems.push_back(
+          fmt::format("your {} {} does not fit the new format: {}", type, name, error.cause()));
+    }
+  }
+  return problems;
+}
+
 std::string copy_version_1(Connection& from, Connection& to,
                            const std::function<void(double)>& show_progress) {
   HourCopier hours(from, to);
@@ -156,7 +177,6 @@ std::string copy_version_1(Connection& from, Connection& to,
       show_progress((done += effort(hour.has_detail)) / all);
     });
     copy_sequences(from, to);
-    copy_users_objects(from, to);
   });
   from.run("COMMIT");
   return hours.problem();

@@ -12,4 +12,8 @@ namespace hostwalk::storage {
 std::string copy_version_1(Connection& from, Connection& to,
                            const std::function<void(double)>& show_progress);
 
+/// Copies the tables and views that users have added to the file. Returns a sentence for each that it could
+/// not.
+std::vector<std::string> copy_users_objects(Connection& from, Connection& to);
+
 }  // namespace hostwalk::storage

@@ -53,7 +53,8 @@ void for_each_period(Connection& db, Resolution resolution, const std::function<
     rollup.fullest_time = row.number();
     for (std::size_t i = 0; i < kMemoryColumns; ++i) rollup.fullest[i] = row.optional_int();
     // It kept the host's figures of the fullest poll only, so their own peaks are unknown.
-    rollup.host.resize(kHostMetrics.size());
+    for (const HostMetric& metric : kHostMetrics)
+      rollup.host.push_back(metric.peak_field.empty() ? Tally() : Tally::of_untallied_polls());
     visit(period);
   }
 }

@@ -56,6 +56,7 @@ struct Parts {
   ByDimension<bool> dimensions{};
   bool host_tallies = false;
   std::function<bool(LabelId)> wants_label;  ///< if there is none, all are wanted
+  bool skips_idle = false;                   ///< leaves out the names that used no CPU in the whole block
 
   static Parts all();
 };

@@ -49,6 +49,8 @@ class ListReader {
     if (*next_ == ',') ++next_;
   }
 
+  bool is_at_zero() const { return *next_ == '0'; }
+
   OptionalInt number() {
     const bool is_negative = *next_ == '-';
     if (is_negative || *next_ == 'n') ++next_;

@@ -16,7 +16,9 @@ void for_each_series(const Block& block, const Parts& parts, Read read) {
   for (std::size_t dimension = 0; dimension < kDimensions.size() && in.enter_list(); ++dimension) {
     while (parts.dimensions[dimension] && in.enter_list()) {
       const LabelId label = in.number().value_or(0);
-      if (!parts.wants_label || parts.wants_label(label)) read(in, dimension, label);
+      static_assert(kCpu == 0, "the reader is at a series' first figure");
+      const bool is_skipped = parts.skips_idle && label != kHostTotal && in.is_at_zero();
+      if (!is_skipped && (!parts.wants_label || parts.wants_label(label))) read(in, dimension, label);
       in.leave_list();
     }
     in.leave_list();

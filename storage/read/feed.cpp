@@ -1,3 +1,5 @@
+// In the SQL, a block's stage is 0 while it is open, 1 once it is finished, and 2 when its polls have
+// expired.
 #include "storage/read/feed.hpp"
 
 #include "common/log.hpp"
@@ -65,7 +67,8 @@ std::vector<std::int64_t> Feed::blocks_with_polls(std::int64_t after, std::int64
 
 void Feed::list_polls_after(std::int64_t id) {
   upcoming_.clear();
-  for (std::int64_t up_to = id, after = id - 1; upcoming_.empty() && up_to > after;) {
+  // Looks at one stretch of ids after another, until one has polls or there is no further stretch.
+  for (std::int64_t up_to = id, after = INT64_MIN; upcoming_.empty() && up_to > after;) {
     after = up_to;
     for (const std::int64_t block_id : blocks_with_polls(after, up_to)) {
       const auto block = read_undamaged(block_id);

@@ -6,16 +6,22 @@
 namespace hostwalk::storage {
 namespace {
 
+bool is_about_processes(Subject subject) {
+  return subject == Subject::processes || subject == Subject::busy_processes;
+}
+
 Parts parts_for(Subject subject, const std::function<bool(LabelId)>& wants_label = {}) {
-  Parts parts{.host_tallies = subject == Subject::memory, .wants_label = wants_label};
-  parts.dimensions[kByName] = subject == Subject::processes;
+  Parts parts{.host_tallies = subject == Subject::memory,
+              .wants_label = wants_label,
+              .skips_idle = subject == Subject::busy_processes};
+  parts.dimensions[kByName] = is_about_processes(subject);
   parts.dimensions[kByNumaNode] = subject == Subject::numa_nodes;
   return parts;
 }
 
 PollFilter polls_about(Subject subject) {
   return [subject](const PollHeader& poll) {
-    return subject != Subject::processes || poll.listed != Listed::as_before;
+    return !is_about_processes(subject) || poll.listed != Listed::as_before;
   };
 }
 

@@ -25,7 +25,13 @@ struct Window {
 
 /// What a reader is after. It decides which parts of a slice are filled in, and which polls count: one that
 /// found the agent's process table cached says nothing new about processes, but has fresh memory figures.
-enum class Subject { processes, memory, numa_nodes, times };
+enum class Subject {
+  processes,
+  busy_processes,  ///< the same, but names that used no CPU may be left out, which is faster
+  memory,
+  numa_nodes,
+  times
+};
 
 /// How a reader wants a window of one host's history.
 struct Visit {

@@ -1,3 +1,5 @@
+// In the SQL, a block's stage is 0 while it is open, 1 once it is finished, and 2 when its polls have
+// expired.
 #include "storage/read/poll_search.hpp"
 
 namespace hostwalk::storage {

@@ -131,6 +131,16 @@ std::function<void(double)> progress_of_upgrade() {
   };
 }
 
+/// Where the new file cannot stand for the old one in full, the old one stays, under a second name.
+void keep_old_file(const std::string& path, const std::vector<std::string>& problems) {
+  const std::string kept = path + "-version-1";
+  std::error_code error;
+  if (!fs::equivalent(path, kept, error)) fs::create_hard_link(path, kept, error);
+  if (error) throw Error("{}; and it cannot be kept as {}: {}", problems.front(), kept, error.message());
+  for (const std::string& problem : problems) log::warning("{}", problem);
+  log::warning("the old file is kept as {}; remove it when you no longer need it", kept);
+}
+
 void upgrade(const std::string& path) try {
   const std::int64_t old_size = size_of(path);
   log::info(
@@ -147,8 +157,10 @@ void upgrade(const std::string& path) try {
         "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA cache_size "
         "= -32000");
     create_schema(newer);
-    if (const std::string problem = copy_version_1(older, newer, progress_of_upgrade()); !problem.empty())
-      log::warning("the old file was damaged, and its polls are kept as they are: {}", problem);
+    std::vector<std::string> problems = copy_users_objects(older, newer);
+    if (const std::string damage = copy_version_1(older, newer, progress_of_upgrade()); !damage.empty())
+      problems.push_back(damage + ", so the old file was damaged; the polls are copied as they are");
+    if (!problems.empty()) keep_old_file(path, problems);
   });
   log::info("upgraded {}; it now takes {}", path, format_kib(size_of(path) / 1024));
 } catch (const Error& error) {
@@ -177,24 +189,6 @@ Descriptor prepare(const std::string& path) {
     upgrade(real_path);
   }
   return lock;
-}
-
-/// A restored backup is not in WAL mode, and SQLite changes that only while no reader has the file open. If
-/// one has, the poller goes on with a copy in its place, and leaves the reader to the old file.
-Connection connect_in_wal_mode(const std::string& path) {
-  try {
-    Connection db(path, Connection::Mode::write);
-    db.run("PRAGMA journal_mode = WAL");
-    return db;
-  } catch (const SqliteError& error) {
-    if (!error.is_locked() || size_of(path + "-wal") > 0) throw;
-  }
-  log::info("another program is reading {}, so it is replaced with a copy that the poller can write to",
-            path);
-  replace_database(fs::weakly_canonical(path), [&](const std::string& draft) {
-    connect_read_only(path).run("VACUUM INTO ?", fs::absolute(draft).string());
-  });
-  return {path, Connection::Mode::write};
 }
 
 }  // namespace
@@ -227,17 +221,30 @@ Connection open_for_reading(const std::string& path) {
   if (is_current(db)) return db;
   std::string problem;
   Connection copy = upgraded_copy(db, problem);
-  if (!problem.empty()) db.fail_as_damaged(problem);
+  if (!problem.empty())
+    log::warn_once(problem,
+                   fmt::format("{} is damaged, and may give wrong figures for this hour: {}", path, problem));
   return copy;
 }
 
-WritableDatabase open_for_writing(const std::string& path) {
-  Descriptor lock = prepare(path);
-  Connection db = connect_in_wal_mode(path);
-  db.run_script(R"(PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA cache_size = -8000;
-                   PRAGMA temp_store = MEMORY; PRAGMA max_page_count = 2147483646)");
+void WritableDatabase::make_ready() {
+  if (is_ready) return;
+  db.run("PRAGMA journal_mode = WAL");
+  db.run("PRAGMA synchronous = NORMAL");
   if (!has_current_views(db)) db.transaction([&] { update_views(db); });
-  return {std::move(lock), std::move(db)};
+  is_ready = true;
+}
+
+WritableDatabase open_for_writing(const std::string& path) {
+  WritableDatabase file{prepare(path), {path, Connection::Mode::write}};
+  file.db.run_script(R"(PRAGMA secure_delete = OFF; PRAGMA cache_size = -8000; PRAGMA temp_store = MEMORY;
+                        PRAGMA max_page_count = 2147483646)");
+  try {
+    file.make_ready();
+  } catch (const SqliteError& error) {
+    if (!error.is_locked()) throw;
+  }
+  return file;
 }
 
 bool upgrade_if_older(const std::string& path) {

@@ -20,6 +20,12 @@ Connection open_for_reading(const std::string& path);
 struct WritableDatabase {
   Descriptor lock;  ///< keeps a second poller out
   Connection db;
+  bool is_ready = false;
+
+  /// Call it before writing. A restored backup is not in WAL mode, and SQLite cannot change that while
+  /// another program is reading it. This then fails as any write does while the file is locked, and polls
+  /// wait.
+  void make_ready();
 };
 
 /// Creates the file if need be, and upgrades an older one.

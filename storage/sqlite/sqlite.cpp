@@ -69,6 +69,8 @@ bool SqliteError::is_read_only() const { return code_ == SQLITE_READONLY || code
 
 bool SqliteError::is_locked() const { return code_ == SQLITE_BUSY; }
 
+bool SqliteError::is_bad_statement() const { return code_ == SQLITE_ERROR; }
+
 std::int64_t checksum_of(std::string_view bytes) {
   return static_cast<std::int32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }

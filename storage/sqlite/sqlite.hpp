@@ -24,6 +24,8 @@ class SqliteError : public Error {
   bool is_damage() const;
   bool is_read_only() const;
   bool is_locked() const;
+  /// The SQL itself is at fault, and not the file or the disk.
+  bool is_bad_statement() const;
   /// The message without the file's name and the advice.
   std::string cause() const { return cause_.what(); }
 

@@ -10,19 +10,31 @@ void delete_block(Connection& db, const StoredBlock& block) {
   db.run("DELETE FROM blocks WHERE id = ?", block.last_id);
 }
 
-/// One damaged row must not stop the packing or the expiry of all others. So it is reported, and moved on to
-/// the `next` stage as it is. It stays damaged for every reader, until it expires.
-std::optional<StoredBlock> read_or_pass_on(Connection& db, std::int64_t id, Stage next) {
-  try {
-    auto block = read_block(db, id);
-    if (block && next != Stage::expired) read_digits(db, *block);
-    return block;
-  } catch (const SqliteError& error) {
-    if (!error.is_damage()) throw;
-    log::error("{}", error.what());
-    db.run("UPDATE blocks SET stage = ? WHERE id = ?", static_cast<int>(next), id);
-    return std::nullopt;
-  }
+/// Gives nothing for a damaged block, which must not stop the packing or the expiry of all others.
+std::optional<StoredBlock> read_unless_damaged(Connection& db, std::int64_t id, bool with_digits) try {
+  auto block = read_block(db, id);
+  if (block && with_digits) read_digits(db, *block);
+  return block;
+} catch (const SqliteError& error) {
+  if (!error.is_damage()) throw;
+  log::error("{}", error.what());
+  return std::nullopt;
+}
+
+/// A damaged block cannot be added to its day. It becomes a gap, like polls that could not be stored, or else
+/// the day would lack it without a word.
+void replace_with_gap(Connection& db, std::int64_t id, std::int64_t host_id, UnixTime hour) {
+  db.run("DELETE FROM poll_times WHERE first_id = (SELECT first_id FROM blocks WHERE id = ?)", id);
+  db.run("DELETE FROM blocks WHERE id = ?", id);
+  tables().events.put(db, host_id, hour, "gap", "polls of this hour were damaged in the file, and are lost",
+                      OptionalInt(), OptionalInt());
+}
+
+/// For an hour that is known to have blocks of that stage. If it has none, whoever asked would ask for ever.
+std::vector<std::int64_t> blocks_of_hour(Connection& db, std::int64_t host_id, Stage stage, UnixTime hour) {
+  std::vector<std::int64_t> ids = block_ids(db, host_id, stage, hour, hour);
+  if (ids.empty()) db.fail_as_damaged("a block is missing from an index");
+  return ids;
 }
 
 }  // namespace
@@ -67,15 +79,18 @@ Block store_polls(Connection& db, std::int64_t host_id, const BlockBuilder& poll
 }
 
 void pack_hour(Connection& db, std::int64_t host_id, UnixTime hour, bool is_over) {
-  const std::vector<std::int64_t> ids = block_ids(db, host_id, Stage::open, hour, hour);
+  const std::vector<std::int64_t> ids = blocks_of_hour(db, host_id, Stage::open, hour);
   if (ids.size() == 1 && !is_over) return;
   BlockBuilder builder;
   const auto finish = [&] {
     add_to_day(db, host_id, store_polls(db, host_id, std::exchange(builder, {}), Stage::finished));
   };
   for (const std::int64_t id : ids) {
-    const auto block = read_or_pass_on(db, id, Stage::finished);
-    if (!block) continue;
+    const auto block = read_unless_damaged(db, id, true);
+    if (!block) {
+      replace_with_gap(db, id, host_id, hour);
+      continue;
+    }
     // The polls of the first block keep their places, so their rows in poll_times can stay.
     if (!builder.empty()) db.run("DELETE FROM poll_times WHERE first_id = ?", block->first_id);
     db.run("DELETE FROM blocks WHERE id = ?", id);
@@ -101,9 +116,13 @@ void drop_polls_of_hour(Connection& db, std::int64_t host_id, UnixTime hour) {
   Slice part;
   OptionalInt first_id;
   std::int64_t last_id = 0;
-  for (const std::int64_t id : block_ids(db, host_id, Stage::finished, hour, hour)) {
-    const auto block = read_or_pass_on(db, id, Stage::expired);
-    if (!block) continue;
+  for (const std::int64_t id : blocks_of_hour(db, host_id, Stage::finished, hour)) {
+    const auto block = read_unless_damaged(db, id, false);
+    if (!block) {
+      // Its day has it already. It stays damaged for every reader, until its hour expires too.
+      db.run("UPDATE blocks SET stage = ? WHERE id = ?", static_cast<int>(Stage::expired), id);
+      continue;
+    }
     read_rollup(*block, Parts::all(), part);
     sum.add(part);
     first_id = first_id.value_or(block->first_id);

@@ -1,3 +1,5 @@
+// In the SQL, a block's stage is 0 while it is open, 1 once it is finished, and 2 when its polls have
+// expired.
 #include "storage/write/expiry.hpp"
 
 #include "common/log.hpp"
@@ -47,11 +49,14 @@ class Expiry {
   /// The start of the latest hour or day before `time` that has history.
   OptionalInt latest_before(std::int64_t unit, UnixTime time) {
     OptionalInt latest;
-    for (const int stage : {0, 1, 2}) {
-      keep_highest(latest, db_.optional_int(
-                               unit == kHour ? "SELECT max(time) FROM blocks WHERE stage = ? AND time < ?"
-                                             : "SELECT max(time) FROM days WHERE has_hours = ? AND time < ?",
-                               stage, time));
+    if (unit == kHour) {
+      for (const Stage stage : {Stage::open, Stage::finished, Stage::expired})
+        keep_highest(latest, db_.optional_int("SELECT max(time) FROM blocks WHERE stage = ? AND time < ?",
+                                              static_cast<int>(stage), time));
+    } else {
+      for (const bool has_hours : {false, true})
+        keep_highest(latest, db_.optional_int("SELECT max(time) FROM days WHERE has_hours = ? AND time < ?",
+                                              has_hours, time));
     }
     return latest;
   }
@@ -123,9 +128,15 @@ class Expiry {
       const UnixTime midnight = floor_to(hour->time, kDay);
       db_.run("DELETE FROM blocks WHERE host_id = ?1 AND stage = 2 AND time >= ?2 AND time < ?2 + 86400",
               hour->host_id, midnight);
+      require_progress();
       note_that_hours_are_gone({hour->host_id, midnight});
     }
     return days > 0;
+  }
+
+  /// After a DELETE of rows that were just found. If it took none, the same rows would be found for ever.
+  void require_progress() {
+    if (db_.optional_int("SELECT changes()") == 0) db_.fail_as_damaged("a row is missing from an index");
   }
 
   void note_that_hours_are_gone(HostPeriod period) try {
@@ -147,6 +158,7 @@ class Expiry {
       const auto day = next_to_go("days WHERE has_hours = 0", expirable);
       if (!day) break;
       db_.run("DELETE FROM days WHERE host_id = ? AND time = ?", day->host_id, day->time);
+      require_progress();
       if (day->time < expirable.future_from) continue;
       took_future = true;
       db_.run("DELETE FROM events WHERE time >= ?2 AND time < ?2 + 86400 AND host_id = ?1", day->host_id,

@@ -139,6 +139,7 @@ void Writer::transaction(const std::function<void()>& work) {
   sqlite3_file_control(db().handle(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
   if (has_moved != 0)
     throw Error("{} was removed or replaced while it was open; start the poller again", db().path());
+  file_.make_ready();
   try {
     db().transaction(work);
   } catch (...) {

@@ -128,6 +128,14 @@ TEST_F(DatabaseFile, AQueryNamesTheDamageInsteadOfAnsweringAndPollingGoesOn) {
   EXPECT_EQ(store.ask("top").at(0).text("name"), "new");
 }
 
+TEST_F(DatabaseFile, ADamagedHourInProgressBecomesAGapWhenItIsPacked) {
+  change("UPDATE blocks SET measured_cs = 1 WHERE id = 180");
+  store.write({poll_of("web1", kMidnight + 20'000, 6000, {{"new", 60, 1, 1}})});
+  store.now = kMidnight + 20'000;
+  EXPECT_CONTAINS(row_with(store.ask("events", {{"since", "1d"}}), "kind", "gap").text("text"), "damaged");
+  EXPECT_EQ(store({"db", "check"}).status, 0);
+}
+
 TEST_F(DatabaseFile, ABackupThatDoesNotFitLeavesNothingAndNamesItsTarget) {
   const TempDir target;
   const Outcome outcome =
@@ -144,8 +152,12 @@ TEST_F(DatabaseFile, APollerStartsOnARestoredBackupThatAReaderHasOpen) {
   storage::Connection reader(restored.db(), storage::Connection::Mode::read);
   reader.run("BEGIN");
   ASSERT_EQ(reader.optional_int("SELECT count(*) FROM hosts"), 1);
-  EXPECT_LACKS(restored(kPollNobody).err, "locked");
-  EXPECT_EQ(restored.rows({"db", "info"}).at(0).number("polls"), 181);
+  Child poller(
+      restored.command({"poll", "--interval", "1s", "--timeout", "10ms", "--retries", "0", "127.0.0.1:1"}));
+  poller.await_log("polling goes on");
+  reader.run("COMMIT");
+  poller.await_log("and 0 lost");
+  EXPECT_GT(restored.rows({"db", "info"}).at(0).number("polls"), 180);
 }
 
 TEST_F(DatabaseFile, TheLogStaysWithinItsSizeWhileReadersAlwaysOverlap) {

@@ -96,6 +96,44 @@ TEST_F(Version1, GivesTheReleasesAnswersAfterTheUpgrade) {
   EXPECT_CONTAINS(hostwalk_({"db", "upgrade"}).err, "already");
 }
 
+TEST_F(Version1, APeakIsUnknownWhereSomeOfTheHoursHadExpiredBeforeTheUpgrade) {
+  const Rows days = parse_rows(ask("mem --host web1 --since 2026-12-23 --step 1d --format json").out);
+  EXPECT_TRUE(days.at(0).is_null("swap_used_peak_kib"));
+  EXPECT_GE(days.at(1).number("swap_used_peak_kib"), days.at(1).number("swap_used_kib"));
+}
+
+TEST_F(Version1, AUsersOwnTablesAreCopied) {
+  ASSERT_EQ(
+      run({"sqlite3", hostwalk_.db(),
+           R"(CREATE TABLE sqlitenotes ("a b", twice AS ("a b" * 2)); INSERT INTO sqlitenotes VALUES (4);
+                 CREATE VIRTUAL TABLE texts USING fts5(body); INSERT INTO texts VALUES ('slow at night');
+                 CREATE VIEW mine AS SELECT host FROM process_history)"})
+          .err,
+      "");
+  EXPECT_LACKS(hostwalk_({"db", "upgrade"}).err, "warning");
+  EXPECT_EQ(hostwalk_.sql("SELECT twice FROM sqlitenotes").at(0).number("twice"), 8);
+  EXPECT_EQ(hostwalk_.sql("SELECT * FROM texts('night')").size(), 1U);
+  EXPECT_FALSE(hostwalk_.sql("SELECT * FROM mine").empty());
+  EXPECT_FALSE(std::filesystem::exists(hostwalk_.db() + "-version-1"));
+}
+
+TEST_F(Version1, TheOldFileIsKeptIfItWasDamagedOrHasWhatDoesNotFit) {
+  ASSERT_EQ(run({"sqlite3", hostwalk_.db(),
+                 R"(CREATE VIEW usage_hourly AS SELECT 1; CREATE VIEW mine AS SELECT * FROM polls;
+                 UPDATE samples SET cpu_cs = cpu_cs + 1 WHERE poll_id = (SELECT min(poll_id) FROM samples))"})
+                .err,
+            "");
+  const std::string before = file_text(hostwalk_.db());
+  const Outcome query = hostwalk_({"top"});
+  EXPECT_CONTAINS(query.out, "postgres");
+  EXPECT_CONTAINS(query.err, "is not the sum of its polls");
+  const Outcome upgrade = hostwalk_({"db", "upgrade"});
+  EXPECT_EQ(upgrade.status, 0);
+  for (const char* problem : {"your view usage_hourly", "your view mine", "is not the sum of its polls"})
+    EXPECT_CONTAINS(upgrade.err, problem);
+  EXPECT_TRUE(file_text(hostwalk_.db() + "-version-1") == before);
+}
+
 TEST_F(Version1, AnswersAUserWhoMayOnlyRead) {
   std::filesystem::copy_file(hostwalk_program(), hostwalk_.dir / "hostwalk");
   const Words as_other =

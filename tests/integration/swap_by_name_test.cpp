@@ -51,6 +51,9 @@ TEST_F(SwapByName, IsUnknownAndNeverZeroWhereItCannotBeRead) {
   const Standalone agent(proc.options());
   ASSERT_EQ(hostwalk({"poll", "--once", agent.address()}).status, 0);
   EXPECT_TRUE(hostwalk.top("java").is_null("swap_kib"));
+  EXPECT_TRUE(hostwalk.rows({"history", "--host", "*"}).at(0).is_null("swap_kib"));
+  EXPECT_EQ(
+      hostwalk({"check", "--host", agent.address(), "--name", "*", "--metric", "swap", "-w", "1"}).status, 3);
 
   // The standard tables have no such figure.
   const Hostwalk over_v1;
