@@ -31,8 +31,12 @@ std::string lines_as_utf8(std::string_view bytes, std::string_view path) {
     const auto converted =
         line.size() <= kLongestConvertedLine ? convert_to_utf8(line, windows) : std::nullopt;
     if (!converted) throw UsageError("{}:{}: not UTF-8, UTF-16 or Windows-1252 text", path, number);
-    // to_utf8() writes the invalid bytes in ASCII, so anything else that it leaves is UTF-8.
-    if (std::ranges::any_of(to_utf8(line), [](char c) { return (c & 0x80) != 0; }))
+    // to_utf8() writes the invalid bytes in ASCII, so anything else that it leaves is UTF-8. It is slow, and
+    // only needed where two such bytes stand together.
+    const auto is_beyond_ascii = [](char c) { return (c & 0x80) != 0; };
+    const auto are_beyond_ascii = [&](char a, char b) { return is_beyond_ascii(a) && is_beyond_ascii(b); };
+    if (std::ranges::adjacent_find(line, are_beyond_ascii) != line.end() &&
+        std::ranges::any_of(to_utf8(line), is_beyond_ascii))
       throw UsageError("{}:{}: this line mixes UTF-8 with another encoding; save the file as UTF-8", path,
                        number);
     text += *converted;

@@ -16,7 +16,8 @@ snmp::Task<NameReading> walk_name_table(snmp::Client& client, bool pss, std::spa
   snmp::Walk walk{.most_rows = most_rows,
                   .expected_rows = expected_rows,
                   .title = "hostwalk-agent's table of names",
-                  .mend_for_limit = "raise max_processes in [poll]"};
+                  .mend_for_limit = "raise max_processes in [poll]",
+                  .first_optional_column = kCount + 1};
   std::vector<Oid> columns;
   std::ranges::transform(kProcessMetrics, std::back_inserter(columns), &Metric::column);
   if (pss) columns[kMem] = mib::hwNamePss;

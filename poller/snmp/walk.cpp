@@ -164,7 +164,8 @@ class Client::Walker {
   WalkResult finish() {
     result_.complete = open_.empty();
     for (const Cursor& cursor : closed_) {
-      if (!cursor.error || failed_past_its_end(cursor)) continue;
+      const bool is_lacking = cursor.rows == 0 && cursor.column >= walk_.first_optional_column;
+      if (!cursor.error || is_lacking || failed_past_its_end(cursor)) continue;
       result_.complete = false;
       if (client_.failed()) continue;
       client_.failure_ = {

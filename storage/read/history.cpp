@@ -79,7 +79,11 @@ void visit_polls(const Block& block, UnixTime next_block_starts, const Parts& pa
 
 }  // namespace
 
-History::History(const std::string& path) : db_(open_for_reading(path)) { db_.run("BEGIN"); }
+History::History(const std::string& path) : db_(open_for_reading(path)) {
+  // A query reads most pages once, and fresh memory to keep them in costs more than the reading.
+  db_.run("PRAGMA cache_size = -256");
+  db_.run("BEGIN");
+}
 
 void History::release() {
   db_.run("COMMIT");

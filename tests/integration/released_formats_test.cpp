@@ -65,7 +65,11 @@ class Version1 : public testing::Test {
       const auto expected = split(answer.substr(answer.find('\n')), "\n");
       const Outcome outcome = ask(question);
       const std::string output = fmt::format("{}exit status {}", outcome.out, outcome.status);
-      const auto lines = split(output, "\n");
+      auto lines = split(output, "\n");
+      // Metrics that are newer than the release may be announced, but its history has no samples of them.
+      std::erase_if(lines, [&](std::string_view line) {
+        return line.starts_with("# ") && !contains(answer, split(line, " ").at(2));
+      });
       const auto [line, released] = std::ranges::mismatch(lines, expected, says_the_same);
       EXPECT_TRUE(line == lines.end() && released == expected.end())
           << question << "\nnow:      " << (line == lines.end() ? "" : *line)

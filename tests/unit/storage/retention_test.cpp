@@ -90,8 +90,8 @@ TEST_F(LongHistory, AHostOrANameThatNothingIsLeftOfIsForgotten) {
 }
 
 TEST_F(LongHistory, ASizeCapExpiresTheOldestFirstAndShrinksTheFile) {
-  fill(kMidnight, kMidnight + 3 * kDay, 60, 30);
-  constexpr std::int64_t kCap = 250'000;
+  fill(kMidnight, kMidnight + 4 * kDay, 60, 30);
+  constexpr std::int64_t kCap = 270'000;
   store.close();
   EXPECT_GT(std::filesystem::file_size(store.db()), 2U * kCap);
   store.expire({.max_bytes = kCap});

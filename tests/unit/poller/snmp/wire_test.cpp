@@ -164,7 +164,7 @@ TEST_P(Wire, AHostThatDiesInMidWalkIsPartialAndDoesNotShrinkItsRequests) {
   host.wait(60);
   const PollRecord poll = host.poll();
   EXPECT_EQ(poll.status, Status::partial);
-  EXPECT_EQ(poll.names.size(), by_name ? 31U : 33U);
+  EXPECT_EQ(poll.names.size(), by_name ? 23U : 33U);
   EXPECT_CONTAINS(poll.error, "raise --timeout or timeout in [poll]");
   EXPECT_CONTAINS(poll.error, "raise --retries or retries in [poll]");
   host.before_answer = nullptr;
