@@ -67,6 +67,7 @@ void TableMib::set_name(const std::string& name, std::int64_t count, std::int64_
     ++cells.at(child(mib::hwNames, {0})).number;
   cells[child(kNameCpuTime, index)] = counter64(cpu_cs);
   cells[child(kNameRss, index)] = counter64(rss_kib);
+  cells[child(kNameSwap, index)] = counter64(0);
   if (cells.at(child(mib::hwMemoryMeasure, {0})).number == static_cast<int>(mib::MemoryMeasure::pss))
     cells[child(mib::hwNamePss, index)] = counter64(pss_kib);
 }

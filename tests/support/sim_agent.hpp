@@ -14,6 +14,7 @@ namespace hostwalk::test {
 inline const Oid kNameCount = child(mib::hwNameEntry, {3});
 inline const Oid kNameCpuTime = child(mib::hwNameEntry, {5});
 inline const Oid kNameRss = child(mib::hwNameEntry, {7});
+inline const Oid kNameSwap = child(mib::hwNameEntry, {9});
 
 struct SimValue {
   SnmpType type = SnmpType::null;

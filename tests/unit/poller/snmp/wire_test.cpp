@@ -204,6 +204,15 @@ TEST_P(Wire, AnAgentThatFailsEveryGetbulkIsWalkedWithGetnext) {
   }
 }
 
+TEST_P(Wire, AnOlderAgentWithoutSwapGivesEveryRowAlsoIfItFailsOnTheObjectInItsPlace) {
+  std::erase_if(host.mib.cells, [](const auto& cell) { return starts_with(cell.first, kNameSwap); });
+  const Oid after = child(mib::hwProcessEntry, {2});
+  host.mib.set(after, 1, integer(1));
+  EXPECT_EQ(expect_whole_poll().names.at(0).figures[metric_index("swap")], std::nullopt);
+  host.quirks = {.broken = after};
+  EXPECT_EQ(expect_whole_poll().listed, Listed::all);
+}
+
 TEST_P(Wire, AnAgentThatFailsOnTheObjectAfterTheTableGivesEveryRow) {
   const Oid after = by_name ? child(mib::hwProcessEntry, {2}) : child(mib::host, {6, 1});
   host.mib.set(after, 1, integer(1));
