@@ -1,5 +1,8 @@
 #include "agent/snmp/walks.hpp"
 
+#include <array>
+#include <tuple>
+
 namespace hostwalk::agent {
 namespace {
 
@@ -26,20 +29,25 @@ bool is_in_transaction(const Walks::Walk& walk, Walks::Origin origin) {
 
 }  // namespace
 
+/// Of the walks that stand at one of the names, the likeliest to be the request's. It may be of another
+/// address, as some managers send each request from another port.
 std::list<Walks::Walk>::iterator Walks::find_standing_at(std::span<const OidView> names, Origin origin) {
+  const auto likelihood = [&](const Walk& walk) {
+    const auto stands_at_it = [&](OidView name) { return stands_at(walk, std::array{name}); };
+    const bool is_live = !walk.went_on_from_another_port;
+    return std::tuple(is_in_transaction(walk, origin), std::ranges::all_of(names, stands_at_it), is_live,
+                      is_live && walk.origin.manager == origin.manager);
+  };
   auto found = walks_.end();
   for (auto walk = walks_.begin(); walk != walks_.end(); ++walk) {
     // The manager of a held walk has not been told yet where it stands.
-    if (walk->send_held_answer || walk->origin.manager != origin.manager) continue;
-    const bool is_certain = is_in_transaction(*walk, origin);
-    if ((!is_certain && found != walks_.end()) || !stands_at(*walk, names)) continue;
-    if (is_certain) return walk;
-    found = walk;
+    if (walk->send_held_answer || !stands_at(*walk, names)) continue;
+    if (found == walks_.end() || likelihood(*walk) > likelihood(*found)) found = walk;
   }
   return found;
 }
 
-/// For a request at which no walk of its manager stands: the walk whose snapshots it should get, if any.
+/// For a request at which no walk stands: the walk whose snapshots it should get, if any.
 const Walks::Walk* Walks::find_to_branch_from(std::span<const OidView> names, Origin origin) const {
   const auto latest = [&](const auto& fits) {
     const auto found = std::ranges::find_if(walks_, fits);
@@ -63,15 +71,20 @@ const Walks::Walk* Walks::find_to_branch_from(std::span<const OidView> names, Or
            (each.returned.empty() || precedes(name, each.returned.front()));
   };
   if (const Walk* const walk = latest(covered_it)) return has_passed(*walk) ? walk : nullptr;
-  // The manager sends each request from another port.
-  if (const Walk* const walk = latest([&](const Walk& each) { return stands_at(each, names); })) return walk;
   return !walks_.empty() && has_passed(walks_.front()) ? &walks_.front() : nullptr;
 }
 
 Walks::Walk& Walks::find(std::span<const OidView> names, Origin origin) {
   const auto now = Clock::now();
   if (const auto existing = find_standing_at(names, origin); existing != walks_.end()) {
-    walks_.splice(walks_.begin(), walks_, existing);
+    if (existing->origin.manager == origin.manager) {
+      existing->went_on_from_another_port = false;
+      walks_.splice(walks_.begin(), walks_, existing);
+    } else {
+      // It stays where it is, in case this is another manager after all.
+      existing->went_on_from_another_port = true;
+      walks_.push_front({existing->view, existing->began_at});
+    }
   } else {
     const Walk* const source = find_to_branch_from(names, origin);
     walks_.push_front({source != nullptr ? source->view : View(snapshots_),

@@ -32,6 +32,9 @@ class Walks {
     Clock::time_point used_at, transaction_started;
     std::function<void()> send_held_answer;  ///< set while its answer is held
     Clock::duration held_for{};              ///< over the whole walk
+    /// So it has most likely ended here, and a later walk that reaches this row from its port is not this
+    /// one.
+    bool went_on_from_another_port = false;
   };
 
   Walks(Snapshots& snapshots, const Catalog& catalog) : snapshots_(snapshots), catalog_(catalog) {}

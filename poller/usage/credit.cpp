@@ -152,13 +152,16 @@ Differences differences(const ProcessTable& table, const LastReading& before, co
 }
 
 /// For a counter of our agent's, which does not wrap.
-OptionalInt growth_of_counter(OptionalInt now, std::uint64_t key, const LastReading* before) {
+OptionalInt growth_of_counter(OptionalInt now, std::uint64_t key, const LastReading* before,
+                              std::int64_t most_if_restarted) {
   if (before == nullptr || !now) return std::nullopt;
   const Counter* const earlier = find_counter(before->counters, key);
   if (earlier == nullptr) return before->complete ? now : std::nullopt;  // a new name
   if (earlier->value == Counter::kUnknown) return std::nullopt;
-  // If it fell, the name expired in the agent and came back.
-  return earlier->value > *now ? *now : *now - earlier->value;
+  if (earlier->value <= *now) return *now - earlier->value;
+  // It fell, so the name expired in the agent and came back; unless it has more than it could have used
+  // since.
+  return *now <= most_if_restarted ? now : std::nullopt;
 }
 
 OptionalInt busy_by_host_ticks(const ProcessTable& table, const LastReading& before,
@@ -252,7 +255,8 @@ UsageByName credit_names(const NameTable& table, const LastReading* before, cons
     Figures figures = row.sample.figures;
     for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
       if (kProcessMetrics[i].kind == MetricKind::counter)
-        figures[i] = growth_of_counter(figures[i], row.key_of(i), before);
+        figures[i] = growth_of_counter(figures[i], row.key_of(i), before,
+                                       i == kCpu ? interval.capacity_cs() : INT64_MAX);
     }
     if (figures[kCpu] > interval.limit_cs()) figures[kCpu].reset();
     sums.add(row.sample.label, figures);

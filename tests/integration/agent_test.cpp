@@ -185,6 +185,23 @@ TEST(TenManagers, EachWalkHasOneSnapshot) {
   }
 }
 
+TEST(ThePoller, GetsEachOfManyQuickPollsFromOneSnapshot) {
+  const std::string name = "q" + std::to_string(getpid());
+  Child sleepers({test_program("workload"), "idle", name, "60", "60"});
+  sleepers.await_log("ready");
+  const Standalone agent;
+  const Hostwalk hostwalk;
+  EXPECT_EQ(hostwalk({"poll", "--count", "8", "--interval", "1100ms", agent.address()}).status, 0);
+  // A row from an older snapshot would have a lower counter, or change the number of rows.
+  const Rows totals = hostwalk.rows({"history", "--host", "*"});
+  ASSERT_EQ(totals.size(), 8U);
+  for (const Row& poll : totals) EXPECT_FALSE(poll.is_null("count"));
+  EXPECT_EQ(hostwalk.sql("SELECT count(DISTINCT time) AS n FROM process_history WHERE cpu_percent IS NULL")
+                .at(0)
+                .number("n"),
+            1);
+}
+
 TEST(SharedMemory, EightForksAreEightTimesTheRssAndOnceThePss) {
   const std::string name = "s" + std::to_string(getpid());
   Child forks({test_program("workload"), "shared", name, "8", "100"});

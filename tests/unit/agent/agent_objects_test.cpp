@@ -378,6 +378,20 @@ TEST_F(TwoWalks, AtOneRowAreToldApartByTransactionOrByAddress) {
   }
 }
 
+TEST_F(TwoWalks, OfAManagerThatTakesItsPortsInTurnEachHaveTheirOwnSnapshot) {
+  std::int64_t request = 0;
+  for (const std::string name : {"first", "second", "third"}) {
+    name_all(name);
+    for (SubId pid = 0; pid < 5; ++pid) {
+      const int tries = pid == 2 ? 2 : 1;  // as after a lost reply
+      for (int i = 0; i < tries; ++i) {
+        ++request;
+        EXPECT_EQ(next(pid, {request, 1 + static_cast<std::uint64_t>(request) % 4}), name);
+      }
+    }
+  }
+}
+
 TEST_F(TwoWalks, TheOneThatCatchesUpIsHeldUntilTheOtherHasMovedOn) {
   name_all("old");
   next(0, {1});
