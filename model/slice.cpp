@@ -105,7 +105,7 @@ Usage Slice::usage_of(LabelId name) const {
 std::optional<double> Slice::value(const Usage& usage, std::size_t metric) const {
   const Tally& tally = usage.tallies[metric];
   if (kProcessMetrics[metric].kind == MetricKind::gauge) return tally.high;
-  // For each hundred centiseconds, which makes CPU a percentage, and any other counter an amount a second.
+  // 100 * total / centiseconds is a percentage for CPU, and an amount a second for any other counter.
   return percent(tally.total, measured_cs - partial_cs - tally.unknown_cs);
 }
 

@@ -32,7 +32,7 @@ const std::vector<Oid>& greeting() {
   return names;
 }
 
-/// To follow a reason. A view that hides the processes usually hides the memory too.
+/// Text to append to an error message. A view that hides the processes usually hides the memory too.
 std::string advice_for_processes(const Facts& facts) {
   const usage::Platform& platform = *facts.platform;
   if (platform.mend_for_processes.empty()) return "; this kind of agent has none";

@@ -75,6 +75,9 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
     if (!state.error.empty()) throw Error("{}: {}: {}", host.name(), to_text(state.status), state.error);
     if (quantity.process_metric == kCpu)
       throw Error("{}: no CPU was measured since {}", host.name(), format_local(since));
+    if (quantity.process_metric && kProcessMetrics[*quantity.process_metric].needs_our_agent)
+      throw Error("{}: its latest poll has no {} by name, which needs a recent hostwalk-agent", host.name(),
+                  quantity.name);
     throw Error("{}: the host does not report that", host.name());
   }
 

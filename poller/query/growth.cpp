@@ -61,7 +61,10 @@ std::optional<double> rise_under_daily_cycle(const GrowthParts& parts, const Gro
     const auto earlier = low_of(day_before[i], name);
     // The part in which the history begins is not all there.
     const auto length = [](const Slice& part) { return part.last_poll - part.first_poll; };
-    if (!low || !earlier || length(day_before[i]) < length(parts[i]) / 2) continue;
+    // Nor can a cycle be seen where only whole days are left.
+    if (!low || !earlier || day_before[i].resolution == Resolution::day ||
+        length(day_before[i]) < length(parts[i]) / 2)
+      continue;
     lows.push_back(*low);
     earlier_lows.push_back(*earlier);
     rises.push_back(kib_per_hour(*earlier, *low));

@@ -51,7 +51,7 @@ void add_to_footer(Report& report, const std::string& title, const Sparklines& l
 class HistoryCommand {
  public:
   HistoryCommand(Fleet& fleet, const Query& query)
-      : fleet_(fleet), query_(query), is_total_(query.names.empty()), fields_(released_fields(query)) {}
+      : fleet_(fleet), query_(query), is_total_(query.names.empty()), fields_(leading_fields(query)) {}
 
   Report run() {
     report_.columns = fields_.columns();
@@ -62,7 +62,9 @@ class HistoryCommand {
     report_.set_title("mem_kib", memory_title(chosen));
     for (const FleetHost* host : chosen) add_host(*host);
     note_widening(report_, widened_);
-    if (!has_rows_ && !chosen.empty()) {
+    if (widened_ != Resolution::poll && report_.rows.size() == rows_)
+      report_.set_title("cpu_peak_percent", "PEAK%");
+    if (rows_ == 0 && !chosen.empty()) {
       report_.notes.push_back(!was_polled_
                                   ? nothing_found(query_, chosen)
                                   : fmt::format("No process that matches --name {} ran in that window; "
@@ -73,7 +75,7 @@ class HistoryCommand {
   }
 
  private:
-  static std::vector<std::string_view> released_fields(const Query& query) {
+  static std::vector<std::string_view> leading_fields(const Query& query) {
     std::vector<std::string_view> fields{
         "time", "host", "name", "cpu_percent", "mem_kib", "count", "cpu_peak_percent"};
     if (query.spans) fields.insert(fields.end(), {"since", "until"});
@@ -116,7 +118,7 @@ class HistoryCommand {
         row.name = is_total_ ? nullptr : &fleet_.label(names[i]);
         row.show(slice, slice.usage_of(names[i]));
         fleet_.add_row(report_, fields_.cells(row));
-        has_rows_ = true;
+        ++rows_;
         if (i >= sparklines.size()) continue;
         sparklines[i].cpu.add(row.metrics[kCpu].value);
         sparklines[i].memory.add(row.metrics[kMem].value);
@@ -140,7 +142,7 @@ class HistoryCommand {
   std::unordered_map<LabelId, bool> verdicts_;
   Resolution widened_ = Resolution::poll;
   bool was_polled_ = false;
-  bool has_rows_ = false;
+  std::size_t rows_ = 0;  ///< also those that have been written already
 };
 
 }  // namespace

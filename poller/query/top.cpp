@@ -62,11 +62,11 @@ class TopCommand {
         ranking_(fleet, query) {}
 
   Report run() {
-    std::vector<std::string_view> released{
+    std::vector<std::string_view> leading_fields{
         "host", "name", "cpu_percent", "cpu_peak_percent", "cpu_host_percent", "mem_kib", "count", "time"};
-    if (query_.fleet) released.emplace_back("hosts");
-    if (query_.by_growth) released.emplace_back("growth_kib_per_hour");
-    const UsageFields fields(released);
+    if (query_.fleet) leading_fields.emplace_back("hosts");
+    if (query_.by_growth) leading_fields.emplace_back("growth_kib_per_hour");
+    const UsageFields fields(leading_fields);
     Report report{fields.columns()};
     const auto chosen = fleet_.select(query_, report);
     UnixTime newest = 0;
@@ -88,7 +88,7 @@ class TopCommand {
     report.set_title("mem_kib", memory_title(query_.fleet ? chosen : shown));
     if (query_.fleet) report.hide_in_table("host");
     if (over_window_ || widened_ != Resolution::poll) report.set_title("cpu_peak_percent", "PEAK%");
-    if (query_.at && !query_.fleet)
+    if (query_.at && !query_.fleet && (widened_ == Resolution::poll || is_ranked_by_spikes(rows)))
       report.set_title(is_ranked_by_spikes(rows) ? "cpu_peak_time" : "time",
                        is_ranked_by_spikes(rows) ? "PEAK AT" : "POLLED");
     if (!chosen.empty()) add_notes(report, chosen, rows);
@@ -158,10 +158,11 @@ class TopCommand {
       return "CPU is not known here: it takes two readings of one boot, 32 s apart on stock snmpd. Poll "
              "again.";
     const Metric& metric = kProcessMetrics[query_.by];
-    return metric.needs_our_agent
-               ? fmt::format("{} is not known here: it comes only from a recent hostwalk-agent.",
-                             metric.field)
-               : "";
+    return metric.needs_our_agent ? fmt::format(
+                                        "{} is not known here: it needs hostwalk-agent on the host, and both "
+                                        "that and the poller must be recent.",
+                                        metric.field)
+                                  : "";
   }
 
   Fleet& fleet_;

@@ -6,7 +6,7 @@ namespace {
 // Around snmpd's 30 s cache, from the last change of the table.
 constexpr std::int64_t kSurelyCachedCs = 2900;
 constexpr std::int64_t kSurelyReloadedCs = 3200;
-constexpr std::int64_t kUnchangedIsReadingCs = 3500;
+constexpr std::int64_t kUnchangedCountsAsFreshAfterCs = 3500;
 
 LastReading remember(const ProcessTable& table, const Clocks& clocks) {
   LastReading reading{.clocks = clocks,
@@ -127,8 +127,10 @@ Tracker::Age Tracker::judge_age(const LastReading& now, bool from_net_snmp) {
 
   const std::int64_t age = age_of_reading_cs();
   if (!before->complete || !now.complete)
-    return age < kUnchangedIsReadingCs && nothing_moved(*before, now) ? Age::perhaps_as_before : Age::fresh;
-  if (age < kUnchangedIsReadingCs && before->mem_kib == now.mem_kib && before->counters == now.counters) {
+    return age < kUnchangedCountsAsFreshAfterCs && nothing_moved(*before, now) ? Age::perhaps_as_before
+                                                                               : Age::fresh;
+  if (age < kUnchangedCountsAsFreshAfterCs && before->mem_kib == now.mem_kib &&
+      before->counters == now.counters) {
     state_.caching = Caching::yes;
     return Age::same_as_before;
   }

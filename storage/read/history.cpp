@@ -144,7 +144,7 @@ std::vector<UnixTime> History::days(const Host& host, Window window) {
 }
 
 Resolution History::visit_day(const Host& host, UnixTime midnight, const Visit& visit) {
-  // Everything is read before anything is handed over, because the reader may release() the moment.
+  // The reader may end the transaction by calling release(), so all rows are read first.
   const UnixTime from = std::max(midnight, floor_to(visit.window.since, kHour));
   const UnixTime to = std::min(midnight + kDay - 1, visit.window.until);
   std::optional<StoredDay> day = read_day(db_, host.id, midnight, midnight);

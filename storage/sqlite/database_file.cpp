@@ -144,9 +144,8 @@ void keep_old_file(const std::string& path, const std::vector<std::string>& prob
 void upgrade(const std::string& path) try {
   const std::int64_t old_size = size_of(path);
   log::info(
-      "upgrading {} ({}) to storage version {}; this needs about a third as much free space, and can be "
-      "interrupted",
-      path, format_kib(old_size / 1024), kSchemaVersion);
+      "upgrading {} ({}) to schema version {}; this needs about {} of free space, and can be interrupted",
+      path, format_kib(old_size / 1024), kSchemaVersion, format_kib(old_size / 1024 / 3 + 1024));
   replace_database(path, [&](const std::string& draft) {
     Connection older(path, Connection::Mode::write);
     older.run_script("PRAGMA cache_size = -32000; SELECT count(*) FROM sqlite_schema");

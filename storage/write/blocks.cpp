@@ -30,7 +30,8 @@ void replace_with_gap(Connection& db, std::int64_t id, std::int64_t host_id, Uni
                       OptionalInt(), OptionalInt());
 }
 
-/// For an hour that is known to have blocks of that stage. If it has none, whoever asked would ask for ever.
+/// For an hour that is known to have blocks of that stage. Finding none means a damaged index, and throws, or
+/// the caller would loop.
 std::vector<std::int64_t> blocks_of_hour(Connection& db, std::int64_t host_id, Stage stage, UnixTime hour) {
   std::vector<std::int64_t> ids = block_ids(db, host_id, stage, hour, hour);
   if (ids.empty()) db.fail_as_damaged("a block is missing from an index");

@@ -164,11 +164,12 @@ void Writer::write_one(const PollRecord& record, const Judge& judge) {
   write_events(state, record, judge);
   put_host(db(), host);
 
-  const bool is_due = hour_in_progress_.contains(host.id);
+  // hour_in_progress_ has exactly the hosts that wait in packing_due_.
+  const bool is_queued = hour_in_progress_.contains(host.id);
   const bool has_its_turn =
       time_before != 0 && packing_turn(host, time_before) != packing_turn(host, record.time);
-  if (is_due || has_its_turn) hour_in_progress_[host.id] = floor_to(record.time, kHour);
-  if (has_its_turn && !is_due) packing_due_.push_back(host.id);
+  if (is_queued || has_its_turn) hour_in_progress_[host.id] = floor_to(record.time, kHour);
+  if (has_its_turn && !is_queued) packing_due_.push_back(host.id);
 }
 
 Poll Writer::poll_to_store(const PollRecord& record, Host& host) {
