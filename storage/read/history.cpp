@@ -143,16 +143,16 @@ std::vector<UnixTime> History::days(const Host& host, Window window) {
                      host.id, floor_to(window.since, kDay), window.until);
 }
 
-Resolution History::visit_day(const Host& host, UnixTime midnight, const Visit& visit) {
+Resolution History::visit_day(const Host& host, UnixTime day, const Visit& visit) {
   // The reader may end the transaction by calling release(), so all rows are read first.
-  const UnixTime from = std::max(midnight, floor_to(visit.window.since, kHour));
-  const UnixTime to = std::min(midnight + kDay - 1, visit.window.until);
-  std::optional<StoredDay> day = read_day(db_, host.id, midnight, midnight);
+  const UnixTime from = std::max(day, floor_to(visit.window.since, kHour));
+  const UnixTime to = std::min(day + kDay - 1, visit.window.until);
+  std::optional<StoredDay> whole_day = read_day(db_, host.id, day, day);
   std::vector<StoredBlock> blocks = read_blocks(db_, host.id, Stage::open, from, to);
-  if (day && day->has_hours && !fits(*day, visit)) {
+  if (whole_day && whole_day->has_hours && !fits(*whole_day, visit)) {
     for (const Stage stage : {Stage::finished, Stage::expired})
       std::ranges::move(read_blocks(db_, host.id, stage, from, to), std::back_inserter(blocks));
-    day.reset();
+    whole_day.reset();
   }
   std::erase_if(blocks, [&](const Block& block) { return !overlaps(block.coverage, visit.window); });
   std::ranges::sort(blocks, {},
@@ -170,7 +170,7 @@ Resolution History::visit_day(const Host& host, UnixTime midnight, const Visit& 
     slice.resolution = resolution;
     visit.take(slice);
   };
-  if (day && overlaps(day->coverage, visit.window)) take_rollup(*day, Resolution::day);
+  if (whole_day && overlaps(whole_day->coverage, visit.window)) take_rollup(*whole_day, Resolution::day);
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     const StoredBlock& block = blocks[i];
     if (visit.reach) visit.reach(block.coverage.first_poll);

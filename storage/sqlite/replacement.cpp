@@ -33,7 +33,7 @@ void replace_database(const std::string& path, const std::function<void(const st
   struct stat old{};
   const bool replaces = stat(path.c_str(), &old) == 0;
   const Descriptor file(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0644));
-  require(static_cast<bool>(file));
+  require(file.get() >= 0);
   try {
     if (replaces) {
       // Only root can give a file away, but a member of its group can keep that.

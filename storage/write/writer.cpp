@@ -18,7 +18,7 @@ constexpr std::int64_t kPollsBetweenPackings = 12;
 /// New polls wait for one step of packing at most.
 constexpr std::chrono::milliseconds kStepTime(20);
 /// By then, a host that is polled each minute has had its own turn to finish the hour before.
-constexpr std::int64_t kFinishLeftHoursAfter = 15 * 60;
+constexpr std::int64_t kFinishLeftHoursAfter = kHour / 4;
 
 /// Rises by one every twelve intervals, at a time that differs from host to host.
 std::int64_t packing_turn(const Host& host, UnixTime time) {
@@ -205,29 +205,29 @@ Writer::HostState& Writer::find_host(const std::string& name) {
   return hosts_[name] = std::move(host);
 }
 
-void Writer::write_events(HostState& state, const PollRecord& record, const Judge& judge) {
-  Host& host = state.row;
+void Writer::write_events(HostState& host, const PollRecord& record, const Judge& judge) {
+  Host& row = host.row;
   const auto add = [&](std::string_view kind, std::string_view text, std::string_view alert = {}) {
-    tables().events.put(db(), host.id, record.time, kind, text, TextOrNull{alert}, OptionalInt());
+    tables().events.put(db(), row.id, record.time, kind, text, TextOrNull{alert}, OptionalInt());
   };
-  if (answered(record.status) && host.down_since) {
-    const std::chrono::seconds length(std::max<std::int64_t>(record.time - *host.down_since, 0));
+  if (answered(record.status) && row.down_since) {
+    const std::chrono::seconds length(std::max<std::int64_t>(record.time - *row.down_since, 0));
     add("recovery", fmt::format("answers again after {}", format_duration(length)));
-    host.down_since.reset();
-  } else if (!answered(record.status) && record.status != Status::lost && !host.down_since) {
+    row.down_since.reset();
+  } else if (!answered(record.status) && record.status != Status::lost && !row.down_since) {
     add("outage", record.error);
-    host.down_since = record.time;
+    row.down_since = record.time;
   }
   for (const Event& event : record.events) add(event.kind, event.text);
   if (!judge) return;
-  WatchState watches{state.alerts, host.has_proc_lines};
+  WatchState watches{host.alerts, row.has_proc_lines};
   for (const Event& event : judge(record, watches)) add(event.kind, event.text, event.alert);
-  host.has_proc_lines = watches.has_proc_lines;
-  if (watches.alerts == state.alerts) return;
-  state.alerts = std::move(watches.alerts);
-  db().run("DELETE FROM alerts WHERE host_id = ?", host.id);
-  for (const auto& [name, alert] : state.alerts)
-    tables().alerts.put(db(), host.id, name, alert.since, alert.firing);
+  row.has_proc_lines = watches.has_proc_lines;
+  if (watches.alerts == host.alerts) return;
+  host.alerts = std::move(watches.alerts);
+  db().run("DELETE FROM alerts WHERE host_id = ?", row.id);
+  for (const auto& [name, alert] : host.alerts)
+    tables().alerts.put(db(), row.id, name, alert.since, alert.firing);
 }
 
 }  // namespace hostwalk::storage

@@ -120,8 +120,8 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
     const std::int64_t mem_kib = program.cpu_percent > 0
                                      ? std::llround(static_cast<double>(program.mem_kib) * (0.9 + 0.1 * load))
                                      : program.mem_kib;
-    poll.names.push_back({program.name, std::llround(60 * program.cpu_percent * load),
-                          program.count > 0 ? mem_kib : OptionalInt(), program.count});
+    poll.names.emplace_back(program.name, std::llround(60 * program.cpu_percent * load),
+                            program.count > 0 ? mem_kib : OptionalInt(), program.count);
     used_kib += mem_kib;
   }
   const std::int64_t available_kib = std::max(machine.total_kib - used_kib, 200 * kMib);

@@ -20,7 +20,7 @@ class DatabaseFile : public testing::Test {
     for (std::int64_t minute = 0; minute < 180; ++minute) {
       auto poll = poll_of("web1", kMidnight + 60 * minute, 6000, {{"idle", 0, 5, 1}});
       for (int name = 0; name < 30; ++name)
-        poll.names.push_back({"n" + std::to_string(name), 1 + minute, 1000, 1});
+        poll.names.emplace_back("n" + std::to_string(name), 1 + minute, 1000, 1);
       store.write({poll});
     }
     store.close();
@@ -107,7 +107,7 @@ TEST_F(DatabaseFile, InfoShowsSpanSizeAndGrowth) {
   for (std::int64_t minute = 180; minute < 180 + 1440; ++minute) {
     auto& poll = next_day.emplace_back(poll_of("web1", kMidnight + 60 * minute, 6000, {{"idle", 0, 5, 1}}));
     for (int name = 0; name < 30; ++name)
-      poll.names.push_back({"n" + std::to_string(name), 1 + minute % 180, 1000, 1});
+      poll.names.emplace_back("n" + std::to_string(name), 1 + minute % 180, 1000, 1);
   }
   store.write(next_day);
   store.close();

@@ -38,7 +38,7 @@ int main(int argc, char** argv) try {
       round[host].names.clear();
       for (std::int64_t name = 0; name < kNames; ++name) {
         const NameFigures figures = hosts[host].next(name);
-        round[host].names.push_back({process_name(name), figures.cpu_cs, figures.mem_kib, figures.count});
+        round[host].names.emplace_back(process_name(name), figures.cpu_cs, figures.mem_kib, figures.count);
       }
     }
     writer.write(round);

@@ -67,7 +67,7 @@ class RandomFleet {
       if (sample.cpu_cs() && below(3) == 0) sample.figures[kCpu] = below(2 * *elapsed_cs);
       if (!partial || below(2) == 0) poll.names.push_back(sample);
     }
-    if (elapsed_cs && below(6) == 0) poll.names.push_back({"short-lived", 1 + below(*elapsed_cs), 0, 0});
+    if (elapsed_cs && below(6) == 0) poll.names.emplace_back("short-lived", 1 + below(*elapsed_cs), 0, 0);
     if (partial) poll.listed = Listed::some;
     poll.memory = settle({.total_kib = 1'000'000'000, .available_kib = below(1'000'000'000)}, {});
     return poll;

@@ -19,7 +19,7 @@ class LongHistory : public testing::Test {
       auto& poll =
           polls.emplace_back(poll_of("web1", time, interval * 100, {{"db", interval * 10, 1000, 1}}));
       for (int name = 0; name < names; ++name)
-        poll.names.push_back({"n" + std::to_string(name), 1 + name, time % 9973, 1});
+        poll.names.emplace_back("n" + std::to_string(name), 1 + name, time % 9973, 1);
     }
     store.write(polls);
     store.now = polls.back().time;

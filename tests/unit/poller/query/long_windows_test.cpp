@@ -24,7 +24,7 @@ class LongWindows : public testing::Test {
 };
 
 TEST_F(LongWindows, PressureAndSwapKeepTheirOwnPeaksAwayFromTheFullestPoll) {
-  fill(4 * 60, 1, [](PollRecord& poll, std::int64_t minute) {
+  fill(240, 1, [](PollRecord& poll, std::int64_t minute) {
     const bool is_short = minute >= 10 && minute < 20;
     poll.memory = settle({.total_kib = 100,
                           .available_kib = minute == 40 ? 1 : 50,
@@ -45,7 +45,7 @@ TEST_F(LongWindows, PressureAndSwapKeepTheirOwnPeaksAwayFromTheFullestPoll) {
 }
 
 TEST_F(LongWindows, AtASpikeWhosePollsHaveExpiredItsNameLeadsAndAtOtherTimesItDoesNot) {
-  fill(4 * 60, 1, [](PollRecord& poll, std::int64_t minute) {
+  fill(240, 1, [](PollRecord& poll, std::int64_t minute) {
     poll.names = {{"steady", 3000, 1, 1},
                   {"backup", minute >= 20 && minute < 23 ? 18'000 + minute : 0, 1, 1}};
   });

@@ -2,6 +2,7 @@
 
 #include "mibs/standard_oids.hpp"
 #include "poller/usage/baseline.hpp"
+#include "poller/usage/credit.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/fake_host.hpp"
 
@@ -218,6 +219,15 @@ TEST(CpuProperty, HonestCountersAreCreditedExactly) {
     for (const auto& [name, cpu_cs] : used)
       ASSERT_EQ(sample_of(poll, name).cpu_cs(), cpu_cs) << "round " << round;
   }
+}
+
+TEST(NameCounters, OneThatFallsHasStartedAgainUnlessItHasMoreThanTheHostCouldHaveUsed) {
+  usage::LastReading before{.complete = true};
+  before.counters = {{1, 9000}, {2, 9000}};
+  const usage::NameTable table{.rows = {{{"restarted", 50, 1, 1}, 1}, {{"stale", 3000, 1, 1}, 2}}};
+  const PollRecord poll{.names = usage::credit_names(table, &before, {.elapsed_cs = 100, .cpus = 2}).names};
+  EXPECT_EQ(sample_of(poll, "restarted").cpu_cs(), 50);
+  EXPECT_EQ(sample_of(poll, "stale").cpu_cs(), std::nullopt);
 }
 
 }  // namespace
