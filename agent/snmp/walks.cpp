@@ -77,6 +77,13 @@ const Walks::Walk* Walks::find_to_branch_from(std::span<const OidView> names, Or
 Walks::Walk& Walks::find(std::span<const OidView> names, Origin origin) {
   const auto now = Clock::now();
   if (const auto existing = find_standing_at(names, origin); existing != walks_.end()) {
+    if (existing->went_on_from_another_port) {
+      // The manager asks again after a lost reply, so the walk that gave that reply will not go on either.
+      for (Walk& walk : walks_) {
+        walk.went_on_from_another_port |= std::ranges::equal(walk.transaction_began_at, names.front()) &&
+                                          !walk.view.has_other_processes_than(existing->view);
+      }
+    }
     if (existing->origin.manager == origin.manager) {
       existing->went_on_from_another_port = false;
       walks_.splice(walks_.begin(), walks_, existing);
