@@ -50,9 +50,9 @@ add_executable(make_history browser/make_history.cpp)
 target_compile_options(make_history PRIVATE -O1)
 target_link_libraries(make_history PRIVATE hostwalk_poller)
 add_test(NAME WebPage.InChromium COMMAND node --test-reporter=spec ${CMAKE_CURRENT_SOURCE_DIR}/browser/page.test.js)
-# The longest test starts first, and keeps a browser and a server busy.
+# The longest test starts first, and keeps a browser and a server busy; under the sanitizers, for minutes.
 set_tests_properties(WebPage.InChromium PROPERTIES
-  LABELS browser COST 100 PROCESSORS 2 ENVIRONMENT HOSTWALK_BUILD=${PROJECT_BINARY_DIR})
+  LABELS browser COST 100 PROCESSORS 2 TIMEOUT 480 ENVIRONMENT HOSTWALK_BUILD=${PROJECT_BINARY_DIR})
 
 add_executable(fill_history EXCLUDE_FROM_ALL bench/fill/fill_history.cpp)
 target_compile_options(fill_history PRIVATE -O2)
