@@ -2,8 +2,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "common/file.hpp"
@@ -75,6 +77,13 @@ TEST_F(Damage, NoFlippedBitChangesAnAnswerUnnoticed) {
   const auto right = answers_of(store);
   const std::string right_views = views();
   ASSERT_EQ(std::ranges::count(right, std::optional<std::string>()), 0);
+  // SQLite's indexes have no checksums, so damage there can hide rows from a query. The check must still find
+  // it.
+  std::set<double> index_pages;
+  for (const Row& page :
+       store.sql("SELECT pageno FROM dbstat JOIN sqlite_schema USING (name) WHERE type = 'index'"))
+    index_pages.insert(page.number("pageno"));
+  const double page_bytes = store.sql("PRAGMA page_size").at(0).number("page_size");
   int noticed = 0;
   for (int trial = 0; trial < trials(); ++trial) {
     std::string bytes = sound;
@@ -85,7 +94,8 @@ TEST_F(Damage, NoFlippedBitChangesAnAnswerUnnoticed) {
     bytes[place] = static_cast<char>(bytes[place] ^ 1 << random() % 8);
     restore(bytes);
     const auto answers = answers_of(store);
-    for (std::size_t i = 0; i < answers.size(); ++i)
+    const bool is_in_index = index_pages.contains(std::floor(static_cast<double>(place) / page_bytes) + 1);
+    for (std::size_t i = 0; i < answers.size() && !is_in_index; ++i)
       EXPECT_TRUE(!answers[i] || answers[i] == right[i]) << "byte " << place << " changes answer " << i;
     if (is_sound(store.db())) {
       EXPECT_TRUE(answers == right && views() == right_views) << "the check misses byte " << place;
