@@ -196,10 +196,12 @@ TEST(ThePoller, GetsEachOfManyQuickPollsFromOneSnapshot) {
   const Rows totals = hostwalk.rows({"history", "--host", "*"});
   ASSERT_EQ(totals.size(), 8U);
   for (const Row& poll : totals) EXPECT_FALSE(poll.is_null("count"));
-  EXPECT_EQ(hostwalk.sql("SELECT count(DISTINCT time) AS n FROM process_history WHERE cpu_percent IS NULL")
-                .at(0)
-                .number("n"),
-            1);
+  // A late poll may find the same snapshot as the one before, but then no name has CPU.
+  EXPECT_TRUE(
+      hostwalk
+          .sql(
+              "SELECT time FROM process_history GROUP BY time HAVING count(cpu_percent) NOT IN (0, count(*))")
+          .empty());
 }
 
 TEST(SharedMemory, EightForksAreEightTimesTheRssAndOnceThePss) {

@@ -114,7 +114,8 @@ TEST_F(Damage, AnUpgradeThatIsKilledAtAnyMomentLosesNothing) {
   int drafts = 0;
   for (int trial = 0; trial < trials(); ++trial) {
     restore(version_1);
-    Child upgrade(store.command({"db", "upgrade"}));
+    // The leak checker can hang a program that is killed while it runs.
+    Child upgrade(store.command({"db", "upgrade"}), {"ASAN_OPTIONS=detect_leaks=0"});
     std::this_thread::sleep_for(whole * 1.1 * trial / trials());
     upgrade.stop(SIGKILL);
     drafts += fs::exists(store.db() + "-new") ? 1 : 0;
@@ -150,24 +151,33 @@ PollRecord numbered_poll(int host, std::int64_t number) {
   return poll;
 }
 
-/// Goes on from the stored counters, as a poller does. It packs and expires for most of its time.
-[[noreturn]] void write_until_killed(const std::string& path, int ready) try {
-  storage::Writer writer(path);
-  std::int64_t number = parse_number<std::int64_t>(writer.baselines()["host0"]).value_or(0);
-  close(ready);
-  for (const std::int64_t end = number + 100'000; number < end; ++number) {
+/// It packs and expires for most of its time.
+void write_rounds(storage::Writer& writer, std::int64_t first, std::int64_t count) {
+  for (std::int64_t number = first; number < first + count; ++number) {
     writer.write(std::array{numbered_poll(0, number), numbered_poll(1, number), numbered_poll(2, number)});
     while (writer.tidy({std::chrono::hours(3), std::chrono::days(2)}, kMidnight + 600 * number)) {
     }
   }
+}
+
+/// Goes on from the stored counters, as a poller does.
+[[noreturn]] void write_until_killed(const std::string& path, int ready) try {
+  storage::Writer writer(path);
+  const std::int64_t number = parse_number<std::int64_t>(writer.baselines()["host0"]).value_or(0);
+  close(ready);
+  write_rounds(writer, number, 100'000);
   _exit(0);
 } catch (...) {
   _exit(1);
 }
 
 TEST_F(Damage, KillsDuringPackingAndExpiryLoseAndDoubleNothing) {
-  std::int64_t polls = 0;
-  for (int trial = 0; trial < trials() || polls < 4 * kDay / 600; ++trial) {
+  // By then there are polls and hours to expire.
+  constexpr std::int64_t kBeforeKills = 3 * kDay / 600 + 1;
+  write_rounds(store.writer(), 0, kBeforeKills);
+  store.close();
+  std::int64_t polls = kBeforeKills;
+  for (int trial = 0; trial < trials() || polls == kBeforeKills; ++trial) {
     std::array<int, 2> ready{};
     ASSERT_EQ(pipe(ready.data()), 0);
     const pid_t writer = fork();
@@ -191,7 +201,7 @@ TEST_F(Damage, KillsDuringPackingAndExpiryLoseAndDoubleNothing) {
     query::Fleet fleet(Words{store.db()});
     Report unused;
     const auto hosts = fleet.select(query::Query({}, 0), unused);
-    ASSERT_EQ(hosts.size(), polls > 0 ? 3U : 0U);
+    ASSERT_EQ(hosts.size(), 3U);
     for (const query::FleetHost* host : hosts) {
       const Slice sum = fleet.sum(*host, {});
       ASSERT_EQ(sum.measured_cs, 60'000 * polls);
