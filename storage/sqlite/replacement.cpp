@@ -26,28 +26,26 @@ void remove_database(const std::string& path) {
 
 void replace_database(const std::string& path, const std::function<void(const std::string& draft)>& fill) {
   const std::string draft = path + "-new";
-  const auto require = [&](bool worked) {
-    if (!worked) throw Error("cannot create the database {}: {}", draft, errno_text(errno));
-  };
+  const auto failure = [&] { return Error("cannot create the database {}: {}", draft, errno_text(errno)); };
   remove_database(draft);
   struct stat old{};
   const bool replaces = stat(path.c_str(), &old) == 0;
   const Descriptor file(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0644));
-  require(file.get() >= 0);
+  if (file.get() < 0) throw failure();
   try {
     if (replaces) {
       // Only root can give a file away, but a member of its group can keep that.
       [[maybe_unused]] const int result =
           fchown(file.get(), geteuid() == 0 ? old.st_uid : geteuid(), old.st_gid);
-      require(fchmod(file.get(), old.st_mode) == 0);
+      if (fchmod(file.get(), old.st_mode) != 0) throw failure();
     }
     fill(draft);
     // Now, while no reader can have it open: the change needs the file to itself.
     Connection(draft, Connection::Mode::write).run("PRAGMA journal_mode = WAL");
     remove_companions(draft);
-    require(fsync(file.get()) == 0);
+    if (fsync(file.get()) != 0) throw failure();
     remove_companions(path);
-    require(std::rename(draft.c_str(), path.c_str()) == 0);
+    if (std::rename(draft.c_str(), path.c_str()) != 0) throw failure();
   } catch (...) {
     remove_database(draft);
     throw;
