@@ -6,8 +6,10 @@ target_link_libraries(hostwalk_usage PUBLIC hostwalk_model PRIVATE Boost::header
 
 file(GLOB sources CONFIGURE_DEPENDS alerts/*.cpp collect/*.cpp config/*.cpp query/*.cpp snmp/*.cpp)
 add_library(hostwalk_poller STATIC ${sources})
-target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers CURL::libcurl
-  PRIVATE Boost::json EXPAT::EXPAT PkgConfig::YAML)
+target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers
+  PRIVATE ${CMAKE_DL_LIBS} Boost::json EXPAT::EXPAT PkgConfig::YAML)
+# libcurl is loaded at its first use; config/libcurl.hpp says why.
+target_include_directories(hostwalk_poller SYSTEM PUBLIC ${CURL_INCLUDE_DIRS})
 target_compile_definitions(hostwalk_poller PUBLIC BOOST_ASIO_NO_DEPRECATED)
 
 file(GLOB page CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js web/page/*.svg)

@@ -1,23 +1,22 @@
 #include "poller/config/outputs.hpp"
 
-#include <curl/curl.h>
-
 #include <memory>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "poller/config/libcurl.hpp"
 
 namespace hostwalk::config {
 namespace {
 
 /// Empty if the URL is not valid.
 std::string url_part(const std::string& url, CURLUPart part) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(libcurl().url(), libcurl().url_cleanup);
   char* text = nullptr;
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
-      curl_url_get(parsed.get(), part, &text, CURLU_DEFAULT_PORT) != CURLUE_OK)
+  if (libcurl().url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
+      libcurl().url_get(parsed.get(), part, &text, CURLU_DEFAULT_PORT) != CURLUE_OK)
     return {};
-  const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
+  const std::unique_ptr<char, decltype(&curl_free)> owner(text, libcurl().free);
   return text;
 }
 

@@ -1,13 +1,13 @@
 #include "poller/export/http_client.hpp"
 
-#include <curl/curl.h>
-
 #include "common/error.hpp"
-
 #include "common/text.hpp"
+#include "poller/config/libcurl.hpp"
 
 namespace hostwalk::exports {
 namespace {
+
+using config::libcurl;
 
 std::size_t keep_start(char* bytes, std::size_t /*one*/, std::size_t length, void* text) {
   constexpr std::size_t kMostKept = 200;
@@ -24,11 +24,11 @@ int is_cancelled(void* flag, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_
 }  // namespace
 
 struct HttpClient::Handles {
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, curl_slist_free_all};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl{curl_easy_init(), curl_easy_cleanup};
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, libcurl().slist_free_all};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl{libcurl().easy_init(), libcurl().easy_cleanup};
 
   void add_header(const std::string& line) {
-    headers.reset(curl_slist_append(headers.release(), line.c_str()));
+    headers.reset(libcurl().slist_append(headers.release(), line.c_str()));
   }
 };
 
@@ -38,18 +38,18 @@ HttpClient::HttpClient(const config::HttpTarget& target, const std::vector<std::
   for (const std::string& header : headers) handles_->add_header(header);
   handles_->add_header("Expect:");
   if (target.bearer_token) handles_->add_header("Authorization: Bearer " + *target.bearer_token);
-  if (target.user) curl_easy_setopt(curl, CURLOPT_USERNAME, target.user->c_str());
-  if (target.password) curl_easy_setopt(curl, CURLOPT_PASSWORD, target.password->c_str());
-  if (target.ca_file) curl_easy_setopt(curl, CURLOPT_CAINFO, target.ca_file->c_str());
-  curl_easy_setopt(curl, CURLOPT_URL, target.url.c_str());
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, handles_->headers.get());
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, "hostwalk/" HOSTWALK_VERSION);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 5L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT, 10L);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
+  if (target.user) libcurl().easy_setopt(curl, CURLOPT_USERNAME, target.user->c_str());
+  if (target.password) libcurl().easy_setopt(curl, CURLOPT_PASSWORD, target.password->c_str());
+  if (target.ca_file) libcurl().easy_setopt(curl, CURLOPT_CAINFO, target.ca_file->c_str());
+  libcurl().easy_setopt(curl, CURLOPT_URL, target.url.c_str());
+  libcurl().easy_setopt(curl, CURLOPT_HTTPHEADER, handles_->headers.get());
+  libcurl().easy_setopt(curl, CURLOPT_USERAGENT, "hostwalk/" HOSTWALK_VERSION);
+  libcurl().easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  libcurl().easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 5L);
+  libcurl().easy_setopt(curl, CURLOPT_TIMEOUT, 10L);
+  libcurl().easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
+  libcurl().easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  libcurl().easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
 }
 
 HttpClient::~HttpClient() = default;
@@ -58,14 +58,14 @@ std::optional<HttpClient::Refusal> HttpClient::post(const std::string& body,
                                                     const std::atomic<bool>& cancelled) {
   CURL* const curl = handles_->curl.get();
   std::string answer;
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &cancelled);
-  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK)
-    throw Error("{}", curl_easy_strerror(code));
+  libcurl().easy_setopt(curl, CURLOPT_POSTFIELDS, body.data());
+  libcurl().easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  libcurl().easy_setopt(curl, CURLOPT_WRITEDATA, &answer);
+  libcurl().easy_setopt(curl, CURLOPT_XFERINFODATA, &cancelled);
+  if (const CURLcode code = libcurl().easy_perform(curl); code != CURLE_OK)
+    throw Error("{}", libcurl().easy_strerror(code));
   long status = 0;
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  libcurl().easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   if (status / 100 == 3)
     throw Error("HTTP status {}; redirects are not followed, so give the final URL", status);
   if (status == 429 || (status / 100 != 2 && status / 100 != 4)) throw Error("HTTP status {}", status);

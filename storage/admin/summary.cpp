@@ -1,17 +1,9 @@
-#include <filesystem>
-
 #include "storage/admin/inspection.hpp"
 #include "storage/sqlite/database_file.hpp"
 #include "storage/sqlite/rows.hpp"
 
 namespace hostwalk::storage {
 namespace {
-
-std::int64_t file_bytes(const std::string& path) {
-  std::error_code missing;
-  const std::uintmax_t size = std::filesystem::file_size(path, missing);
-  return missing ? 0 : static_cast<std::int64_t>(size);
-}
 
 /// The host's hour with the most polls since `since`, as it is or will be packed.
 Block fullest_hour(Connection& db, std::int64_t host_id, UnixTime since) {
@@ -82,7 +74,7 @@ Summary summarise(const std::string& path) {
   Connection db = open_for_reading(path);
   db.run("BEGIN");
   Summary summary{.schema = version,
-                  .size_bytes = file_bytes(path) + file_bytes(path + "-wal"),
+                  .size_bytes = size_of(path) + size_of(path + "-wal"),
                   .hosts = *db.optional_int("SELECT count(*) FROM hosts"),
                   .names = *db.optional_int("SELECT count(*) FROM names"),
                   .polls = *db.optional_int("SELECT count(*) FROM poll_times"),

@@ -26,21 +26,6 @@ using namespace std::chrono_literals;
 /// A query upgrades a copy of an older file only up to this size, which takes a few seconds.
 constexpr std::int64_t kLargestToCopy = 128 << 20;
 
-/// The file's size; 0 if it is not there.
-std::int64_t size_of(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) {
-    if (errno == ENOENT) return 0;
-    if (errno == EACCES)
-      throw Error(
-          "cannot open the database {}: {}; use sudo or join its group, or name another file with --db", path,
-          errno_text(errno));
-    throw Error("cannot open the database {}: {}", path, errno_text(errno));
-  }
-  if (!S_ISREG(status.st_mode)) throw Error("the database {} is not a regular file", path);
-  return status.st_size;
-}
-
 /// Reads the header without a lock or a journal, so that nothing appears beside another program's file.
 void require_ours(const std::string& path) {
   // Through SQLite: closing a descriptor of our own would drop the locks of this process's other connections.
@@ -78,6 +63,11 @@ Connection open_checked(const std::string& path) {
                 *version, kSchemaVersion);
   }
   return db;
+}
+
+bool is_current_file(const std::string& path) {
+  Connection db = open_checked(path);
+  return is_current(db);
 }
 
 /// Reads all of a small file, and the ends of a large one's tables, where the writing happens.
@@ -184,13 +174,27 @@ Descriptor prepare(const std::string& path) {
       Connection db(draft, Connection::Mode::write);
       create_schema(db);
     });
-  } else if (connect_read_only(real_path).optional_int("PRAGMA user_version") < kSchemaVersion) {
+  } else if (!is_current_file(real_path)) {
     upgrade(real_path);
   }
   return lock;
 }
 
 }  // namespace
+
+std::int64_t size_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno == ENOENT) return 0;
+    if (errno == EACCES)
+      throw Error(
+          "cannot open the database {}: {}; use sudo or join its group, or name another file with --db", path,
+          errno_text(errno));
+    throw Error("cannot open the database {}: {}", path, errno_text(errno));
+  }
+  if (!S_ISREG(status.st_mode)) throw Error("the database {} is not a regular file", path);
+  return status.st_size;
+}
 
 Connection open_as_it_is(const std::string& path) {
   if (size_of(path) == 0)
@@ -247,8 +251,7 @@ WritableDatabase open_for_writing(const std::string& path) {
 }
 
 bool upgrade_if_older(const std::string& path) {
-  if (size_of(path) == 0 || open_checked(path).optional_int("PRAGMA user_version") == kSchemaVersion)
-    return false;
+  if (size_of(path) == 0 || is_current_file(path)) return false;
   open_for_writing(path);
   return true;
 }

@@ -6,6 +6,9 @@
 /// Opening the file. One that is foreign, damaged or newer is refused, and left as it was.
 namespace hostwalk::storage {
 
+/// The file's size; 0 if it is not there.
+std::int64_t size_of(const std::string& path);
+
 /// Opens it for reading, whatever its version.
 Connection open_as_it_is(const std::string& path);
 bool is_current(Connection& db);
