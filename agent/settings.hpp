@@ -12,6 +12,7 @@ enum class ExitSource { automatic, taskstats, parents };
 struct Settings {
   std::string proc_root = "/proc";
   std::string sys_root = "/sys";
+  std::string var_root = "/var";  ///< where the names of containers and pods are
   std::string agentx_socket = "/var/agentx/master";
   bool hide_arguments = false;
   bool pss = false;

@@ -39,7 +39,7 @@ inline Cell from_hundredths(std::optional<std::int64_t> figure) {
 }
 
 /// How a table shows a value to people. CSV and JSON give plain numbers, and times in RFC 3339.
-enum class Unit { text, status, number, percent, bytes, kib, seconds, time };
+enum class Unit { text, status, number, percent, bytes, kib, kib_per_second, seconds, time };
 
 struct Column {
   std::string_view field;  ///< its name in CSV and JSON
@@ -55,6 +55,9 @@ struct Report {
   std::vector<std::string> footer;  ///< lines under a table
   std::vector<std::string> notes;   ///< for stderr: why it is empty, what was widened
 
+  /// Fields that a table shows after all others, such as long texts. CSV and JSON keep the order of
+  /// `columns`.
+  std::vector<std::string_view> last_in_table;
   bool as_list = false;  ///< a table of one row has a line for each column
 
   void set_title(std::string_view field, std::string_view title);
@@ -105,6 +108,10 @@ void print(const Report& report, Format format);
 
 /// Any bytes as a JSON string, with its quotes.
 std::string json_text(std::string_view raw);
+
+/// A JSON array of strings, and back. Text that is no such array gives none.
+std::string json_texts(const std::vector<std::string>& texts);
+std::vector<std::string> parse_json_texts(std::string_view json);
 
 /// "1.5 GiB"
 std::string format_kib(std::int64_t kib);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "common/duration.hpp"
 
@@ -14,7 +16,8 @@ namespace {
 
 std::string readable(const Cell& cell, Unit unit) {
   if (const auto* text = std::get_if<std::string>(&cell.value)) return printable(*text);
-  if (const auto* real = std::get_if<double>(&cell.value)) return fmt::format("{:.1f}", *real);
+  if (const auto* real = std::get_if<double>(&cell.value))
+    return unit == Unit::kib_per_second ? format_kib(std::llround(*real)) : fmt::format("{:.1f}", *real);
   const auto* whole = std::get_if<std::int64_t>(&cell.value);
   if (whole == nullptr) return "-";
   switch (unit) {
@@ -50,6 +53,16 @@ bool is_shown(const Report& report, std::size_t index, bool is_whole) {
          std::ranges::any_of(report.rows, [&](const auto& row) { return row[index].known(); });
 }
 
+std::vector<std::size_t> order_in_table(const Report& report) {
+  std::vector<std::size_t> order(report.columns.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+    const auto found = std::ranges::find(report.last_in_table, report.columns[index].field);
+    return found == report.last_in_table.end() ? -1 : found - report.last_in_table.begin();
+  });
+  return order;
+}
+
 std::string render_list(const Report& report) {
   std::size_t width = 0;
   for (const Column& column : report.columns) width = std::max(width, column.title.size());
@@ -68,7 +81,7 @@ std::string render_table(const Report& report, TablePart part, std::vector<std::
   widths.resize(report.columns.size());
   if (report.as_list) return render_list(report);
   std::vector<std::string> lines(report.rows.size() + 1);
-  for (std::size_t index = 0; index < report.columns.size(); ++index) {
+  for (const std::size_t index : order_in_table(report)) {
     if (!is_shown(report, index, part.is_first && part.is_last)) continue;
     const Column& column = report.columns[index];
     std::vector<std::string> texts{std::string(column.title)};

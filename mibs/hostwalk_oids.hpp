@@ -24,9 +24,26 @@ inline const Oid hwMemoryMeasure = child(hwSnapshot, {7});
 enum class MemoryMeasure { rss = 1, pss = 2 };
 inline const Oid hwNames = child(hwSnapshot, {8});
 
+inline const Oid hwUsers = child(hwSnapshot, {9});
+inline const Oid hwServices = child(hwSnapshot, {10});
+inline const Oid hwCommands = child(hwSnapshot, {11});
+inline const Oid hwExecEvents = child(hwSnapshot, {12});
+enum class ExecEvents { received = 1, unavailable = 2 };
+
+// These four tables have the same columns of figures. Most of those are in kProcessMetrics.
 inline const Oid hwNameEntry = child(hostwalkMIB, {3, 1});
-// Its other columns of figures are in kProcessMetrics.
-inline const Oid hwNamePss = child(hwNameEntry, {8});
+inline const Oid hwUserEntry = child(hostwalkMIB, {11, 1});
+inline const Oid hwServiceEntry = child(hostwalkMIB, {12, 1});
+inline const Oid hwCommandEntry = child(hostwalkMIB, {13, 1});
+inline constexpr SubId kTextColumn = 2, kPssColumn = 8;
+inline const Oid hwNamePss = child(hwNameEntry, {kPssColumn});
+inline constexpr SubId hwCommandName = 17, hwCommandUser = 18, hwCommandService = 19, hwCommandParents = 20,
+                       hwCommandLine = 21;
+
+inline const Oid hwVictimEntry = child(hostwalkMIB, {14, 1});
+inline constexpr SubId hwVictimPid = 2, hwVictimCommand = 3, hwVictimUser = 4, hwVictimService = 5,
+                       hwVictimRss = 6;
+
 /// A name is part of an OID, which has at most 128 parts.
 inline constexpr std::size_t kLongestName = 100;
 

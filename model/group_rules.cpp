@@ -10,6 +10,8 @@
 namespace hostwalk {
 namespace {
 
+constexpr std::string_view kCommandPlaceholder = "{command}";
+
 bool allows(const std::string& pattern, const std::string& text) {
   return pattern.empty() || (!text.empty() && matches(pattern, text));
 }
@@ -23,6 +25,15 @@ bool applies(const ProcessTraits& wanted, const ProcessTraits& traits) {
 }
 
 }  // namespace
+
+bool GroupRule::needs_command() const { return contains(name, kCommandPlaceholder); }
+
+std::string GroupRule::name_for(std::string_view command) const {
+  const std::size_t place = name.find(kCommandPlaceholder);
+  if (place == std::string::npos) return name;
+  return limited_utf8(tidy_name(std::string(name).replace(place, kCommandPlaceholder.size(), command)),
+                      mib::kLongestName);
+}
 
 std::vector<GroupRule> read_group_rules(const ConfigTable& config, bool local) {
   std::vector<GroupRule> rules;
@@ -57,7 +68,7 @@ const GroupRule* find_group(std::span<const GroupRule> rules, const ProcessTrait
 
 bool needs_command_line(std::span<const GroupRule> rules, const std::string& process) {
   return std::ranges::any_of(rules, [&](const GroupRule& rule) {
-    return !(rule.wanted.path.empty() && rule.wanted.arguments.empty()) &&
+    return (rule.needs_command() || !rule.wanted.path.empty() || !rule.wanted.arguments.empty()) &&
            allows(rule.wanted.process, process);
   });
 }

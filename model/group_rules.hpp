@@ -20,6 +20,10 @@ struct GroupRule {
   std::string name;
   ProcessTraits wanted;
 
+  /// Whether its name has "{command}", and so makes a group for each command.
+  bool needs_command() const;
+  std::string name_for(std::string_view command) const;
+
   bool operator==(const GroupRule&) const = default;
 };
 
@@ -29,7 +33,7 @@ std::vector<GroupRule> read_group_rules(const ConfigTable& config, bool local);
 /// The first rule that matches, if any.
 const GroupRule* find_group(std::span<const GroupRule> rules, const ProcessTraits& traits);
 
-/// Whether some rule could match a process of this name, depending on its path or arguments.
+/// Whether the group of a process of this name can depend on its path or arguments.
 bool needs_command_line(std::span<const GroupRule> rules, const std::string& process);
 
 }  // namespace hostwalk

@@ -6,7 +6,7 @@ void Poll::complete() {
   for (std::size_t dimension = 0; dimension < rows.size(); ++dimension) {
     std::vector<SeriesRow>& series = rows[dimension];
     // The sum of part of a table is no total.
-    if (kDimensions[dimension].is_of_processes() && lists_all() && !series.empty()) {
+    if (dimension == kByName && lists_all() && !series.empty()) {
       SeriesRow total{kHostTotal};
       for (const SeriesRow& row : series) add_known(total.figures, row.figures);
       for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
@@ -31,11 +31,15 @@ Poll poll_from(const PollRecord& record, const std::function<LabelId(const std::
             figures_of(record.memory, record.detail.get())};
   if (record.listed != Listed::nothing) {
     poll.elapsed_cs = record.elapsed_cs;
-    poll.rows[kByName].reserve(record.names.size() + 1);
-    for (const Sample& sample : record.names) {
-      // A name whose processes have all ended matters only for what it used before they did.
-      if (sample.count() > 0 || (poll.elapsed_cs && sample.cpu_cs() != 0))
-        poll.rows[kByName].push_back({id_of(sample.label), sample.figures});
+    poll.has_details = record.listed == Listed::all && !record.users.empty();
+    for (const Dimension dimension : kProcessDimensions) {
+      std::vector<SeriesRow>& rows = poll.rows[dimension];
+      rows.reserve(record.samples(dimension).size() + (dimension == kByName ? 1 : 0));
+      for (const Sample& sample : record.samples(dimension)) {
+        // A series whose processes have all ended matters only for what it used before they did.
+        if (sample.count() > 0 || (poll.elapsed_cs && (!sample.cpu_cs() || has_used_any(sample.figures))))
+          rows.push_back({id_of(sample.label), sample.figures});
+      }
     }
   }
   if (record.detail) {

@@ -21,6 +21,7 @@ struct PollHeader {
   Listed listed = Listed::nothing;
   OptionalInt elapsed_cs;  ///< the time that its counters cover; unknown if they measured nothing
   OptionalInt cpus;
+  bool has_details = false;  ///< see is_detail_counter(); only a poll that lists all processes has them
 
   /// A series that it lacks was not running.
   bool lists_all() const { return listed == Listed::all || listed == Listed::as_before; }

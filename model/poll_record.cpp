@@ -14,9 +14,22 @@ std::string_view to_text(Status status) {
   return "lost";
 }
 
+std::vector<Sample>& PollRecord::samples(Dimension dimension) {
+  return dimension == kByName      ? names
+         : dimension == kByUser    ? users
+         : dimension == kByService ? services
+                                   : commands;
+}
+
+const std::vector<Sample>& PollRecord::samples(Dimension dimension) const {
+  return const_cast<PollRecord&>(*this).samples(dimension);
+}
+
 std::size_t PollRecord::bytes() const {
   std::size_t total = sizeof(PollRecord) + error.size() + system.size() + baseline.size();
-  for (const Sample& sample : names) total += sizeof(Sample) + sample.label.size();
+  for (const Dimension dimension : kProcessDimensions) {
+    for (const Sample& sample : samples(dimension)) total += sizeof(Sample) + sample.label.size();
+  }
   return detail ? total + sizeof(MemoryDetail) : total;
 }
 

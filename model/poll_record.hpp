@@ -33,8 +33,8 @@ enum class Listed {
   as_before = 3,  ///< the agent's table is cached: no new reading
 };
 
-/// The figures of the processes of one name at one poll. Counters hold what was used during the poll's
-/// elapsed_cs.
+/// The figures of the processes of one name, user, service or command at one poll. Counters hold what was
+/// used during the poll's elapsed_cs.
 struct Sample {
   std::string label;  ///< valid UTF-8
   Figures figures;    ///< in the order of kProcessMetrics
@@ -113,6 +113,8 @@ struct PollRecord {
   Listed listed = Listed::nothing;
   OptionalInt elapsed_cs;  ///< the time that the names' CPU covers; unknown if CPU was not measured
   std::vector<Sample> names;
+  std::vector<Sample> users, services;  ///< empty unless the poll has details
+  std::vector<Sample> commands;         ///< those that mattered, with labels from to_label()
 
   Memory memory;
   std::shared_ptr<const MemoryDetail> detail;
@@ -121,6 +123,10 @@ struct PollRecord {
 
   /// The counters that the next poll is measured from, opaque to the store. Empty: as before.
   std::string baseline;
+
+  /// For one of kProcessDimensions.
+  std::vector<Sample>& samples(Dimension dimension);
+  const std::vector<Sample>& samples(Dimension dimension) const;
 
   /// Roughly the memory that the record takes.
   std::size_t bytes() const;

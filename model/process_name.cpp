@@ -6,8 +6,6 @@
 namespace hostwalk {
 namespace {
 
-std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
-
 std::string_view uncut_name(std::string_view cut, std::string_view path, std::string_view arguments) {
   // A program that rewrites its title leaves the whole command line in the path.
   std::vector<std::string_view> candidates = split(path, " ");
@@ -47,15 +45,21 @@ std::string_view whole_name(std::string_view given, std::string_view path, std::
 }
 
 std::string own_name(std::string_view whole, bool may_be_kernel_thread) {
-  std::string_view bytes = fold_family(tidy_name(whole), may_be_kernel_thread).substr(0, mib::kLongestName);
   // One name that is not UTF-8, which any user can choose, would make some managers drop the whole table.
-  std::string name = to_utf8(bytes);
-  while (name.size() > mib::kLongestName) {
-    bytes.remove_suffix(1);
-    name = to_utf8(bytes);
-  }
-  return name;
+  return limited_utf8(fold_family(tidy_name(whole), may_be_kernel_thread), mib::kLongestName);
 }
+
+std::string limited_utf8(std::string_view bytes, std::size_t most_bytes) {
+  bytes = bytes.substr(0, most_bytes);
+  std::string text = to_utf8(bytes);
+  while (text.size() > most_bytes) {
+    bytes.remove_suffix(1);
+    text = to_utf8(bytes);
+  }
+  return text;
+}
+
+std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 std::string_view tidy_name(std::string_view name) {
   name = trim(name);

@@ -28,6 +28,12 @@ std::string_view whole_name(std::string_view given, std::string_view path, std::
 /// a kernel thread.
 std::string own_name(std::string_view whole, bool may_be_kernel_thread);
 
+/// As to_utf8(), but of at most so many bytes.
+std::string limited_utf8(std::string_view bytes, std::size_t most_bytes);
+
+/// The last part of a Unix or a Windows path.
+std::string_view file_name(std::string_view path);
+
 /// Trimmed, never empty, and never mistaken for kOtherName or kRestName.
 std::string_view tidy_name(std::string_view name);
 

@@ -3,17 +3,15 @@
 #include "model/process_name.hpp"
 
 namespace hostwalk {
-namespace {
 
-/// Both are in the order of their labels.
 void add_series(std::vector<Usage>& sums, std::span<const Usage> more) {
   const auto existing = std::ssize(sums);
   std::ptrdiff_t at = 0;
   for (const Usage& usage : more) {
     while (at < existing && sums[at].label < usage.label) ++at;
     if (at < existing && sums[at].label == usage.label) {
-      for (std::size_t metric = 0; metric < kMostMetrics; ++metric)
-        sums[at].tallies[metric].add(usage.tallies[metric]);
+      for (std::size_t metric = 0; metric < usage.tallies.size(); ++metric)
+        sums[at].tallies.to_change(metric).add(usage.tallies[metric]);
     } else {
       sums.push_back(usage);
     }
@@ -22,19 +20,12 @@ void add_series(std::vector<Usage>& sums, std::span<const Usage> more) {
     std::ranges::inplace_merge(sums, sums.begin() + existing, {}, &Usage::label);
 }
 
-const Usage* find_usage(std::span<const Usage> series, LabelId label) {
-  const auto found = std::ranges::lower_bound(series, label, {}, &Usage::label);
-  return found != series.end() && found->label == label ? &*found : nullptr;
-}
-
-}  // namespace
-
 Coverage Coverage::of(std::span<const PollHeader> polls) {
   Coverage coverage;
   for (const PollHeader& poll : polls) {
     const std::int64_t elapsed_cs = poll.elapsed_cs.value_or(0);
-    coverage.add(
-        {poll.time, poll.time, elapsed_cs, poll.lists_all() ? 0 : elapsed_cs, poll.lists_all(), poll.cpus});
+    coverage.add({poll.time, poll.time, elapsed_cs, poll.lists_all() ? 0 : elapsed_cs, poll.lists_all(),
+                  poll.cpus, poll.has_details ? OptionalInt(elapsed_cs) : std::nullopt});
   }
   return coverage;
 }
@@ -46,21 +37,26 @@ void Coverage::add(const Coverage& other) {
   partial_cs += other.partial_cs;
   listed = listed || other.listed;
   keep_highest(cpus, other.cpus);
+  add_known(detailed_cs, other.detailed_cs);
 }
 
 Slice Slice::of(const Poll& poll) {
   const std::span<const PollHeader> polls(&static_cast<const PollHeader&>(poll), 1);
-  const auto tally = [&](MetricKind kind, OptionalInt figure) {
-    return tally_of(kind, polls, std::array{figure.value_or(kUnknownValue)});
+  const auto tally = [&](MetricKind kind, OptionalInt figure, bool is_detail = false) {
+    return tally_of(kind, polls, std::array{figure.value_or(kUnknownValue)}, is_detail);
   };
   Slice slice{Coverage::of(polls), Resolution::poll, poll.time, polls[0], {}, poll.time, poll.host};
   for (std::size_t dimension = 0; dimension < kDimensions.size(); ++dimension) {
     const std::span<const Metric> metrics = kDimensions[dimension].metrics;
     slice.series[dimension].reserve(poll.rows[dimension].size());
     for (const SeriesRow& row : poll.rows[dimension]) {
-      Usage& usage = slice.series[dimension].emplace_back(Usage{row.label});
-      for (std::size_t i = 0; i < metrics.size(); ++i)
-        usage.tallies[i] = tally(metrics[i].kind, row.figures[i]);
+      Usage& usage =
+          slice.series[dimension].emplace_back(Usage{row.label, static_cast<Dimension>(dimension)});
+      for (std::size_t i = 0; i < metrics.size(); ++i) {
+        if (row.figures[i] ||
+            (metrics[i].kind == MetricKind::counter && metrics[i].applies_to(usage.dimension)))
+          usage.tallies.set(i, tally(metrics[i].kind, row.figures[i], is_detail_counter(dimension, i)));
+      }
     }
   }
   for (const OptionalInt& figure : poll.host) slice.host.push_back(tally(MetricKind::gauge, figure));
@@ -87,26 +83,44 @@ void Slice::add(const Slice& other) {
   for (std::size_t metric = 0; metric < other.host.size(); ++metric) host[metric].add(other.host[metric]);
 }
 
-Usage Slice::usage_of(LabelId name) const {
-  if (const Usage* const found = find_usage(names(), name)) return *found;
-  const Usage* const total = find_usage(names(), kHostTotal);
-  Usage missing{name};
+const Usage* Slice::find(LabelId label, Dimension dimension) const {
+  const std::vector<Usage>& all = series[label == kHostTotal ? kByName : dimension];
+  const auto found = std::ranges::lower_bound(all, label, {}, &Usage::label);
+  return found != all.end() && found->label == label ? &*found : nullptr;
+}
+
+Usage Slice::unknown_usage(LabelId label, Dimension dimension) const {
+  Usage unknown{label, dimension};
+  unknown.tallies.to_change(kCpu).unknown_cs = known_cs(unknown, kCpu);
+  return unknown;
+}
+
+Usage Slice::usage_of(LabelId label, Dimension dimension) const {
+  if (const Usage* const found = find(label, dimension)) return *found;
+  const bool all_were_listed = dimension == kByName ? listed : detailed_cs.has_value();
+  if (label == kHostTotal || !all_were_listed) return unknown_usage(label, dimension);
+  const Usage* const total = find(kHostTotal);
+  Usage missing{label, dimension};
   for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
     const Metric& metric = kProcessMetrics[i];
-    const bool host_has_it =
-        name != kHostTotal && (!metric.needs_our_agent || (total != nullptr && total->tallies[i].high));
-    if (metric.kind == MetricKind::gauge && listed && host_has_it) missing.tallies[i].high = 0;
-    if (metric.kind == MetricKind::counter && !host_has_it)
-      missing.tallies[i].unknown_cs = measured_cs - partial_cs;
+    const bool host_has_it = !metric.needs_our_agent || (total != nullptr && total->tallies[i].high);
+    if (host_has_it && !metric.only_for) missing.tallies.to_change(i).high = 0;
   }
   return missing;
+}
+
+std::int64_t Slice::known_cs(const Usage& usage, std::size_t metric) const {
+  const Tally& tally = usage.tallies[metric];
+  if (!is_detail_counter(usage.dimension, metric)) return measured_cs - partial_cs - tally.unknown_cs;
+  // If it was unknown whenever the series was there, the time in which that was absent must not make it zero.
+  return tally.high ? detailed_cs.value_or(0) - tally.unknown_cs : 0;
 }
 
 std::optional<double> Slice::value(const Usage& usage, std::size_t metric) const {
   const Tally& tally = usage.tallies[metric];
   if (kProcessMetrics[metric].kind == MetricKind::gauge) return tally.high;
   // 100 * total / centiseconds is a percentage for CPU, and an amount a second for any other counter.
-  return percent(tally.total, measured_cs - partial_cs - tally.unknown_cs);
+  return percent(tally.total, known_cs(usage, metric));
 }
 
 std::optional<double> Slice::peak(const Usage& usage, std::size_t metric) const {
@@ -117,25 +131,18 @@ std::optional<double> Slice::peak(const Usage& usage, std::size_t metric) const 
 std::optional<double> Slice::value_at(UnixTime moment, const Usage& usage, std::size_t metric) const {
   const Tally& tally = usage.tallies[metric];
   const std::int64_t spike_cs = (tally.spike.until - tally.spike.since) * 100;
-  const std::int64_t rest_cs = measured_cs - partial_cs - tally.unknown_cs - spike_cs;
-  if (poll || spike_cs == 0 || rest_cs <= 0) return value(usage, metric);
+  if (poll || spike_cs == 0) return value(usage, metric);
+  const std::int64_t rest_cs = known_cs(usage, metric) - spike_cs;
+  if (rest_cs <= 0) return value(usage, metric);
   return tally.spike.covers(moment) ? percent(tally.spike.total, spike_cs)
                                     : percent(tally.total - tally.spike.total, rest_cs);
 }
 
-const Usage* find_overflow(const Slice& slice, const LabelText& text_of) {
-  const auto found = std::ranges::find_if(
-      slice.names(), [&](const Usage& usage) { return text_of(usage.label) == kOverflowName; });
-  return found == slice.names().end() ? nullptr : &*found;
-}
-
-void Slice::doubt_missing_names() {
-  // This is just what partial polls say, so the slice becomes as if it were made of those.
-  for (Usage& usage : names()) {
-    for (Tally& tally : usage.tallies) tally.unknown_cs -= measured_cs - partial_cs;
-  }
-  partial_cs = measured_cs;
-  listed = false;
+const Usage* find_overflow(const Slice& slice, const LabelText& text_of, Dimension dimension) {
+  const std::vector<Usage>& all = slice.series[dimension];
+  const auto found =
+      std::ranges::find_if(all, [&](const Usage& usage) { return text_of(usage.label) == kOverflowName; });
+  return found == all.end() ? nullptr : &*found;
 }
 
 }  // namespace hostwalk

@@ -15,12 +15,19 @@ inline UnixTime floor_to(UnixTime time, std::int64_t length) {
 /// What one series used during a slice.
 struct Usage {
   LabelId label = 0;
-  std::array<Tally, kMostMetrics> tallies;  ///< in the order of its dimension's metrics
+  Dimension dimension = kByName;
+  Tallies tallies;  ///< in the order of its dimension's metrics
 
   /// For a series of processes.
-  bool ran() const { return tallies[kCount].high > 0 || tallies[kCpu].total > 0; }
+  bool ran() const {
+    return tallies[kCount].high > 0 || tallies[kCpu].total > 0 || tallies[kRead].total > 0 ||
+           tallies[kWrite].total > 0;
+  }
   bool operator==(const Usage&) const = default;
 };
+
+/// Adds series to those of the same label. Both are in the order of their labels.
+void add_series(std::vector<Usage>& sums, std::span<const Usage> more);
 
 enum class Resolution { poll, hour, day };
 
@@ -31,8 +38,11 @@ struct Coverage {
   std::int64_t partial_cs = 0;   ///< the part of that whose polls listed only some processes
   bool listed = false;  ///< some poll listed all processes, so a name that is missing was not running
   OptionalInt cpus;
+  OptionalInt detailed_cs;  ///< the part of measured_cs whose polls had details; unknown if no poll had
 
   static Coverage of(std::span<const PollHeader> polls);
+  /// As a detail counter sees it, for which only the polls with details count.
+  Coverage of_details() const { return {first_poll, last_poll, detailed_cs.value_or(0)}; }
   void add(const Coverage& other);
   bool empty() const { return last_poll == 0; }
   bool operator==(const Coverage&) const = default;
@@ -58,9 +68,16 @@ struct Slice : Coverage {
   std::vector<Usage>& names() { return series[kByName]; }
   const std::vector<Usage>& names() const { return series[kByName]; }
 
-  /// Also for a name that is missing, whose figures are zero where that is known, and unknown otherwise.
-  Usage usage_of(LabelId name) const;
+  /// Null if the slice lacks it.
+  const Usage* find(LabelId label, Dimension dimension = kByName) const;
+  /// Also for a series that is missing, whose figures are zero where that is known, and unknown otherwise.
+  /// kHostTotal is the same in every dimension.
+  Usage usage_of(LabelId label, Dimension dimension = kByName) const;
+  /// For a series that is missing, but may have been added up as kOverflowName.
+  Usage unknown_usage(LabelId label, Dimension dimension) const;
 
+  /// The time over which a counter is averaged.
+  std::int64_t known_cs(const Usage& usage, std::size_t metric) const;
   /// What is shown for a process metric: a counter's average rate, or a gauge's highest value.
   std::optional<double> value(const Usage& usage, std::size_t metric) const;
   /// A counter's rate at its highest poll.
@@ -68,15 +85,12 @@ struct Slice : Coverage {
   /// The best estimate of value() at one moment within an hour or a day. For a counter, that is its average
   /// during its spike if the moment is in the spike, and its average for the rest of the time if not.
   std::optional<double> value_at(UnixTime moment, const Usage& usage, std::size_t metric) const;
-
-  /// Makes the names that it lacks unknown, where they would be zero.
-  void doubt_missing_names();
 };
 
 using LabelText = std::function<const std::string&(LabelId)>;
 
 /// The series kOverflowName, or null. A host that has it had too many names, so one that is missing may be in
 /// it.
-const Usage* find_overflow(const Slice& slice, const LabelText& text_of);
+const Usage* find_overflow(const Slice& slice, const LabelText& text_of, Dimension dimension = kByName);
 
 }  // namespace hostwalk

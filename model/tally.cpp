@@ -38,13 +38,13 @@ Spike spike_around(std::size_t peak, std::span<const PollHeader> polls, Values v
   return spike;
 }
 
-Tally tally_of_counter(std::span<const PollHeader> polls, Values values) {
+Tally tally_of_counter(std::span<const PollHeader> polls, Values values, bool is_detail) {
   Tally tally;
   std::optional<std::size_t> peak;
   double highest = -1;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const PollHeader& poll = polls[i];
-    if (poll.elapsed_cs <= 0 || values[i] == kSeriesAbsent) continue;
+    if (poll.elapsed_cs <= 0 || values[i] == kSeriesAbsent || (is_detail && !poll.has_details)) continue;
     if (values[i] == kUnknownValue) tally.unknown_cs += *poll.elapsed_cs;
     if (!poll.lists_all()) tally.unknown_cs -= *poll.elapsed_cs;
     if (values[i] == kUnknownValue) continue;
@@ -65,8 +65,9 @@ Tally tally_of_counter(std::span<const PollHeader> polls, Values values) {
 
 }  // namespace
 
-Tally tally_of(MetricKind kind, std::span<const PollHeader> polls, Values values) {
-  return kind == MetricKind::gauge ? tally_of_gauge(polls, values) : tally_of_counter(polls, values);
+Tally tally_of(MetricKind kind, std::span<const PollHeader> polls, Values values, bool is_detail) {
+  return kind == MetricKind::gauge ? tally_of_gauge(polls, values)
+                                   : tally_of_counter(polls, values, is_detail);
 }
 
 }  // namespace hostwalk

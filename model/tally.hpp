@@ -57,6 +57,45 @@ using Values = std::span<const std::int64_t>;
 inline constexpr std::int64_t kUnknownValue = -1;
 inline constexpr std::int64_t kSeriesAbsent = -2;
 
-Tally tally_of(MetricKind kind, std::span<const PollHeader> polls, Values values);
+/// `is_detail` is for a detail counter, for which the polls without details do not count.
+Tally tally_of(MetricKind kind, std::span<const PollHeader> polls, Values values, bool is_detail = false);
+
+/// A tally for each metric of a series. Those that were never set take no room, so a series of a stock agent
+/// costs the same however many metrics our agent has.
+class Tallies {
+ public:
+  /// All from this place on are empty.
+  std::size_t size() const { return first_.size() + further_.size(); }
+
+  const Tally& operator[](std::size_t metric) const {
+    static constexpr Tally kEmpty;
+    if (metric < first_.size()) return first_[metric];
+    return metric < size() ? further_[metric - first_.size()] : kEmpty;
+  }
+
+  Tally& to_change(std::size_t metric) {
+    if (metric < first_.size()) return first_[metric];
+    if (metric >= size()) {
+      further_.reserve(kMostMetrics - first_.size());
+      further_.resize(metric + 1 - first_.size());
+    }
+    return further_[metric - first_.size()];
+  }
+
+  void set(std::size_t metric, const Tally& tally) {
+    if (metric < size() || tally != Tally()) to_change(metric) = tally;
+  }
+
+  bool operator==(const Tallies& other) const {
+    for (std::size_t i = 0; i < std::max(size(), other.size()); ++i) {
+      if ((*this)[i] != other[i]) return false;
+    }
+    return true;
+  }
+
+ private:
+  std::array<Tally, kPid + 1> first_;
+  std::vector<Tally> further_;
+};
 
 }  // namespace hostwalk

@@ -32,7 +32,7 @@ add_compile_options(-O0)
 
 add_library(hostwalk_test_support STATIC
   support/child.cpp support/fake_host.cpp support/fake_proc.cpp support/http_sink.cpp
-  support/programs.cpp support/snmpd.cpp support/store.cpp)
+  support/programs.cpp support/scripts.cpp support/snmpd.cpp support/store.cpp)
 target_link_libraries(hostwalk_test_support PUBLIC hostwalk_sim hostwalk_poller PRIVATE Boost::json)
 target_compile_definitions(hostwalk_test_support PRIVATE
   HOSTWALK_BUILD_DIR="${PROJECT_BINARY_DIR}" HOSTWALK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

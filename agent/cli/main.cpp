@@ -12,7 +12,7 @@ using Text = std::optional<std::string>;
 
 /// Every option, as it was written.
 struct Arguments {
-  Text agentx, proc_root, sys_root, config, listen, snmp_config, exit_accounting, format;
+  Text agentx, proc_root, sys_root, var_root, config, listen, snmp_config, exit_accounting, format;
   bool hide_arguments = false, pss = false;
   MemoryOptions memory;
   MeasureOptions measure;
@@ -28,7 +28,8 @@ void add_roots(CLI::App& app, Arguments& arguments) {
 void take_roots(const Arguments& arguments, Settings& settings) {
   for (const auto& [option, given, root] :
        {std::tuple("--proc-root", &arguments.proc_root, &settings.proc_root),
-        {"--sys-root", &arguments.sys_root, &settings.sys_root}}) {
+        {"--sys-root", &arguments.sys_root, &settings.sys_root},
+        {"--var-root", &arguments.var_root, &settings.var_root}}) {
     if (!*given) continue;
     struct stat status{};
     if (stat((*given)->c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
@@ -85,6 +86,8 @@ std::function<int()> define(CLI::App& app, Arguments& arguments) {
   add_text(app, "--exit-accounting", arguments.exit_accounting, "auto|taskstats|parents",
            "Where the CPU of exited processes comes from (default: auto)");
   add_roots(app, arguments);
+  add_text(app, "--var-root", arguments.var_root, "DIR",
+           "Look for the names of containers and pods here, in place of /var");
   add_log_flags(app);
 
   CLI::App& memory = *app.add_subcommand("memory", "Show this host's memory, without SNMP");

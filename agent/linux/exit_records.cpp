@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <thread>
 
@@ -25,9 +26,10 @@ constexpr unsigned kLastOfGroup = 0x20;
 /// Where the fields of `struct taskstats` are, in bytes. <linux/taskstats.h> is no guide, as it describes the
 /// kernel of the machine that builds the agent, which may lack fields or have them elsewhere.
 namespace offset {
-constexpr std::size_t version = 0, ac_flag = 8, cpu_run_virtual_total = 72, ac_comm = 80, ac_uid = 120,
-                      ac_pid = 128, ac_ppid = 132, ac_utime = 152, ac_stime = 160, ac_tgid = 368,
-                      ac_tgetime = 376, end = 384;
+constexpr std::size_t version = 0, ac_exitcode = 4, ac_flag = 8, cpu_count = 16, cpu_delay_total = 24,
+                      cpu_run_virtual_total = 72, ac_comm = 80, ac_uid = 120, ac_pid = 128, ac_ppid = 132,
+                      ac_utime = 152, ac_stime = 160, hiwater_rss = 200, read_bytes = 248, write_bytes = 256,
+                      cancelled_write_bytes = 264, ac_tgid = 368, ac_tgetime = 376, end = 384;
 }  // namespace offset
 
 template <typename T>
@@ -66,16 +68,24 @@ std::span<const char> stats_in(const nlmsghdr& message) {
   return {static_cast<const char*>(mnl_attr_get_payload(inner)), mnl_attr_get_payload_len(inner)};
 }
 
-/// Sends a command with one attribute, and visits what comes before the kernel's acknowledgement.
-void request(mnl_socket* socket, std::uint16_t family, std::uint8_t command, std::uint16_t attribute,
-             const void* value, std::size_t length, const std::function<void(const nlmsghdr&)>& visit) {
-  Buffer buffer{};
+/// Writes a command with one attribute.
+nlmsghdr* put_command(Buffer& buffer, std::uint16_t family, std::uint8_t command, std::uint16_t attribute,
+                      const void* value, std::size_t length) {
   nlmsghdr* const message = mnl_nlmsg_put_header(buffer.data());
   message->nlmsg_type = family;
-  message->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK;
+  message->nlmsg_flags = NLM_F_REQUEST;
   *static_cast<genlmsghdr*>(mnl_nlmsg_put_extra_header(message, sizeof(genlmsghdr))) = {.cmd = command,
                                                                                         .version = 1};
   mnl_attr_put(message, attribute, length, value);
+  return message;
+}
+
+/// Sends a command, and visits what comes before the kernel's acknowledgement.
+void request(mnl_socket* socket, std::uint16_t family, std::uint8_t command, std::uint16_t attribute,
+             const void* value, std::size_t length, const std::function<void(const nlmsghdr&)>& visit) {
+  Buffer buffer{};
+  nlmsghdr* const message = put_command(buffer, family, command, attribute, value, length);
+  message->nlmsg_flags |= NLM_F_ACK;
   int error = mnl_socket_sendto(socket, message, message->nlmsg_len) < 0 ? errno : 0;
   while (error == 0) {
     if (mnl_socket_recvfrom(socket, buffer.data(), buffer.size()) < 0) {
@@ -101,15 +111,21 @@ std::optional<ExitRecord> parse_taskstats(std::span<const char> stats) {
   // The scheduler's exact count is there only in kernels that are built with delay accounting.
   const std::int64_t exact_ns = wide(offset::cpu_run_virtual_total);
   const std::int64_t sampled_ns = (wide(offset::ac_utime) + wide(offset::ac_stime)) * 1000;
-  return ExitRecord{.pid = pid,
-                    .parent = field_at<std::int32_t>(stats, offset::ac_ppid),
-                    .uid = field_at<std::uint32_t>(stats, offset::ac_uid),
-                    .name = std::string(name, strnlen(name, TS_COMM_LEN)),
-                    .is_first_thread = field_at<std::int32_t>(stats, offset::ac_pid) == pid,
-                    .is_last_thread = (flags & kLastOfGroup) != 0,
-                    .never_ran_exec = (flags & kForkedWithoutExec) != 0,
-                    .cpu_ns = exact_ns != 0 ? exact_ns : sampled_ns,
-                    .process_age_ns = wide(offset::ac_tgetime) * 1000};
+  return ExitRecord{
+      .pid = pid,
+      .parent = field_at<std::int32_t>(stats, offset::ac_ppid),
+      .uid = field_at<std::uint32_t>(stats, offset::ac_uid),
+      .name = std::string(name, strnlen(name, TS_COMM_LEN)),
+      .is_first_thread = field_at<std::int32_t>(stats, offset::ac_pid) == pid,
+      .is_last_thread = (flags & kLastOfGroup) != 0,
+      .never_ran_exec = (flags & kForkedWithoutExec) != 0,
+      .cpu_ns = exact_ns != 0 ? exact_ns : sampled_ns,
+      .process_age_ns = wide(offset::ac_tgetime) * 1000,
+      .thread = field_at<std::int32_t>(stats, offset::ac_pid),
+      .counters = {{wide(offset::read_bytes), wide(offset::write_bytes), wide(offset::cancelled_write_bytes)},
+                   wide(offset::cpu_delay_total)},
+      .was_killed = field_at<std::uint32_t>(stats, offset::ac_exitcode) == SIGKILL,
+      .peak_rss_kib = wide(offset::hiwater_rss)};
 }
 
 void check_taskstats_layout(std::span<const char> stats, int pid) {
@@ -128,21 +144,27 @@ void check_taskstats_layout(std::span<const char> stats, int pid) {
               version);
 }
 
-ExitRecords::ExitRecords()
-    : socket_(mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC | SOCK_NONBLOCK), mnl_socket_close) {
-  if (!socket_ || mnl_socket_bind(socket_.get(), 0, MNL_SOCKET_AUTOPID) < 0)
+ExitRecords::Socket ExitRecords::open_socket() {
+  Socket socket(mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC | SOCK_NONBLOCK), mnl_socket_close);
+  if (!socket || mnl_socket_bind(socket.get(), 0, MNL_SOCKET_AUTOPID) < 0)
     throw Error("netlink: {}", errno_text(errno));
-  std::uint16_t family = 0;
+  return socket;
+}
+
+ExitRecords::ExitRecords() : socket_(open_socket()), questions_(open_socket()) {
   request(socket_.get(), GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME, TASKSTATS_GENL_NAME,
           sizeof TASKSTATS_GENL_NAME, [&](const nlmsghdr& message) {
             if (const nlattr* const id = find_attribute(message, CTRL_ATTR_FAMILY_ID))
-              family = mnl_attr_get_u16(id);
+              family_ = mnl_attr_get_u16(id);
           });
 
   // The kernel's record of this very process shows whether the fields are where we expect them.
   const std::uint32_t self = getpid();
-  request(socket_.get(), family, TASKSTATS_CMD_GET, TASKSTATS_CMD_ATTR_PID, &self, sizeof self,
-          [](const nlmsghdr& message) { check_taskstats_layout(stats_in(message), getpid()); });
+  request(socket_.get(), family_, TASKSTATS_CMD_GET, TASKSTATS_CMD_ATTR_PID, &self, sizeof self,
+          [&](const nlmsghdr& message) {
+            check_taskstats_layout(stats_in(message), getpid());
+            has_waits_ = field_at<std::int64_t>(stats_in(message), offset::cpu_count) > 0;
+          });
 
   // Room for some ten thousand records between two drains. The kernel uses only what it needs.
   const int buffer_bytes = 8 << 20;
@@ -150,7 +172,7 @@ ExitRecords::ExitRecords()
              sizeof buffer_bytes);
   std::string cpus(trim(read_file("/sys/devices/system/cpu/possible", 256).bytes));
   if (cpus.empty()) cpus = fmt::format("0-{}", sysconf(_SC_NPROCESSORS_CONF) - 1);
-  request(socket_.get(), family, TASKSTATS_CMD_GET, TASKSTATS_CMD_ATTR_REGISTER_CPUMASK, cpus.c_str(),
+  request(socket_.get(), family_, TASKSTATS_CMD_GET, TASKSTATS_CMD_ATTR_REGISTER_CPUMASK, cpus.c_str(),
           cpus.size() + 1, [](const nlmsghdr&) {});
   check_that_records_arrive();
 }
@@ -168,6 +190,18 @@ void ExitRecords::check_that_records_arrive() {
   } while (!arrived && std::chrono::steady_clock::now() < give_up_at);
   if (!arrived)
     throw Error("its records do not arrive; the kernel sends them to the host's network namespace only");
+}
+
+std::optional<ThreadCounters> ExitRecords::read_thread(int thread) {
+  Buffer buffer;
+  const nlmsghdr* const message =
+      put_command(buffer, family_, TASKSTATS_CMD_GET, TASKSTATS_CMD_ATTR_PID, &thread, sizeof thread);
+  if (mnl_socket_sendto(questions_.get(), message, message->nlmsg_len) < 0 ||
+      mnl_socket_recvfrom(questions_.get(), buffer.data(), buffer.size()) < 0 ||
+      message->nlmsg_type == NLMSG_ERROR)
+    return std::nullopt;
+  const auto record = parse_taskstats(stats_in(*message));
+  return record ? std::optional(record->counters) : std::nullopt;
 }
 
 void ExitRecords::drain(const std::function<void(const ExitRecord&)>& visit) {

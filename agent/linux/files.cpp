@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <array>
@@ -13,6 +14,20 @@
 #include "common/text.hpp"
 
 namespace hostwalk::agent {
+namespace {
+
+/// Returns whether the folder could be read.
+template <typename Visit>
+bool for_each_entry(int root_fd, const std::string& folder, Visit visit) {
+  const int fd = openat(root_fd, folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0) return false;
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(fdopendir(fd), closedir);
+  if (!entries) return false;
+  while (const dirent* const entry = readdir(entries.get())) visit(std::string_view(entry->d_name));
+  return true;
+}
+
+}  // namespace
 
 Root::Root(std::string path, std::shared_ptr<ReadGuard> guard)
     : path_(std::move(path)),
@@ -40,22 +55,32 @@ std::optional<std::string> Root::read_expected(const std::string& name, std::str
 
 std::optional<std::vector<int>> Root::list_numbered(const std::string& folder,
                                                     std::string_view prefix) const {
-  const auto list = [&folder, prefix, root_fd = folder_.get()]() -> std::optional<std::vector<int>> {
-    const int fd = openat(root_fd, folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0) return std::nullopt;
-    const std::unique_ptr<DIR, int (*)(DIR*)> entries(fdopendir(fd), closedir);
-    if (!entries) return std::nullopt;
+  const auto read_numbers = [&folder, prefix, root_fd = folder_.get()] {
     std::vector<int> numbers;
-    while (const dirent* const entry = readdir(entries.get())) {
-      const std::string_view name = entry->d_name;
+    const bool was_read = for_each_entry(root_fd, folder, [&](std::string_view name) {
       const auto number =
           name.starts_with(prefix) ? parse_number<int>(name.substr(prefix.size())) : std::nullopt;
       if (number >= 0) numbers.push_back(*number);
-    }
+    });
     std::ranges::sort(numbers);
-    return numbers;
+    return was_read ? std::optional(std::move(numbers)) : std::nullopt;
   };
-  return guard_->run(folder, list).value_or(std::nullopt);
+  return guard_->run(folder, read_numbers).value_or(std::nullopt);
+}
+
+std::optional<std::vector<std::string>> Root::list(const std::string& folder) const {
+  const auto read_names = [&folder, root_fd = folder_.get()] {
+    std::vector<std::string> names;
+    const bool was_read =
+        for_each_entry(root_fd, folder, [&](std::string_view name) { names.emplace_back(name); });
+    return was_read ? std::optional(std::move(names)) : std::nullopt;
+  };
+  return guard_->run(folder, read_names).value_or(std::nullopt);
+}
+
+OptionalInt Root::size_of(const std::string& name) const {
+  struct stat status{};
+  return fstatat(folder_.get(), name.c_str(), &status, 0) == 0 ? OptionalInt(status.st_size) : std::nullopt;
 }
 
 bool Root::exists(const std::string& name) const {

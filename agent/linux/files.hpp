@@ -27,6 +27,11 @@ class Root {
   /// The numbers N of a folder's entries that are called `prefix`N, in order; nothing if it cannot be read.
   std::optional<std::vector<int>> list_numbered(const std::string& folder, std::string_view prefix) const;
 
+  /// The names of a folder's entries, in no order; nothing if it cannot be read.
+  std::optional<std::vector<std::string>> list(const std::string& folder) const;
+
+  /// As stat() gives it.
+  OptionalInt size_of(const std::string& name) const;
   bool exists(const std::string& name) const;
 
   /// Whether this is the /proc of our own PID namespace, so that its PIDs mean the same to system calls.

@@ -66,15 +66,22 @@ OptionalInt parse_rss_kib(std::string_view statm) {
   return pages && *pages >> 38 == 0 ? OptionalInt(*pages * page_kib()) : std::nullopt;
 }
 
-std::string parse_unit(std::string_view cgroup) {
-  std::string_view unit;
-  for (const std::string_view line : split(cgroup, "\n")) {
-    if (!line.starts_with("0::") && !contains(line, ":name=systemd:")) continue;
-    for (const std::string_view part : split(line, "/")) {
-      if (part.ends_with(".service") || part.ends_with(".scope")) unit = part;
-    }
-  }
-  return std::string(unit);
+std::optional<DiskIo> parse_io(std::string_view io) {
+  const auto words = split(io, ": \n");
+  const auto figure = [&](std::string_view key) -> OptionalInt {
+    const auto found = std::ranges::find(words, key);
+    return words.end() - found >= 2 ? parse_figure(found[1]) : std::nullopt;
+  };
+  const OptionalInt read = figure("read_bytes");
+  const OptionalInt written = figure("write_bytes");
+  if (!read || !written) return std::nullopt;
+  return DiskIo{*read, *written, figure("cancelled_write_bytes").value_or(0)};
+}
+
+SchedulerTimes parse_schedstat(std::string_view schedstat) {
+  const auto words = split(schedstat, " \n");
+  if (words.size() < 2) return {};
+  return {parse_number<std::int64_t>(words[0]), parse_number<std::int64_t>(words[1])};
 }
 
 OptionalInt read_cpu_clock_ns(int pid) {

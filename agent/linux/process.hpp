@@ -42,8 +42,22 @@ UserIds parse_user_ids(std::string_view status);
 /// but give only an estimate in stat, which can be a tenth too low for a small process.
 OptionalInt parse_rss_kib(std::string_view statm);
 
-/// The innermost systemd service or scope in /proc/PID/cgroup; empty if there is none.
-std::string parse_unit(std::string_view cgroup);
+/// What went to and from the disks, in bytes.
+struct DiskIo {
+  std::int64_t read = 0;
+  /// The kernel counts a page when it is changed, and takes it off again if it is deleted before it is
+  /// written.
+  std::int64_t written = 0, cancelled = 0;
+};
+
+/// From /proc/PID/io.
+std::optional<DiskIo> parse_io(std::string_view io);
+
+/// A thread's times from its schedstat, in nanoseconds.
+struct SchedulerTimes {
+  OptionalInt running_ns, waiting_ns;
+};
+SchedulerTimes parse_schedstat(std::string_view schedstat);
 
 /// The process's CPU clock, which costs a sixth of reading stat. Nothing if it is gone.
 OptionalInt read_cpu_clock_ns(int pid);

@@ -1,27 +1,45 @@
 #include "agent/snapshot/ledger.hpp"
 
 namespace hostwalk::agent {
+namespace {
 
-void Ledger::credit(const std::string& name, std::int64_t cpu_ns) {
+constexpr InheritedCounter kInheritedCpu{kCpu, [](const Process& process) { return process.stat.cpu_ns; },
+                                         [](const Process& process) { return process.stat.children_ns; }};
+
+// The kernel keeps one figure for a process's own I/O and its children's.
+constexpr std::int64_t nothing_of_its_own(const Process& /*process*/) { return 0; }
+constexpr InheritedCounter kInheritedReads{kRead, nothing_of_its_own,
+                                           [](const Process& process) { return process.read_bytes; }};
+constexpr InheritedCounter kInheritedWrites{kWrite, nothing_of_its_own,
+                                            [](const Process& process) { return process.written_bytes; }};
+
+}  // namespace
+
+Ledger::Ledger(Credit add, OwnerOfExit owner_of_exit)
+    : add_(std::move(add)),
+      owner_of_exit_(std::move(owner_of_exit)),
+      debts_{ParentDebts(kInheritedCpu), ParentDebts(kInheritedReads), ParentDebts(kInheritedWrites)} {}
+
+void Ledger::credit(const Owner& owner, std::int64_t cpu_ns) {
   credited_in_interval_ns_ += cpu_ns;
-  add_cpu_(name, cpu_ns);
+  add_(owner, kCpu, cpu_ns);
 }
 
 void Ledger::end_interval(OptionalInt host_busy_cs) {
   double undated_ns = 0;
-  for (const auto& [name, cpu_ns] : undated_ns_) undated_ns += static_cast<double>(cpu_ns);
+  for (const auto& [owner, cpu_ns] : undated_ns_) undated_ns += static_cast<double>(cpu_ns);
   double share = 1;
   if (host_busy_cs && undated_ns > 0) {
     const double unexplained_ns =
         static_cast<double>(*host_busy_cs) * kNsPerCs - static_cast<double>(credited_in_interval_ns_);
     share = std::clamp(unexplained_ns / undated_ns, 0.0, 1.0);
   }
-  for (const auto& [name, cpu_ns] : std::exchange(undated_ns_, {}))
-    add_cpu_(name, std::llround(static_cast<double>(cpu_ns) * share));
+  for (const auto& [owner, cpu_ns] : std::exchange(undated_ns_, {}))
+    add_(owner, kCpu, std::llround(static_cast<double>(cpu_ns) * share));
   credited_in_interval_ns_ = 0;
 }
 
-void Ledger::take_exit(const ExitRecord& record, const Processes& latest, std::int64_t interval_ns) {
+Owner Ledger::take_exit(const ExitRecord& record, const Processes& latest, std::int64_t interval_ns) {
   // A thread's time is in its process's clock, so only the sum at the end matters.
   ExitedThreads& threads = exited_threads_[record.pid];
   const std::int64_t cpu_ns = threads.sum.cpu_ns + record.cpu_ns;
@@ -29,7 +47,7 @@ void Ledger::take_exit(const ExitRecord& record, const Processes& latest, std::i
   if (record.is_first_thread || !threads.sum.is_first_thread || threads.count == 0) threads.sum = record;
   threads.sum.cpu_ns = cpu_ns;
   ++threads.count;
-  if (!record.is_last_thread) return;
+  if (!record.is_last_thread) return nullptr;
   const ExitedThreads all = std::move(exited_threads_.extract(record.pid).mapped());
   const ExitRecord& sum = all.sum;
 
@@ -41,37 +59,37 @@ void Ledger::take_exit(const ExitRecord& record, const Processes& latest, std::i
   if (is_exiting) seen = nullptr;
   const bool same_program = seen != nullptr && (!sum.is_first_thread || seen->stat.is_kernel_thread ||
                                                 seen->identity->kernel_name == sum.name);
-  const std::string name =
-      name_of_exit_(sum, same_program ? seen : nullptr, find_process(latest, sum.parent));
+  Owner owner = owner_of_exit_(sum, same_program ? seen : nullptr);
   const ProcessStat so_far = seen != nullptr ? seen->stat : ProcessStat{};
   const std::int64_t total_ns = std::max(sum.cpu_ns, so_far.cpu_ns);
   // It was running at the last scan, which did not see it.
   const bool was_hidden = seen == nullptr && !is_exiting && record.process_age_ns > interval_ns;
   if (was_hidden) {
     // No thread can have run for longer than the interval.
-    undated_ns_[name] += total_ns / all.count > interval_ns ? interval_ns * all.count : total_ns;
+    undated_ns_[owner] += total_ns / all.count > interval_ns ? interval_ns * all.count : total_ns;
   } else {
-    credit(name, total_ns - so_far.cpu_ns);
+    credit(owner, total_ns - so_far.cpu_ns);
   }
-  note_end(record, name, total_ns + so_far.children_ns);
+  note_end(record, owner, total_ns + so_far.children_ns);
   if (seen != nullptr && !departed) exiting_[sum.pid] = {total_ns};
+  return owner;
 }
 
-void Ledger::note_end(const ExitRecord& record, const std::string& name, std::int64_t credited_ns) {
-  constexpr std::size_t kMostNames = 100;
+void Ledger::note_end(const ExitRecord& record, const Owner& owner, std::int64_t credited_ns) {
+  constexpr std::size_t kMostOwners = 100;
   auto own = ended_by_parent_.extract(record.pid);
   EndedChildren subtree = own ? std::move(own.mapped()) : EndedChildren{};
-  ++subtree.count_by_name[name];
+  ++subtree.count_by_owner[owner];
   EndedChildren& siblings = ended_by_parent_[record.parent];
   siblings.credited_ns += credited_ns + subtree.credited_ns;
-  for (const auto& [each, count] : subtree.count_by_name) {
-    if (siblings.count_by_name.size() < kMostNames || siblings.count_by_name.contains(each))
-      siblings.count_by_name[each] += count;
+  for (const auto& [each, count] : subtree.count_by_owner) {
+    if (siblings.count_by_owner.size() < kMostOwners || siblings.count_by_owner.contains(each))
+      siblings.count_by_owner[each] += count;
   }
 }
 
 void Ledger::credit_last_moments(const Processes& before, const Processes& now) {
-  // A tick at the lowest rate. The bound keeps a lost record from being credited to another name.
+  // A tick at the lowest rate. The bound keeps a lost record from being credited to another owner.
   constexpr std::int64_t kLongestMomentNs = 10'000'000;
   for (auto entry = ended_by_parent_.begin(); entry != ended_by_parent_.end();) {
     EndedChildren& ended = entry->second;
@@ -80,9 +98,9 @@ void Ledger::credit_last_moments(const Processes& before, const Processes& now) 
     ended.credited_ns -= grown_ns;
     if (ended.credited_ns < 0) {
       std::int64_t exits = 0;
-      for (const auto& [name, count] : ended.count_by_name) exits += count;
-      for (const auto& [name, count] : ended.count_by_name)
-        credit(name,
+      for (const auto& [owner, count] : ended.count_by_owner) exits += count;
+      for (const auto& [owner, count] : ended.count_by_owner)
+        credit(owner,
                std::min(-ended.credited_ns / std::max<std::int64_t>(exits, 1), kLongestMomentNs) * count);
     }
     // What is left will show at the next scan, unless the parent does not wait for its children.
@@ -94,21 +112,27 @@ void Ledger::credit_last_moments(const Processes& before, const Processes& now) 
 
 void Ledger::take_scan(const Processes& before, const Processes& now, std::int64_t time_cs,
                        bool some_are_hidden) {
-  if (name_of_exit_) forget_ended(before, now);
+  if (owner_of_exit_) forget_ended(before, now);
   for (const Process& process : now)
     credit_running(process, same_in(before, process), time_cs, some_are_hidden);
-  if (!name_of_exit_ && last_scan_cs_) {
-    for (const auto& [pid, cpu_ns] : debts_.uncredited(before, now)) {
-      const std::string& name = find_process(now, pid)->identity->name;
-      // The child may have been hidden, such as one that ran under sudo, and older than this interval.
-      if (some_are_hidden) {
-        undated_ns_[name] += cpu_ns;
+  if (!owner_of_exit_ && last_scan_cs_) credit_parents(before, now, some_are_hidden);
+  last_scan_cs_ = time_cs;
+}
+
+void Ledger::credit_parents(const Processes& before, const Processes& now, bool some_are_hidden) {
+  for (ParentDebts& debts : debts_) {
+    for (const auto& [pid, amount] : debts.uncredited(before, now)) {
+      const Owner& owner = find_process(now, pid)->identity->owner;
+      if (debts.metric() != kCpu) {
+        add_(owner, debts.metric(), amount);
+      } else if (some_are_hidden) {
+        // The child may have been hidden, such as one that ran under sudo, and older than this interval.
+        undated_ns_[owner] += amount;
       } else {
-        credit(name, cpu_ns);
+        credit(owner, amount);
       }
     }
   }
-  last_scan_cs_ = time_cs;
 }
 
 void Ledger::credit_running(const Process& process, const Process* before, std::int64_t time_cs,
@@ -116,7 +140,7 @@ void Ledger::credit_running(const Process& process, const Process* before, std::
   std::int64_t credited_ns = before != nullptr ? before->stat.cpu_ns : 0;
   // A process whose first thread has ended looks as if it were exiting, although its other threads run on.
   const bool ran_on_before_the_agent = !last_scan_cs_ && process.stat.threads > 1;
-  if (name_of_exit_ && before == nullptr && process.stat.is_exiting && !ran_on_before_the_agent)
+  if (owner_of_exit_ && before == nullptr && process.stat.is_exiting && !ran_on_before_the_agent)
     exiting_[process.pid] = {0, time_cs};
   if (const auto found = exiting_.find(process.pid); found != exiting_.end()) {
     const ExitingProcess exiting = found->second;
@@ -137,9 +161,9 @@ void Ledger::credit_running(const Process& process, const Process* before, std::
   const bool was_hidden = some_are_hidden && before == nullptr && process.stat.start_cs < last_scan_cs_;
   if (was_hidden) {
     const std::int64_t most_cs = (time_cs - *last_scan_cs_) * process.stat.threads;
-    undated_ns_[process.identity->name] += new_ns / kNsPerCs >= most_cs ? most_cs * kNsPerCs : new_ns;
+    undated_ns_[process.identity->owner] += new_ns / kNsPerCs >= most_cs ? most_cs * kNsPerCs : new_ns;
   } else {
-    credit(process.identity->name, new_ns);
+    credit(process.identity->owner, new_ns);
   }
 }
 

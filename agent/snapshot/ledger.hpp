@@ -8,24 +8,23 @@
 
 namespace hostwalk::agent {
 
-/// Credits each nanosecond of CPU to one name, once, also for processes that exit between two scans. It does
+/// Credits each nanosecond of CPU to one owner, once, also for processes that exit between two scans. It does
 /// no I/O. An interval is the time from one scan to the next.
 class Ledger {
  public:
-  using AddCpu = std::function<void(const std::string& name, std::int64_t cpu_ns)>;
-  /// Names a process that has exited. `as_scanned` is null unless a scan saw it running its last program, and
-  /// `parent` is null unless a scan saw that.
-  using NameOfExit =
-      std::function<std::string(const ExitRecord& record, const Process* as_scanned, const Process* parent)>;
+  /// Finds the owner of a process that has exited. `as_scanned` is null unless a scan saw it running its last
+  /// program.
+  using OwnerOfExit = std::function<Owner(const ExitRecord& record, const Process* as_scanned)>;
 
-  /// With `name_of_exit`, exits come from take_exit(). Without, a parent's name gets the growth of its
-  /// children's time, less what those children were credited with while they ran.
-  Ledger(AddCpu add_cpu, NameOfExit name_of_exit)
-      : add_cpu_(std::move(add_cpu)), name_of_exit_(std::move(name_of_exit)) {}
+  /// With `owner_of_exit`, exits come from take_exit(). Without, a parent gets the growth of its children's
+  /// time, less what those children were credited with while they ran. Disk I/O is then credited here too, in
+  /// the same way.
+  Ledger(Credit add, OwnerOfExit owner_of_exit);
 
   /// Call for all records that have come, before each scan and after it. `latest` is the last scan taken, and
-  /// `interval_ns` is how long the present interval has lasted.
-  void take_exit(const ExitRecord& record, const Processes& latest, std::int64_t interval_ns);
+  /// `interval_ns` is how long the present interval has lasted. For a process's last thread, it returns the
+  /// owner.
+  Owner take_exit(const ExitRecord& record, const Processes& latest, std::int64_t interval_ns);
 
   /// For a process that is older than the agent: the CPU of its threads that left no record.
   void take_earlier_threads(int pid, std::int64_t cpu_ns) {
@@ -37,7 +36,7 @@ class Ledger {
   void take_scan(const Processes& before, const Processes& now, std::int64_t time_cs, bool some_are_hidden);
 
   /// With exit records, call after a scan and the records that followed it. A record lacks a process's last
-  /// moments, but its parent's children's time has them: the difference goes to the names of those children.
+  /// moments, but its parent's children's time has them: the difference goes to the owners of those children.
   void credit_last_moments(const Processes& before, const Processes& now);
 
   /// Call last, with the time that the host's CPUs were busy in the interval.
@@ -50,7 +49,7 @@ class Ledger {
   /// The children of one process that have ended since the last scan, with their own children.
   struct EndedChildren {
     std::int64_t credited_ns = 0;
-    std::map<std::string, std::int64_t> count_by_name;
+    std::map<Owner, std::int64_t> count_by_owner;
     int scans_without_growth = 0;
   };
   /// The threads of one process that have exited so far.
@@ -68,14 +67,15 @@ class Ledger {
     OptionalInt first_seen_exiting_at_cs;
   };
 
-  void credit(const std::string& name, std::int64_t cpu_ns);
-  void note_end(const ExitRecord& record, const std::string& name, std::int64_t credited_ns);
+  void credit(const Owner& owner, std::int64_t cpu_ns);
+  void note_end(const ExitRecord& record, const Owner& owner, std::int64_t credited_ns);
   void credit_running(const Process& process, const Process* before, std::int64_t time_cs,
                       bool some_are_hidden);
+  void credit_parents(const Processes& before, const Processes& now, bool some_are_hidden);
   void forget_ended(const Processes& before, const Processes& now);
 
-  AddCpu add_cpu_;
-  NameOfExit name_of_exit_;
+  Credit add_;
+  OwnerOfExit owner_of_exit_;
   OptionalInt last_scan_cs_;
 
   std::unordered_map<int, ExitedThreads> exited_threads_;
@@ -85,10 +85,10 @@ class Ledger {
   std::unordered_map<int, Process> departed_;
 
   std::int64_t credited_in_interval_ns_ = 0;
-  /// By name, the most that hidden processes can have used in this interval.
-  std::map<std::string, std::int64_t> undated_ns_;
+  /// By owner, the most that hidden processes can have used in this interval.
+  std::map<Owner, std::int64_t> undated_ns_;
 
-  ParentDebts debts_;
+  std::array<ParentDebts, 3> debts_;  ///< of CPU, reads and writes
 };
 
 }  // namespace hostwalk::agent

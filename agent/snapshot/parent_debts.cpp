@@ -12,10 +12,10 @@ void ParentDebts::pass_debts_up(const Processes& before, const Processes& now) {
   std::map<int, Debt> debts;
   for (const Process& process : before) {
     const auto own = debts_.find(process.pid);
-    const std::int64_t outstanding_ns = own != debts_.end() ? own->second.ns : 0;
+    const std::int64_t outstanding = own != debts_.end() ? own->second.amount : 0;
     if (same_in(now, process) != nullptr) {
-      if (outstanding_ns > 0) {
-        debts[process.pid].carried_ns += outstanding_ns;
+      if (outstanding > 0) {
+        debts[process.pid].carried += outstanding;
         debts[process.pid].may_go_to_ancestors |= own->second.may_go_to_ancestors;
       }
       continue;
@@ -28,7 +28,7 @@ void ParentDebts::pass_debts_up(const Processes& before, const Processes& now) {
       ancestor = find_process(before, ancestor->stat.parent);
     }
     Debt& debt = debts[ancestor != nullptr ? ancestor->pid : 1];
-    debt.ns += process.stat.cpu_ns + process.stat.children_ns + outstanding_ns;
+    debt.amount += counter_.own(process) + counter_.inherited(process) + outstanding;
     // If its parent went first, init or a subreaper had it.
     debt.may_go_to_ancestors |=
         generations > 0 || (ancestor != nullptr && same_in(now, *ancestor)->stat.is_exiting);
@@ -40,14 +40,16 @@ std::map<int, std::int64_t> ParentDebts::uncredited(const Processes& before, con
   pass_debts_up(before, now);
   std::map<int, std::int64_t> growth;
   for (const Process& process : now) {
-    const std::int64_t grown_ns = growth_of_children(process, before);
-    if (grown_ns > 0) growth[process.pid] = grown_ns;
+    const Process* const earlier = same_in(before, process);
+    const std::int64_t grown =
+        counter_.inherited(process) - (earlier != nullptr ? counter_.inherited(*earlier) : 0);
+    if (grown > 0) growth[process.pid] = grown;
   }
   const auto repay = [&](Debt& debt, int pid) {
     const auto found = growth.find(pid);
     if (found == growth.end()) return;
-    for (std::int64_t* owed : {&debt.carried_ns, &debt.ns}) {
-      const std::int64_t paid = std::min(*owed, found->second);
+    for (std::int64_t* owed : {&debt.carried, &debt.amount}) {
+      const std::int64_t paid = std::clamp<std::int64_t>(*owed, 0, found->second);
       *owed -= paid;
       found->second -= paid;
     }

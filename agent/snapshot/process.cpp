@@ -3,12 +3,12 @@
 namespace hostwalk::agent {
 
 std::string_view Identity::path() const {
-  return command ? std::string_view(command->c_str()) : std::string_view();
+  return words ? std::string_view(words->c_str()) : std::string_view();
 }
 
 std::string Identity::arguments() const {
-  if (!command || path().size() >= command->size()) return {};
-  std::string text = command->substr(path().size() + 1);
+  if (!words || path().size() >= words->size()) return {};
+  std::string text = words->substr(path().size() + 1);
   std::ranges::replace(text, '\0', ' ');
   return text;
 }

@@ -6,7 +6,6 @@
 #include "common/error.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
-#include "model/process_name.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -14,41 +13,18 @@ namespace {
 /// The kernel can take pages from a process that does not run, so this many of those are read again at each
 /// scan.
 constexpr std::size_t kIdleReadsPerScan = 1000;
-/// Rules see this much of a command line.
-constexpr std::size_t kLongestCommandRead = 128 << 10;
 
 bool is_forbidden(int error) { return error == EACCES || error == EPERM; }
 
 }  // namespace
 
-std::string name_for(ProcessTraits traits, OptionalInt uid, bool is_kernel_thread,
-                     std::span<const GroupRule> groups) {
-  traits.process = own_name(traits.process, is_kernel_thread);
-  const GroupRule* group = find_group(groups, traits);
-  if (uid && !groups.empty()) {
-    traits.user = std::to_string(*uid);
-    if (const GroupRule* const by_number = find_group(groups, traits);
-        by_number != nullptr && (group == nullptr || by_number < group))
-      group = by_number;
-  }
-  return group != nullptr ? group->name : traits.process;
-}
-
-Scanner::Scanner(const Root& proc, const Settings& settings)
+Scanner::Scanner(const Root& proc, const Settings& settings, Identifier& identifier, bool reads_io)
     : proc_(proc),
       settings_(settings),
+      identifier_(identifier),
       has_clocks_(proc.is_own_proc()),
-      needs_units_(std::ranges::any_of(settings.groups,
-                                       [](const GroupRule& rule) { return !rule.wanted.unit.empty(); })) {}
-
-std::string Scanner::name_of_user(std::int64_t uid) {
-  constexpr std::size_t kMostUsers = 10'000;
-  if (const auto known = users_.find(uid); known != users_.end()) return known->second;
-  const auto name = user_name(proc_.guard(), uid);
-  if (!name) return std::to_string(uid);
-  if (users_.size() >= kMostUsers) users_.clear();
-  return users_[uid] = *name;
-}
+      reads_io_(reads_io),
+      fd_size_is_count_(has_clocks_ && proc.size_of("self/fd") > 0) {}
 
 std::int64_t Scanner::read_ended_threads_ns(const Process& process) const {
   const std::string folder = fmt::format("{}/task", process.pid);
@@ -57,8 +33,7 @@ std::int64_t Scanner::read_ended_threads_ns(const Process& process) const {
   OptionalInt ended_ns = process.stat.cpu_ns;
   for (const int thread : *threads) {
     const std::string text = proc_.read(fmt::format("{}/{}/schedstat", folder, thread), 128).bytes;
-    ended_ns = subtract_if_known(
-        ended_ns, parse_number<std::int64_t>(std::string_view(text).substr(0, text.find(' '))));
+    ended_ns = subtract_if_known(ended_ns, parse_schedstat(text).running_ns);
   }
   return ended_ns.value_or(0);
 }
@@ -72,7 +47,7 @@ std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
   return std::ranges::min(before, {}, &Process::read_in_scan).read_in_scan;
 }
 
-Scanner::Scan Scanner::scan(const Processes& before) {
+Scanner::Scan Scanner::scan(const Processes& before, const FindProcess& newcomer) {
   ++scan_number_;
   const auto started_at = std::chrono::steady_clock::now();
   const std::uint32_t oldest = oldest_scan_to_keep(before);
@@ -88,6 +63,11 @@ Scanner::Scan Scanner::scan(const Processes& before) {
 
   Scan scan;
   scan.processes.reserve(pids->size());
+  const FindProcess last_seen = [&](int pid) {
+    const Process* found = find_process(scan.processes, pid);
+    if (found == nullptr) found = newcomer(pid);
+    return found != nullptr ? found : find_process(before, pid);
+  };
   std::size_t idle_reads = 0;
   for (const int pid : *pids) {
     if (pid == 0) continue;
@@ -103,7 +83,9 @@ Scanner::Scan Scanner::scan(const Processes& before) {
     // A process ends with its clock all but standing, and becomes a zombie later still.
     const bool may_have_changed = !is_idle || is_orphan || has_its_turn || known->stat.is_exiting ||
                                   known->stat.state == 'R' || known->stat.state == 'D';
-    auto process = may_have_changed ? read_process(pid, known, clock_ns, scan) : *known;
+    auto process = may_have_changed ? read_process(pid, known, clock_ns, last_seen, scan) : *known;
+    if (!may_have_changed) process->has_run = false;
+    if (process && process->has_run && reads_io_) read_io(*process, fmt::format("{}/io", pid));
     if (process && is_swap_empty_) process->swap_kib = 0;
     if (process) scan.processes.push_back(std::move(*process));
   }
@@ -139,8 +121,17 @@ void Scanner::update_cpu_times(Processes& processes, const Processes& before) co
   }
 }
 
+std::optional<Process> Scanner::read_newcomer(int pid, const FindProcess& known) {
+  const OptionalInt clock_ns = read_cpu_clock_ns(pid);
+  if (!clock_ns) return std::nullopt;
+  Scan unused;
+  auto process = read_process(pid, nullptr, clock_ns, known, unused);
+  if (process && reads_io_) read_io(*process, fmt::format("{0}/task/{0}/io", pid));
+  return process;
+}
+
 std::optional<Process> Scanner::read_process(int pid, const Process* before, OptionalInt clock_ns,
-                                             Scan& scan) {
+                                             const FindProcess& known, Scan& scan) {
   const std::string folder = std::to_string(pid) + "/";
   const FileContent content = proc_.read(folder + "stat", 4096);
   const bool is_gone_or_hidden =
@@ -162,61 +153,48 @@ std::optional<Process> Scanner::read_process(int pid, const Process* before, Opt
     return std::nullopt;
   }
 
-  Process process{pid, scan_number_, stat->stat};
+  const bool is_known = before != nullptr && before->stat.start_cs == stat->stat.start_cs;
+  Process process = is_known ? *before : Process{pid};
+  process.read_in_scan = scan_number_;
+  process.has_run = !is_known || clock_ns != process.stat.cpu_ns || process.ran_after_it_was_read;
+  process.ran_after_it_was_read = false;
+  // Without a clock it is gone, or the PID is not of our namespace; stat's coarser figure must not be a step
+  // back.
+  const std::int64_t cpu_ns =
+      clock_ns.value_or(has_clocks_ && is_known ? process.stat.cpu_ns : stat->stat.cpu_ns);
+  process.stat = stat->stat;
+  process.stat.cpu_ns = cpu_ns;
   if (!process.stat.is_kernel_thread && !process.stat.is_exiting)
     process.stat.rss_kib =
         parse_rss_kib(proc_.read(folder + "statm", 256).bytes).value_or(process.stat.rss_kib);
   if (!is_swap_empty_) process.swap_kib = read_swap(process);
-  if (before != nullptr && !before->is_same_as(process)) before = nullptr;
-  if (before != nullptr) process.pss_kib = before->pss_kib;
-  const bool has_run = before == nullptr || clock_ns != before->stat.cpu_ns || before->ran_after_it_was_read;
-  // Without a clock it is gone, or the PID is not of our namespace; stat's coarser figure must not be a step
-  // back.
-  process.stat.cpu_ns =
-      clock_ns.value_or(has_clocks_ && before != nullptr ? before->stat.cpu_ns : process.stat.cpu_ns);
-  const bool may_differ =
-      has_run || before->identity->kernel_name != stat->name || !before->identity->command;
-  process.identity = may_differ ? read_identity(folder, *stat, before) : before->identity;
+  if (process.has_run) process.open_files = count_open_files(process);
+  if (process.has_run || process.identity->kernel_name != stat->name || !process.identity->words) {
+    const Process* const seen = known(pid);
+    const auto& earlier = seen != nullptr && seen->is_same_as(process) ? seen->identity : process.identity;
+    process.identity = identifier_.identify(pid, *stat, earlier, known);
+  }
   return process;
 }
 
-std::shared_ptr<const Identity> Scanner::read_identity(const std::string& folder, const NamedStat& stat,
-                                                       const Process* before) {
-  Identity identity{.kernel_name = std::string(stat.name), .command = "", .uid = 0, .effective_uid = 0};
-  const bool same_program = before != nullptr && before->identity->kernel_name == stat.name;
-  if (!stat.stat.is_kernel_thread) {
-    FileContent command = proc_.read(
-        folder + "cmdline", settings_.groups.empty() ? Identity::kLongestCommand : kLongestCommandRead);
-    // A dying process has no command line, and must not change its name for that.
-    if (same_program && command.bytes.empty()) return before->identity;
-    command.bytes.erase(command.bytes.find_last_not_of('\0') + 1);
-    identity.command = command.error == 0 ? std::optional(std::move(command.bytes)) : std::nullopt;
-    if (is_forbidden(command.error))
-      log::warn_once("cmdline",
-                     "some command lines may not be read; those processes have no path or arguments");
-    const UserIds ids = parse_user_ids(proc_.read(folder + "status", 1024).bytes);
-    identity.uid = ids.real;
-    identity.effective_uid = ids.effective;
-    if (needs_units_) identity.unit = parse_unit(proc_.read(folder + "cgroup", 16'384).bytes);
+void Scanner::read_io(Process& process, const std::string& file) const {
+  const FileContent content = proc_.read(file, 512);
+  if (const auto io = parse_io(content.bytes)) {
+    process.read_bytes = io->read;
+    process.written_bytes = io->written - io->cancelled;
+    process.io_is_known = true;
+  } else {
+    // One that has just ended must not make the figure of its whole name unknown.
+    process.io_is_known = content.error == ESRCH || !proc_.exists(std::to_string(process.pid));
   }
-  if (identity.uid) identity.user = name_of_user(*identity.uid);
-  if (identity.effective_uid) identity.effective_user = name_of_user(*identity.effective_uid);
+}
 
-  ProcessTraits traits{identity.kernel_name, std::string(identity.path()), identity.arguments(),
-                       identity.user, identity.unit};
-  traits.process = whole_name(stat.name, traits.path, traits.arguments);
-  identity.name = name_for(std::move(traits), identity.uid, stat.stat.is_kernel_thread, settings_.groups);
-
-  if (identity.command) {
-    // A program that rewrites its title has its arguments in its first word.
-    const std::size_t end = settings_.hide_arguments
-                                ? identity.path().substr(0, identity.path().find(' ')).size()
-                                : Identity::kLongestCommand;
-    identity.command = identity.command->substr(0, std::min(end, Identity::kLongestCommand));
-  }
-  return before != nullptr && *before->identity == identity
-             ? before->identity
-             : std::make_shared<const Identity>(std::move(identity));
+OptionalInt Scanner::count_open_files(const Process& process) const {
+  if (process.stat.is_kernel_thread || process.stat.is_dead()) return 0;
+  const std::string folder = fmt::format("{}/fd", process.pid);
+  if (fd_size_is_count_) return proc_.size_of(folder).value_or(0);
+  if (const auto files = proc_.list_numbered(folder, "")) return std::ssize(*files);
+  return proc_.exists(std::to_string(process.pid)) ? OptionalInt() : 0;
 }
 
 OptionalInt Scanner::read_swap(const Process& process) const {

@@ -16,6 +16,7 @@ class Snapshots {
 
   const Settings& settings() const { return settings_; }
   bool has_exit_records() const { return processes_.has_exit_records(); }
+  bool has_exec_events() const { return processes_.has_exec_events(); }
   /// Differs from one start of the agent to the next.
   std::uint32_t discontinuity() const { return discontinuity_; }
 

@@ -102,6 +102,8 @@ struct Module {
 /// HOST-RESOURCES-MIB and UCD-SNMP-MIB's memory, with snmpd's indexes and meanings.
 Module standard_module();
 Module hostwalk_module();
+/// HOSTWALK-MIB's tables by name, user, service and command, and that of OOM victims.
+void add_usage_tables(std::vector<Object>& objects);
 
 /// SNMPv2-MIB's system group, for when there is no snmpd to serve it.
 struct SystemTexts {

@@ -37,33 +37,15 @@ void add_snapshot(Objects& objects) {
   objects.push_back(scalar(mib::hwMemoryMeasure, integer, [](View& view) {
     return static_cast<int>(view.agent().settings().pss ? mib::MemoryMeasure::pss : mib::MemoryMeasure::rss);
   }));
-  of_snapshot(mib::hwNames, gauge32,
-              [](const ProcessSnapshot& snapshot) { return Value(std::ssize(snapshot.names)); });
-}
-
-const NameTotals& name_at(View& view, std::size_t row) { return view.processes().names[row]; }
-
-void add_names(Objects& objects) {
-  static const Rows rows{[](View& view) { return view.processes().names.size(); },
-                         [](View& view, std::size_t row, Oid& name) {
-                           std::ranges::copy(string_index(name_at(view, row).name), std::back_inserter(name));
-                         }};
-  const Table<const NameTotals&> table{objects, mib::hwNameEntry, &rows, name_at};
-  table.column(2, octets, [](const NameTotals& row) { return row.name; });
-  table.column(4, gauge32, [](const NameTotals& row) { return saturated(row.threads); });
-  table.column(6, gauge32, [](const NameTotals& row) { return saturated(row.cpu_percent_hundredths); });
-  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
-    table.column(kProcessMetrics[i].mib_column, kProcessMetrics[i].mib_type,
-                 [i](const NameTotals& row) { return row.figures[i]; });
-  }
-  objects.push_back({mib::hwNamePss, counter64, &rows, [](View& view, std::size_t row) {
-                       return view.agent().settings().pss ? Value(name_at(view, row).pss_kib) : Value();
-                     }});
+  objects.push_back(scalar(mib::hwExecEvents, integer, [](View& view) {
+    return static_cast<int>(view.agent().has_exec_events() ? mib::ExecEvents::received
+                                                           : mib::ExecEvents::unavailable);
+  }));
 }
 
 Value command_line(const Identity& identity) {
-  if (!identity.command) return {};
-  std::string text = *identity.command;
+  if (!identity.words) return {};
+  std::string text = *identity.words;
   std::ranges::replace(text, '\0', ' ');
   return text;
 }
@@ -77,7 +59,7 @@ void add_processes(Objects& objects) {
     return process.identity->effective_uid ? Value(process.identity->effective_user.substr(0, 255)) : Value();
   });
   table.column(6, counter64, [](const Process& process) { return process.stat.cpu_ns / kNsPerCs; });
-  table.column(7, octets, [](const Process& process) { return process.identity->name; });
+  table.column(7, octets, [](const Process& process) { return process.identity->owner->name; });
   table.column(8, octets, [](const Process& process) { return command_line(*process.identity); });
 }
 
@@ -171,7 +153,8 @@ void add_slabs(Objects& objects) {
 
 Module hostwalk_module() {
   Module module{{mib::hostwalkMIB}};
-  for (const auto add : {add_snapshot, add_names, add_processes, add_memory, add_pools, add_nodes, add_slabs})
+  for (const auto add :
+       {add_snapshot, add_usage_tables, add_processes, add_memory, add_pools, add_nodes, add_slabs})
     add(module.objects);
   return module;
 }

@@ -2,7 +2,8 @@
 # and scrape /snmp?module=hostwalk&target=HOST.
 #
 # Metrics keep HOSTWALK-MIB's names and units: sizes are KiB, and percentages are hundredths (2550 is 25.5%).
-# CPU by name, in percent of one CPU, is rate(hwNameCpuTime[5m]).
+# CPU by name, in percent of one CPU, is rate(hwNameCpuTime[5m]). Commands are left out, as there is no
+# bound to the series that they would make.
 hostwalk:
   version: 2
   auth:
@@ -13,6 +14,8 @@ hostwalk:
     - 1.3.6.1.4.1.8072.9999.9999.25.7  # hwActivity
     - 1.3.6.1.4.1.8072.9999.9999.25.8  # hwPoolTable
     - 1.3.6.1.4.1.8072.9999.9999.25.9  # hwNodeTable
+    - 1.3.6.1.4.1.8072.9999.9999.25.11  # hwUserTable
+    - 1.3.6.1.4.1.8072.9999.9999.25.12  # hwServiceTable
   get:
     - 1.3.6.1.4.1.8072.9999.9999.25.2.3.0  # hwHostBusyTime
     - 1.3.6.1.4.1.8072.9999.9999.25.2.4.0  # hwCpuCount
@@ -67,6 +70,120 @@ hostwalk:
       type: gauge
       help: The private memory of the processes of a name that is swapped out, in KiB.
       indexes: *name
+    - name: hwNameRead
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.3.1.10
+      type: counter
+      help: What a name has read from the disks, in KiB.
+      indexes: *name
+    - name: hwNameWritten
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.3.1.11
+      type: counter
+      help: What a name has written to the disks, in KiB.
+      indexes: *name
+    - name: hwNameWaitTime
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.3.1.12
+      type: counter
+      help: The time that a name has waited for a CPU, in centiseconds.
+      indexes: *name
+    - name: hwNameOpenFiles
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.3.1.13
+      type: gauge
+      help: The open file descriptors of a name.
+      indexes: *name
+
+    - name: hwUserCount
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.3
+      type: gauge
+      help: The processes of a user, without zombies.
+      indexes: &user
+        - {labelname: user, type: DisplayString}
+    - name: hwUserCpuTime
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.5
+      type: counter
+      help: The CPU time of a user, with its processes that have exited, in centiseconds.
+      indexes: *user
+    - name: hwUserRss
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.7
+      type: gauge
+      help: The sum of the resident set sizes of a user, in KiB.
+      indexes: *user
+    - name: hwUserSwap
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.9
+      type: gauge
+      help: The private memory of a user that is swapped out, in KiB.
+      indexes: *user
+    - name: hwUserRead
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.10
+      type: counter
+      help: What a user has read from the disks, in KiB.
+      indexes: *user
+    - name: hwUserWritten
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.11
+      type: counter
+      help: What a user has written to the disks, in KiB.
+      indexes: *user
+    - name: hwUserWaitTime
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.12
+      type: counter
+      help: The time that a user has waited for a CPU, in centiseconds.
+      indexes: *user
+    - name: hwUserOpenFiles
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.11.1.13
+      type: gauge
+      help: The open file descriptors of a user.
+      indexes: *user
+
+    - name: hwServiceCount
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.3
+      type: gauge
+      help: The processes of a service, without zombies.
+      indexes: &service
+        - {labelname: service, type: DisplayString}
+    - name: hwServiceCpuTime
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.5
+      type: counter
+      help: The CPU time of a service, with its processes that have exited, in centiseconds.
+      indexes: *service
+    - name: hwServiceRss
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.7
+      type: gauge
+      help: The sum of the resident set sizes of a service, in KiB.
+      indexes: *service
+    - name: hwServiceSwap
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.9
+      type: gauge
+      help: The private memory of a service that is swapped out, in KiB.
+      indexes: *service
+    - name: hwServiceRead
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.10
+      type: counter
+      help: What a service has read from the disks, in KiB.
+      indexes: *service
+    - name: hwServiceWritten
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.11
+      type: counter
+      help: What a service has written to the disks, in KiB.
+      indexes: *service
+    - name: hwServiceWaitTime
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.12
+      type: counter
+      help: The time that a service has waited for a CPU, in centiseconds.
+      indexes: *service
+    - name: hwServiceOpenFiles
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.13
+      type: gauge
+      help: The open file descriptors of a service.
+      indexes: *service
+    - name: hwServiceThrottledTime
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.14
+      type: counter
+      help: The time that the CPU limit of a service has held it back, in centiseconds.
+      indexes: *service
+    - name: hwServiceMemLimit
+      oid: 1.3.6.1.4.1.8072.9999.9999.25.12.1.15
+      type: gauge
+      help: The memory limit of a service, in KiB.
+      indexes: *service
 
     - name: hwMemTotal
       oid: 1.3.6.1.4.1.8072.9999.9999.25.6.1

@@ -11,7 +11,7 @@ zabbix_export:
     - uuid: f03b5a0691cc459788df8f2b1a790450
       template: hostwalk by SNMP
       name: hostwalk by SNMP
-      description: CPU and memory by process name, and the host's memory, from hostwalk-agent (HOSTWALK-MIB).
+      description: CPU, memory and I/O by process name, user and service, and the host's memory, from hostwalk-agent (HOSTWALK-MIB).
       groups:
         - name: Templates/Operating systems
       macros:
@@ -294,3 +294,209 @@ zabbix_export:
               tags:
                 - {tag: component, value: memory}
                 - {tag: name, value: '{#NAME}'}
+            - uuid: 45061d7f8b234f0bbd4e9c69d02660a7
+              name: '{#NAME}: Disk reads'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.3.1.10.{#SNMPINDEX}'
+              key: 'hostwalk.name.read["{#NAME}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'Bps'
+              description: 'What reaches the disks, so without reads from the cache.'
+              preprocessing:
+                - type: CHANGE_PER_SECOND
+                  parameters: ['']
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: storage}
+                - {tag: name, value: '{#NAME}'}
+            - uuid: 22bbe6b290d345e38bf2d81c5009c4a7
+              name: '{#NAME}: Disk writes'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.3.1.11.{#SNMPINDEX}'
+              key: 'hostwalk.name.write["{#NAME}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'Bps'
+              description: 'What reaches the disks.'
+              preprocessing:
+                - type: CHANGE_PER_SECOND
+                  parameters: ['']
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: storage}
+                - {tag: name, value: '{#NAME}'}
+        - uuid: 11eefd9c86804494bb26a9c342cca0bd
+          name: Users
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#USER},.1.3.6.1.4.1.8072.9999.9999.25.11.1.2]'
+          key: hostwalk.user.discovery
+          delay: '{$HOSTWALK.DISCOVERY.INTERVAL}'
+          lifetime: '{$HOSTWALK.NAME.KEEP}'
+          description: The rows of hwUserTable.
+          item_prototypes:
+            - uuid: 8714b0c7e87343afa86d83026176e29c
+              name: 'User {#USER}: CPU'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.11.1.6.{#SNMPINDEX}'
+              key: 'hostwalk.user.cpu["{#USER}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: '%'
+              description: 'A share of one CPU. Processes that have exited are included.'
+              preprocessing:
+                - type: MULTIPLIER
+                  parameters: ['0.01']
+              tags:
+                - {tag: component, value: cpu}
+                - {tag: user, value: '{#USER}'}
+            - uuid: 22191aa7a6c942dba588a9cd7431da41
+              name: 'User {#USER}: RSS'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.11.1.7.{#SNMPINDEX}'
+              key: 'hostwalk.user.rss["{#USER}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'B'
+              description: 'The sum of the resident set sizes.'
+              preprocessing:
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: memory}
+                - {tag: user, value: '{#USER}'}
+            - uuid: ea24d5d71e1e4643a96b57ac2d9da54e
+              name: 'User {#USER}: Disk reads'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.11.1.10.{#SNMPINDEX}'
+              key: 'hostwalk.user.read["{#USER}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'Bps'
+              description: 'What reaches the disks, so without reads from the cache.'
+              preprocessing:
+                - type: CHANGE_PER_SECOND
+                  parameters: ['']
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: storage}
+                - {tag: user, value: '{#USER}'}
+            - uuid: 8109f727232543e9a183a32b9a454229
+              name: 'User {#USER}: Disk writes'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.11.1.11.{#SNMPINDEX}'
+              key: 'hostwalk.user.write["{#USER}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'Bps'
+              description: 'What reaches the disks.'
+              preprocessing:
+                - type: CHANGE_PER_SECOND
+                  parameters: ['']
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: storage}
+                - {tag: user, value: '{#USER}'}
+        - uuid: 36103036288449c2b7f53eaf2cf73dc2
+          name: Services
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#SERVICE},.1.3.6.1.4.1.8072.9999.9999.25.12.1.2]'
+          key: hostwalk.service.discovery
+          delay: '{$HOSTWALK.DISCOVERY.INTERVAL}'
+          lifetime: '{$HOSTWALK.NAME.KEEP}'
+          description: The rows of hwServiceTable.
+          item_prototypes:
+            - uuid: b3a7a14e2abd48299023e19a480c871f
+              name: 'Service {#SERVICE}: CPU'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.12.1.6.{#SNMPINDEX}'
+              key: 'hostwalk.service.cpu["{#SERVICE}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: '%'
+              description: 'A share of one CPU. Processes that have exited are included.'
+              preprocessing:
+                - type: MULTIPLIER
+                  parameters: ['0.01']
+              tags:
+                - {tag: component, value: cpu}
+                - {tag: service, value: '{#SERVICE}'}
+            - uuid: 6e83e76234a94182807e2c21e0c14b4d
+              name: 'Service {#SERVICE}: RSS'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.12.1.7.{#SNMPINDEX}'
+              key: 'hostwalk.service.rss["{#SERVICE}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'B'
+              description: 'The sum of the resident set sizes.'
+              preprocessing:
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: memory}
+                - {tag: service, value: '{#SERVICE}'}
+            - uuid: 365a373f3700493bb78233e24ca40e1b
+              name: 'Service {#SERVICE}: Disk reads'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.12.1.10.{#SNMPINDEX}'
+              key: 'hostwalk.service.read["{#SERVICE}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'Bps'
+              description: 'What reaches the disks, so without reads from the cache.'
+              preprocessing:
+                - type: CHANGE_PER_SECOND
+                  parameters: ['']
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: storage}
+                - {tag: service, value: '{#SERVICE}'}
+            - uuid: 601fb9a49cb6400cbd6ab9f9b6138134
+              name: 'Service {#SERVICE}: Disk writes'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.12.1.11.{#SNMPINDEX}'
+              key: 'hostwalk.service.write["{#SERVICE}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: 'Bps'
+              description: 'What reaches the disks.'
+              preprocessing:
+                - type: CHANGE_PER_SECOND
+                  parameters: ['']
+                - type: MULTIPLIER
+                  parameters: ['1024']
+              tags:
+                - {tag: component, value: storage}
+                - {tag: service, value: '{#SERVICE}'}
+            - uuid: cc789b3b7c6f4865a611166ca4f6d5fe
+              name: 'Service {#SERVICE}: Throttled'
+              type: SNMP_AGENT
+              snmp_oid: '.1.3.6.1.4.1.8072.9999.9999.25.12.1.14.{#SNMPINDEX}'
+              key: 'hostwalk.service.throttled["{#SERVICE}"]'
+              delay: '{$HOSTWALK.INTERVAL}'
+              history: 7d
+              value_type: FLOAT
+              units: '%'
+              description: 'The time that its CPU limit held it back. It needs the CPU controller of cgroup v2.'
+              preprocessing:
+                - type: CHANGE_PER_SECOND
+                  parameters: ['']
+              tags:
+                - {tag: component, value: cpu}
+                - {tag: service, value: '{#SERVICE}'}

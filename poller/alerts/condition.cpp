@@ -12,9 +12,7 @@ namespace {
 const std::vector<Quantity>& quantities() {
   static const std::vector<Quantity> all = [] {
     std::vector<Quantity> list;
-    list.reserve(kProcessMetrics.size() + 2);
-    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i)
-      list.push_back({kProcessMetrics[i].name, kProcessMetrics[i].unit, i});
+    for (const Measure& measure : measures()) list.push_back({measure.name, measure.metric().unit, &measure});
     list.push_back({.name = "memory-used", .of_memory = used_percent, .whole = "the memory"});
     list.push_back({.name = "swap-used", .of_memory = swap_used_percent, .whole = "the swap"});
     return list;
@@ -25,47 +23,79 @@ const std::vector<Quantity>& quantities() {
 struct Measurement {
   std::optional<double> value;
   double perhaps_more = 0;  ///< where the host has too many names, those that match may be in the overflow
+  std::string label;        ///< if the value is that of one series among those that match
 };
 
-/// The sum over the names that match, or without a pattern the host's total.
-Measurement measure_processes(std::size_t metric, const std::string& pattern, const Slice& slice,
-                              const LabelText& text_of) {
+/// Only some services have limits, and those do not add up. So it is the highest of any that matches.
+Measurement measure_limit(const Condition& condition, const Slice& slice, const LabelText& text_of) {
+  Measurement highest;
+  for (const Usage& usage : slice.series[condition.per]) {
+    if (!condition.process.empty() && !matches(condition.process, text_of(usage.label))) continue;
+    if (const auto value = slice.value(usage, condition.quantity->of_processes->first); value > highest.value)
+      highest = {.value = value, .label = text_of(usage.label)};
+  }
+  return highest;
+}
+
+/// The sum over the labels that match, or without a pattern the host's total.
+Measurement measure_processes(const Condition& condition, const Slice& slice, const LabelText& text_of) {
+  const Measure& measure = *condition.quantity->of_processes;
+  const std::string& pattern = condition.process;
+  const auto value_of = [&](const Usage& usage) {
+    return measure.value([&](std::size_t metric) { return slice.value(usage, metric); });
+  };
   // Part of a table may lack some of a name's processes.
   if (!slice.listed) return {};
-  if (pattern.empty()) return {slice.value(slice.usage_of(kHostTotal), metric)};
+  if (measure.metric().only_for) return measure_limit(condition, slice, text_of);
+  if (pattern.empty()) return {value_of(slice.usage_of(kHostTotal))};
   std::optional<double> total;
   bool has_match = false;
   bool is_one_name = false;
-  for (const Usage& usage : slice.names()) {
+  for (const Usage& usage : slice.series[condition.per]) {
     if (usage.label == kHostTotal || !matches(pattern, text_of(usage.label))) continue;
     has_match = true;
     is_one_name |= text_of(usage.label) == pattern;
-    const auto value = slice.value(usage, metric);
-    if (!value && kProcessMetrics[metric].needs_our_agent && usage.tallies[kCount].high > 0) return {};
+    const auto value = value_of(usage);
+    if (!value && measure.metric().needs_our_agent && usage.tallies[kCount].high > 0) return {};
     add_known(total, value);
   }
   constexpr LabelId kNoSuchName = -1;
-  Measurement sum{has_match ? total : slice.value(slice.usage_of(kNoSuchName), metric)};
-  const Usage* const overflow = find_overflow(slice, text_of);
+  Measurement sum{has_match ? total : value_of(slice.usage_of(kNoSuchName, condition.per))};
+  const Usage* const overflow = find_overflow(slice, text_of, condition.per);
   if (overflow != nullptr && !is_one_name && !matches(pattern, text_of(overflow->label)))
-    sum.perhaps_more = slice.value(*overflow, metric).value_or(HUGE_VAL);
+    sum.perhaps_more = value_of(*overflow).value_or(HUGE_VAL);
   return sum;
 }
 
-std::string describe(const Condition& condition, double value) {
+std::string describe(const Condition& condition, const Measurement& measured) {
   const Quantity& quantity = *condition.quantity;
-  const std::string amount = format_amount(quantity.unit, value);
-  if (!quantity.process_metric) return fmt::format("{} of {} is in use", amount, quantity.whole);
-  const std::string_view noun = kProcessMetrics[*quantity.process_metric].noun;
-  const bool is_total = condition.process.empty();
+  const std::string amount = format_amount(quantity.unit, *measured.value);
+  if (quantity.of_processes == nullptr) return fmt::format("{} of {} is in use", amount, quantity.whole);
+  const std::string_view noun = quantity.of_processes->noun;
+  std::string who = measured.label.empty() ? condition.process : measured.label;
+  const bool is_total = who.empty();
+  if (condition.per == kByUser && !is_total) who.insert(0, "user ");
   if (quantity.unit == Unit::number)
-    return fmt::format("{} has {}", is_total ? "the host" : condition.process,
-                       counted(std::llround(value), noun));
-  return fmt::format("{} {}{}{}", is_total ? "all processes use" : condition.process + " uses", amount,
+    return fmt::format("{} has {}", is_total ? "the host" : who,
+                       counted(std::llround(*measured.value), noun));
+  if (quantity.is_of(kMemLimit)) return fmt::format("{} has {} {}", who, amount, noun);
+  const std::string_view verb = quantity.is_of(kWait) || quantity.is_of(kThrottled) ? "spend" : "use";
+  return fmt::format("{} {}{} {}{}{}", is_total ? "all processes" : who, verb, is_total ? "" : "s", amount,
                      noun.empty() ? "" : " ", noun);
 }
 
 }  // namespace
+
+Dimension Quantity::dimension_for(const std::optional<std::string>& per, std::string_view what) const {
+  const std::optional<Dimension> only_for =
+      of_processes != nullptr ? of_processes->metric().only_for : std::nullopt;
+  if (!per) return only_for.value_or(kByName);
+  const Dimension dimension = parse_dimension(*per, what);
+  if (of_processes == nullptr) throw UsageError("{}: {} is about a host, not its processes", what, name);
+  if (only_for && only_for != dimension)
+    throw UsageError("{}: only a {} has {}", what, kDimensions[*only_for].name, name);
+  return dimension;
+}
 
 const Quantity& find_quantity(std::string_view name, std::string_view what) {
   std::vector<std::string_view> names;
@@ -79,22 +109,27 @@ const Quantity& find_quantity(std::string_view name, std::string_view what) {
 std::string list_quantities() {
   std::vector<std::string> names;
   for (const Quantity& quantity : quantities())
-    names.push_back(fmt::format("{}{}", quantity.name, quantity.unit == Unit::kib ? " (KiB)" : ""));
+    names.push_back(fmt::format("{}{}", quantity.name,
+                                quantity.unit == Unit::kib              ? " (KiB)"
+                                : quantity.unit == Unit::kib_per_second ? " (KiB/s)"
+                                                                        : ""));
   return join(names, ", ");
 }
 
 std::string format_amount(Unit unit, double value) {
   if (unit == Unit::percent) return fmt::format("{:.1f}%", value);
+  if (unit == Unit::kib_per_second) return (value < 0.5 ? "0 KiB" : format_kib(std::llround(value))) + "/s";
   return unit == Unit::kib ? format_kib(std::llround(value)) : std::to_string(std::llround(value));
 }
 
 Judgement judge_figure(const Condition& condition, const Slice& slice, const LabelText& text_of) {
   const Quantity& quantity = *condition.quantity;
-  const auto [value, perhaps_more] =
-      quantity.process_metric ? measure_processes(*quantity.process_metric, condition.process, slice, text_of)
-                              : Measurement{quantity.of_memory(memory_of(slice.fullest))};
-  if (!value) return {};
-  Judgement judgement{to_hundredths(*value), describe(condition, *value)};
+  const Measurement measured = quantity.of_processes != nullptr
+                                   ? measure_processes(condition, slice, text_of)
+                                   : Measurement{quantity.of_memory(memory_of(slice.fullest))};
+  if (!measured.value) return {};
+  const double perhaps_more = measured.perhaps_more;
+  Judgement judgement{to_hundredths(*measured.value), describe(condition, measured)};
   // With an overflow there is a verdict only if it is the same whatever that holds.
   bool has_range = false;
   bool is_certain = true;

@@ -3,22 +3,27 @@
 #include <limits>
 #include <string>
 
+#include "model/measure.hpp"
 #include "model/slice.hpp"
 
 /// What checks and watches have in common: the figures that they can be about, and how one is judged.
 namespace hostwalk::alerts {
 
-/// A figure that can be checked or watched: a process metric, or a share of the host's memory.
+/// A figure that can be checked or watched: a measure of processes, or a share of the host's memory.
 struct Quantity {
   std::string_view name;
   Unit unit = Unit::percent;
-  std::optional<std::size_t> process_metric;
+  const Measure* of_processes = nullptr;
   std::optional<double> (*of_memory)(const Memory&) = nullptr;
   std::string_view whole;  ///< what a share is of, for sentences
 
   bool is_counter() const {
-    return process_metric && kProcessMetrics[*process_metric].kind == MetricKind::counter;
+    return of_processes != nullptr && of_processes->metric().kind == MetricKind::counter;
   }
+  bool is_of(std::size_t metric) const { return of_processes != nullptr && of_processes->first == metric; }
+
+  /// What its names stand for, given the option `per`. Throws a UsageError that names `what`.
+  Dimension dimension_for(const std::optional<std::string>& per, std::string_view what) const;
 };
 
 /// Throws a UsageError that names `what`.
@@ -50,6 +55,7 @@ struct Condition {
   const Quantity* quantity = nullptr;
   std::string process;                       ///< a name or a glob; empty for all of the host's
   std::vector<std::optional<Range>> ranges;  ///< from the mildest to the worst
+  Dimension per = kByName;                   ///< whether `process` is a name, a user or a service
 };
 
 struct Judgement {

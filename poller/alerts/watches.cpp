@@ -19,7 +19,7 @@ constexpr std::int64_t kPartialSeconds = 300;
 constexpr std::string_view kFromSnmpd = "proc ";
 
 Watch read_watch(const ConfigTable& table) {
-  table.allow_only({"name", "hosts", "tags", "process", "metric", "range", "for"});
+  table.allow_only({"name", "hosts", "tags", "process", "per", "metric", "range", "for"});
   Watch watch{.where = table.where(),
               .hosts = table.texts("hosts"),
               .tags = table.texts("tags"),
@@ -29,15 +29,18 @@ Watch read_watch(const ConfigTable& table) {
   if (metric.empty()) throw UsageError("{}: a watch needs a process or a metric", table.where());
   const Quantity* const quantity =
       metric == kReachable ? nullptr : &find_quantity(metric, table.where("metric"));
-  if (!process.empty() && (quantity == nullptr || !quantity->process_metric))
+  if (!process.empty() && (quantity == nullptr || quantity->of_processes == nullptr))
     throw UsageError("{}: {} is about a host, not a process", table.where("process"), metric);
 
   const auto range = table.text("range");
   if (quantity == nullptr && range) throw UsageError("{}: reachable takes no range", table.where("range"));
   if (quantity != nullptr) {
-    if (!range && quantity->process_metric != kCount)
+    if (!range && !quantity->is_of(kCount))
       throw UsageError("{}: a watch on {} needs a range, such as \"80\"", table.where(), metric);
-    watch.condition = {quantity, process, {Range(range.value_or("1:"), table.where("range"))}};
+    watch.condition = {quantity,
+                       process,
+                       {Range(range.value_or("1:"), table.where("range"))},
+                       quantity->dimension_for(table.text("per"), table.where("per"))};
   }
   watch.name = table.text("name").value_or(std::string(trim(process + " " + metric)));
   if (watch.name.empty() || watch.name == kPartial || watch.name.starts_with(kFromSnmpd))
@@ -86,7 +89,7 @@ class PollToJudge {
 
   Judgement judge(const Condition& condition) {
     // A cached table is no new reading, so it changes no alert.
-    if (condition.quantity->process_metric && record_.listed == Listed::as_before) return {};
+    if (condition.quantity->of_processes != nullptr && record_.listed == Listed::as_before) return {};
     if (!slice_) {
       slice_ = Slice::of(poll_from(record_, [&](const std::string& label) {
         labels_.push_back(label);
@@ -97,20 +100,21 @@ class PollToJudge {
   }
 
   /// "; top: a 50.0%, b 20.0%", after judge().
-  std::string top_names(const Quantity& quantity) const {
+  std::string top_names(const Condition& condition) const {
     constexpr std::size_t kMostNames = 3;
-    const std::size_t metric = quantity.process_metric.value_or(kMem);
-    if (metric == kCount) return "";
+    const Quantity& quantity = *condition.quantity;
+    if (quantity.is_of(kCount)) return "";
+    const Measure measure =
+        quantity.of_processes != nullptr ? *quantity.of_processes : Measure{.first = kMem};
     std::vector<std::pair<double, LabelId>> top;
-    for (const Usage& usage : slice_->names()) {
-      if (const auto value = slice_->value(usage, metric); usage.label != kHostTotal && value > 0)
-        top.emplace_back(-*value, usage.label);
+    for (const Usage& usage : slice_->series[condition.per]) {
+      const auto value = measure.value([&](std::size_t metric) { return slice_->value(usage, metric); });
+      if (usage.label != kHostTotal && value > 0) top.emplace_back(-*value, usage.label);
     }
     std::ranges::sort(top);
     std::vector<std::string> parts;
     for (const auto& [negated, label] : std::span(top).first(std::min(kMostNames, top.size())))
-      parts.push_back(
-          fmt::format("{} {}", labels_[label], format_amount(kProcessMetrics[metric].unit, -negated)));
+      parts.push_back(fmt::format("{} {}", labels_[label], format_amount(measure.metric().unit, -negated)));
     return parts.empty() ? "" : "; top: " + join(parts, ", ");
   }
 
@@ -144,7 +148,7 @@ std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, Po
   Verdict verdict{judgement.level > 0, judgement.text};
   if (verdict.is_bad)
     verdict.text += fmt::format(" (range {}){}", watch.condition->ranges.front()->text(),
-                                figures.top_names(*watch.condition->quantity));
+                                figures.top_names(*watch.condition));
   return verdict;
 }
 
@@ -199,7 +203,7 @@ std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll,
 
   std::vector<Watch> chosen = watches_for(watches, poll, state.has_proc_lines);
   const bool needs_processes = state.has_proc_lines || std::ranges::any_of(chosen, [](const Watch& watch) {
-                                 return watch.condition && watch.condition->quantity->process_metric;
+                                 return watch.condition && watch.condition->quantity->of_processes != nullptr;
                                });
   if (needs_processes) chosen.push_back({.name = std::string(kPartial), .for_seconds = kPartialSeconds});
   std::set<std::string> watched;

@@ -145,11 +145,13 @@ void add_check(CLI::App& app, Arguments& arguments) {
   query::CheckOptions& options = arguments.check;
   add_text(command, "-H,--host", options.host, "HOST", "The host, as `hostwalk hosts` names it");
   add_text(command, "--name", options.name, "NAME", "A process name or a glob (default: all processes)");
+  add_text(command, "--per", options.per, "name|user|service", "What --name is about (default: name)");
   add_text(command, "--metric", options.metric, "METRIC", alerts::list_quantities() + " (default: cpu)");
   add_text(command, "-w,--warning", options.warning, "RANGE",
            "Warn outside this range: 80, 2:, 10:20; or inside @10:20");
   add_text(command, "-c,--critical", options.critical, "RANGE", "Be critical outside this range");
-  add_text(command, "--since", options.since, "TIME", "Average cpu from this time on (default: 5m)");
+  add_text(command, "--since", options.since, "TIME",
+           "Average CPU, I/O and waits from this time on (default: 5m)");
   add_text(command, "--max-age", options.max_age, "DURATION",
            "Older data is UNKNOWN (default: three intervals)");
 }

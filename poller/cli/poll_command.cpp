@@ -79,13 +79,13 @@ class Poller {
     for (const config::Notifier& notifier : outputs_.notifiers)
       followers_.emplace_back(exports::alert_delivery(database_, notifier, network_, save), 30s);
     if (!outputs_.remote_write.url.empty())
-      followers_.emplace_back(
-          exports::remote_write(database_, outputs_.remote_write, outputs_.max_names, save), 5s);
+      followers_.emplace_back(exports::remote_write(database_, outputs_.remote_write, outputs_.metrics, save),
+                              5s);
     if (!listen) return;
     server_.emplace(listen->host, *listen->port,
                     web::Site{{database_},
                               outputs_.serve,
-                              outputs_.max_names,
+                              outputs_.metrics,
                               [this] { return own_metrics(); },
                               [this] { return queue_.failure(); }});
     log::info("serving http://{}/", config::with_port(listen->host, *listen->port));

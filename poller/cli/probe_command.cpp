@@ -81,6 +81,60 @@ void describe_arc(Findings& found, const Memory& memory, const collect::Facts& f
   }
 }
 
+/// What a recent hostwalk-agent can tell beyond names, and what it would take for the rest.
+void describe_details(Findings& found, const PollRecord& poll, const collect::HostPoller& poller) {
+  const collect::AgentOffer& offer = poller.agent_offer();
+  if (!offer.has_details) {
+    found.lacks("details", "no commands, users, services or I/O", "upgrade hostwalk-agent");
+    return;
+  }
+  if (poll.users.empty()) {
+    found.lacks("details", "no whole tables of users, services and commands",
+                poll.error.empty() ? "check that snmpd's view includes all of HOSTWALK-MIB"
+                                   : "mend the processes first");
+    return;
+  }
+  found.has("details", fmt::format("{} and {}", counted(poll.users.size(), "user"),
+                                   counted(poll.services.size(), "service")));
+
+  const std::string_view for_exits =
+      "give hostwalk-agent CAP_NET_ADMIN, on Linux 5.19 or later and outside a container; its log says what "
+      "is in the way";
+  if (offer.has_exit_records && offer.has_exec_events) {
+    found.has("short-lived", "they have their own name, command, user and service");
+  } else {
+    found.add("short-lived", "partial",
+              offer.has_exit_records  ? "they have their own name, but no script"
+              : offer.has_exec_events ? "those that live under a second count as their parent"
+                                      : "they count as their parent",
+              for_exits);
+  }
+
+  const auto describe_figure = [&](std::string_view item, std::size_t metric, const std::string& mend) {
+    const std::size_t unknown = offer.names_without[metric];
+    if (unknown == 0) {
+      found.has(item, "");
+    } else {
+      found.add(item, unknown < poll.names.size() ? "partial" : "missing",
+                "unknown for " + counted(unknown, "name"), mend);
+    }
+  };
+  describe_figure("disk-io", kRead,
+                  offer.has_exit_records
+                      ? "it takes a kernel with CONFIG_TASK_IO_ACCOUNTING"
+                      : fmt::format("{}; or else CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH", for_exits));
+  describe_figure("cpu-waits", kWait, "it takes a kernel with CONFIG_TASK_DELAY_ACCT");
+  describe_figure("open-files", kFiles, "before Linux 6.2, give hostwalk-agent CAP_DAC_READ_SEARCH");
+  const auto limited = std::ranges::count_if(
+      poll.services, [](const Sample& each) { return each.figures[kMemLimit].has_value(); });
+  if (offer.shows_throttling || limited > 0) {
+    found.has("service-limits", counted(limited, "service") + " with a memory limit");
+  } else {
+    found.lacks("service-limits", "optional: no service shows throttling or a memory limit",
+                "they come from cgroup v2, for services with CPUQuota= or MemoryMax=");
+  }
+}
+
 void describe(Findings& found, const PollRecord& poll, const collect::HostPoller& poller) {
   if (!answered(poll.status)) {
     found.add("snmp", to_text(poll.status), "", poll.error);
@@ -107,8 +161,9 @@ void describe(Findings& found, const PollRecord& poll, const collect::HostPoller
     found.has(
         "hostwalk-agent", *version,
         poll.source == "hostwalk" ? "" : "SNMPv1 cannot carry its 64-bit counters; poll with -v 2c or 3");
+    if (poll.source == "hostwalk") describe_details(found, poll, poller);
   } else if (&platform == &usage::linux_platform()) {
-    found.lacks("hostwalk-agent", "optional: fresh readings, and short-lived processes",
+    found.lacks("hostwalk-agent", "optional: fresh readings, short-lived processes, users, services and I/O",
                 fmt::format("install it; in snmpd.conf: master agentx, and view systemonly included .{}",
                             dotted(mib::hostwalkMIB)));
   }

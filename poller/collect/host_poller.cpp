@@ -6,7 +6,7 @@
 #include "common/text.hpp"
 #include "mibs/hostwalk_oids.hpp"
 #include "mibs/standard_oids.hpp"
-#include "poller/collect/name_table.hpp"
+#include "poller/collect/oom_victims.hpp"
 #include "poller/collect/process_limits.hpp"
 #include "poller/collect/process_table.hpp"
 #include "poller/collect/reasons.hpp"
@@ -81,6 +81,7 @@ HostPoller::HostPoller(snmp::Channel& channel, HostLabel label, std::string_view
 void HostPoller::reconfigure(HostLabel label) {
   label_ = std::move(label);
   names_.forget();
+  commands_.forget();
 }
 
 snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
@@ -112,7 +113,7 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
   record_.system = to_utf8(in_utf8(facts_->description, label_.encoding));
   record_.limits = facts_->limits;
   record_.source = by_name ? "hostwalk" : "host-resources";
-  record_.mem_measure = by_name && pss_ ? "pss" : facts_->platform->process_memory;
+  record_.mem_measure = by_name && offer_.pss ? "pss" : facts_->platform->process_memory;
   record_.cpus = facts_->cpus;
 
   HostReading figures;
@@ -132,13 +133,15 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
   record_.listed = credit.listed;
   record_.elapsed_cs = credit.elapsed_cs;
   record_.names = std::move(credit.names);
+  for (const Dimension dimension : {kByUser, kByService, kByCommand})
+    record_.samples(dimension) = std::move(credit.details[dimension]);
   if (record_.error.empty()) record_.error = credit.doubt;
   if (tracker_.take_reboot()) {
     activity_ = {};
     record_.events.push_back({"reboot", fmt::format("the host restarted; it has been up for {} s",
                                                     record_.uptime_seconds.value_or(0))});
   }
-  add_memory(std::move(figures), elapsed.elapsed_cs, was_paused(settings));
+  co_await add_memory(std::move(figures), elapsed.elapsed_cs, was_paused(settings));
   remember_request_size();
   record_.baseline = usage::encode(baseline());
   co_return std::move(record_);
@@ -194,11 +197,7 @@ void HostPoller::keep_failure(const config::PollSettings& settings) {
 snmp::Task<std::optional<snmp::Failure>> HostPoller::refresh_facts(bool by_name) {
   client_.relearn();
   Facts facts = co_await read_facts(client_, by_name);
-  if (by_name) {
-    static const std::vector<Oid> measure{child(mib::hwMemoryMeasure, {0})};
-    const std::vector<snmp::Value> values = co_await client_.get(measure);
-    if (values[0].number) pss_ = values[0].number == static_cast<int>(mib::MemoryMeasure::pss);
-  }
+  if (by_name) co_await read_agent_offer(client_, offer_);
   auto limits = co_await read_process_limits(client_);
   if (!client_.failed()) facts.limits = std::move(limits);
   const auto failure = client_.take_failure();
@@ -250,7 +249,7 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSet
   table.host_ticks = host_ticks;
   table.from_net_snmp = facts_->is_net_snmp;
   table.snapshot_time = snapshot_time;
-  co_await names_.resolve(client_, table, label_.encoding, settings.groups);
+  co_await names_.resolve(client_, table, label_.encoding, settings);
   keep_failure(settings);
   if (tracker_.is_restricted(table)) {
     table.complete = false;
@@ -272,15 +271,17 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSet
              "its process table has not changed: stock snmpd serves it from a 30 s cache, so CPU is measured "
              "at most every 32 s; hostwalk-agent gives faster readings");
   }
+  // A host that has just failed to answer is not asked for more.
+  if (credit.listed == Listed::all)
+    co_await commands_.add_to(credit, table, client_, label_.encoding, settings.keep_arguments);
   co_return credit;
 }
 
 snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettings& settings) {
   const auto& last = tracker_.state().reading;
-  const std::size_t expected_rows = last && last->by_name ? last->counters.size() / kCounterMetrics : 0;
   NameReading reading;
   for (int waits = 0;; ++waits) {
-    reading = co_await read_name_table(client_, pss_, settings.groups, settings.max_processes, expected_rows);
+    reading = co_await read_name_table(client_, offer_, settings, usual_names_);
     if (waits == kMostWaitsForScan || client_.failed() || !is_of_an_earlier_poll(reading, clocks_)) break;
     co_await channel_.pause(kWaitForScan);
   }
@@ -300,29 +301,36 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettin
   }
   keep_failure(settings);
   if (!reading.has_snapshot) co_return usage::UsageByName{};
-  pss_ = reading.pss;
-  record_.mem_measure = pss_ ? "pss" : "rss";
+  offer_.pss = reading.pss;
+  offer_.learn_from(reading.table);
+  usual_names_ = reading.table.rows.size();
+  record_.mem_measure = offer_.pss ? "pss" : "rss";
   // An agent that has restarted may have another configuration.
   if (last && last->by_name && last->discontinuity != reading.table.discontinuity) facts_due_ms_ = 0;
   if (!reading.beyond_rules.empty()) {
-    say_once("groups", fmt::format("hostwalk-agent adds up '{}' itself; a group rule on path or arguments "
-                                   "belongs in its configuration",
-                                   reading.beyond_rules));
+    say_once("groups",
+             fmt::format("hostwalk-agent adds up '{}' itself; a group rule on path, arguments or command "
+                         "belongs in its configuration",
+                         reading.beyond_rules));
   }
   record_.cpus = reading.cpus;
   co_return tracker_.read(reading.table, reading.cpus);
 }
 
-void HostPoller::add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused) {
+snmp::Task<> HostPoller::add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused) {
   record_.memory = host.memory;
   MemoryActivity none;
   // After a pause it is not known when the swap counters were read, so no rate ends or starts with them.
   const std::int64_t kills =
       activity_.follow(host.detail ? host.detail->activity : none, was_paused ? std::nullopt : elapsed_cs);
   if (was_paused) activity_.swap_in_kib = activity_.swap_out_kib = std::nullopt;
-  if (kills > 0)
+  if (kills > 0) {
+    std::string victims;
+    if (offer_.has_details) victims = co_await read_oom_victims(client_, kills, *activity_.oom_kills);
     record_.events.push_back(
-        {"oom", fmt::format("out of memory: the kernel killed {}", counted(kills, "process"))});
+        {"oom", fmt::format("out of memory: the kernel killed {}{}{}", counted(kills, "process"),
+                            victims.empty() ? "" : ", ", victims)});
+  }
   if (host.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*host.detail));
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "poller/collect/host_figures.hpp"
+#include "poller/collect/name_table.hpp"
 #include "poller/collect/process_names.hpp"
+#include "poller/collect/stock_commands.hpp"
 #include "poller/config/settings.hpp"
 #include "poller/usage/tracker.hpp"
 
@@ -21,6 +23,7 @@ class HostPoller {
   // What the last poll found.
   const std::optional<Facts>& facts() const { return facts_; }
   const std::optional<std::string>& agent_version() const { return agent_version_; }
+  const AgentOffer& agent_offer() const { return offer_; }
   usage::Baseline baseline() const { return {label_.address, tracker_.state(), request_size_, activity_}; }
 
  private:
@@ -30,7 +33,7 @@ class HostPoller {
   snmp::Task<usage::UsageByName> read_by_process(const config::PollSettings& settings,
                                                  std::optional<usage::HostTicks> host_ticks);
   snmp::Task<usage::UsageByName> read_by_name(const config::PollSettings& settings);
-  void add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused);
+  snmp::Task<> add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused);
   void remember_request_size();
   void keep_failure(const config::PollSettings& settings);
   bool was_paused(const config::PollSettings& settings) const;
@@ -44,11 +47,13 @@ class HostPoller {
   usage::RequestSize request_size_;
   usage::ActivityCounters activity_;
   ProcessNames names_;
+  StockCommands commands_;
 
   usage::Clocks clocks_;
   std::chrono::milliseconds away_at_greeting_{};
   std::optional<std::string> agent_version_;  ///< if our agent is there
-  bool pss_ = false;
+  AgentOffer offer_;
+  std::size_t usual_names_ = 0;  ///< the rows of its table by name at the last poll
   std::optional<Facts> facts_;
   std::int64_t facts_due_ms_ = 0;
   int failed_polls_ = 0;

@@ -1,9 +1,26 @@
 #pragma once
 
-#include "model/group_rules.hpp"
+#include "poller/config/settings.hpp"
 #include "poller/snmp/client.hpp"
 
 namespace hostwalk::collect {
+
+/// How hostwalk-agent is set up on a host.
+struct AgentOffer {
+  bool pss = false;  ///< its measure of memory is PSS, and not RSS
+  /// It has the tables by user, service and command, which the first release lacks.
+  bool has_details = false;
+  bool has_exit_records = false, has_exec_events = false;
+
+  // As of the last table, for `probe`, whose one poll has no rates to show this.
+  std::array<std::uint32_t, kMostMetrics> names_without{};  ///< the running names that lack each figure
+  bool shows_throttling = false;
+
+  void learn_from(const usage::NameTable& table);
+};
+
+/// Reading these makes the agent scan no processes. What cannot be read stays as it was.
+snmp::Task<> read_agent_offer(snmp::Client& client, AgentOffer& offer);
 
 struct NameReading {
   usage::NameTable table;
@@ -15,9 +32,9 @@ struct NameReading {
   std::string beyond_rules;
 };
 
-/// Reads HOSTWALK-MIB's table by name, with the measure of memory that the agent is set to. `pss` is the
-/// measure to expect; if it is wrong, that costs a second walk.
-snmp::Task<NameReading> read_name_table(snmp::Client& client, bool pss, std::span<const GroupRule> groups,
-                                        std::size_t most_rows, std::size_t expected_rows);
+/// Reads HOSTWALK-MIB's tables by name, user, service and command. They are walked side by side, so that all
+/// are of one snapshot. If `offer` is wrong about the measure of memory, that costs a second walk.
+snmp::Task<NameReading> read_name_table(snmp::Client& client, AgentOffer offer,
+                                        const config::PollSettings& settings, std::size_t expected_rows);
 
 }  // namespace hostwalk::collect

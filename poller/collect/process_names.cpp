@@ -6,6 +6,7 @@
 #include "common/text.hpp"
 #include "mibs/standard_oids.hpp"
 #include "model/process_name.hpp"
+#include "poller/collect/stock_commands.hpp"
 
 namespace hostwalk::collect {
 namespace {
@@ -87,7 +88,9 @@ std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable
       known = {.sent_name = row.name,
                .name = known.name,
                .status_reads = kStatusReads,
-               .is_group = known.is_group};
+               .is_group = known.is_group,
+               .own_name = known.own_name,
+               .command = known.command};
     known.cpu_cs = row.cpu_cs;
     known.is_invalid &= needs_status;
     if (needs_name && !known.name) questions.push_back({row.index, false});
@@ -109,21 +112,27 @@ bool ProcessNames::type_tells_zombies(const usage::ProcessTable& table) const {
 
 void ProcessNames::learn_name(Known& known, const std::string& path, const std::string& arguments,
                               const usage::Platform& platform, const std::string& encoding,
-                              std::span<const GroupRule> groups) {
+                              const config::PollSettings& settings) {
+  const std::span<const GroupRule> groups = settings.groups;
   ProcessTraits traits{.path = in_utf8(trim(path), encoding), .arguments = in_utf8(arguments, encoding)};
   const bool use_path = platform.name_is_in_path && !traits.path.empty();
   traits.process =
       whole_name(use_path ? "" : in_utf8(known.sent_name, encoding), traits.path, traits.arguments);
   const GroupRule* const group = find_group(groups, traits);
   known.is_group = group != nullptr;
-  known.name = group != nullptr ? group->name : traits.process.substr(0, mib::kLongestRunText);
+  known.own_name = own_name(traits.process, false);
+  known.command = stock_command(known.own_name, traits.path, traits.arguments, settings.keep_arguments);
+  known.name = group != nullptr
+                   ? group->name_for(stock_command(known.own_name, traits.path, traits.arguments, false))
+                   : traits.process.substr(0, mib::kLongestRunText);
   if (group == nullptr && arguments.size() >= mib::kLongestRunText - 1 &&
       needs_command_line(groups, traits.process))
     cut_short_ = traits.process;
 }
 
 snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& table,
-                                   const std::string& encoding, std::span<const GroupRule> groups) {
+                                   const std::string& encoding, const config::PollSettings& settings) {
+  const std::span<const GroupRule> groups = settings.groups;
   const std::vector<Question> questions = plan(table, groups);
   // A few at a time: paths and arguments make long replies.
   constexpr std::size_t kBatch = 16;
@@ -145,7 +154,7 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
         ++known.status_reads;
       } else {
         learn_name(known, value[0].text.value_or(""), value[1].text.value_or(""), *table.platform, encoding,
-                   groups);
+                   settings);
       }
       value += 2;
     }
@@ -168,8 +177,12 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
     row.name = is_resolved && known->is_group
                    ? *known->name
                    : own_name(name, has_no_memory(row) && table.platform->has_kernel_threads);
-    if (!is_resolved && !groups.empty()) {
-      if (const GroupRule* const group = find_group(groups, {.process = row.name})) row.name = group->name;
+    if (is_resolved) {
+      row.command = known->command;
+      if (known->is_group) row.own_name = known->own_name;
+    } else if (const GroupRule* const group =
+                   groups.empty() ? nullptr : find_group(groups, {.process = row.name})) {
+      row.own_name = std::exchange(row.name, group->name_for(row.name));
     }
   }
 }

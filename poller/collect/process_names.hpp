@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "model/group_rules.hpp"
 #include "poller/collect/facts.hpp"
+#include "poller/config/settings.hpp"
 
 namespace hostwalk::collect {
 
@@ -14,7 +14,7 @@ class ProcessNames {
  public:
   /// `encoding` is the host's code page; empty for UTF-8.
   snmp::Task<> resolve(snmp::Client& client, usage::ProcessTable& table, const std::string& encoding,
-                       std::span<const GroupRule> groups);
+                       const config::PollSettings& settings);
 
   void forget() { known_.clear(); }
 
@@ -28,9 +28,10 @@ class ProcessNames {
     usage::Ticks cpu_cs;
     std::optional<std::string> name;
     int status_reads = 0;
-    bool is_invalid = false;  ///< by its status: a zombie, or an idle kernel thread
-    OptionalInt type;         ///< hrSWRunType, read with the status
-    bool is_group = false;    ///< `name` is a rule's, to be kept as it is
+    bool is_invalid = false;        ///< by its status: a zombie, or an idle kernel thread
+    OptionalInt type;               ///< hrSWRunType, read with the status
+    bool is_group = false;          ///< `name` is a rule's, to be kept as it is
+    std::string own_name, command;  ///< known with `name`
   };
   struct Question {
     std::uint32_t index = 0;
@@ -40,7 +41,7 @@ class ProcessNames {
   std::vector<Question> plan(const usage::ProcessTable& table, std::span<const GroupRule> groups);
   void learn_name(Known& known, const std::string& path, const std::string& arguments,
                   const usage::Platform& platform, const std::string& encoding,
-                  std::span<const GroupRule> groups);
+                  const config::PollSettings& settings);
 
   bool type_tells_zombies(const usage::ProcessTable& table) const;
 

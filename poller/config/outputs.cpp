@@ -105,8 +105,9 @@ Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth
 Outputs read_served_outputs(const ConfigTable& config) {
   Outputs outputs;
   const ConfigTable metrics = config.table("metrics");
-  metrics.allow_only({"max_names"});
-  outputs.max_names = metrics.number("max_names", 0, 100'000).value_or(0);
+  metrics.allow_only({"max_names", "commands"});
+  outputs.metrics.max_names = metrics.number("max_names", 0, 100'000).value_or(0);
+  outputs.metrics.commands = metrics.flag("commands").value_or(false);
 
   const ConfigTable serve = config.table("serve");
   serve.allow_only({"listen", "token", "token_file", "token_env", "password", "password_file", "password_env",

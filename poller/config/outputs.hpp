@@ -34,10 +34,19 @@ struct ServeSettings {
   bool operator==(const ServeSettings&) const = default;
 };
 
+/// Which series go to Prometheus.
+struct MetricsSettings {
+  std::size_t max_names =
+      0;                  ///< with series of their own on one host, and as many users and services; 0: all
+  bool commands = false;  ///< their labels have no bound
+
+  bool operator==(const MetricsSettings&) const = default;
+};
+
 struct Outputs {
   std::vector<Notifier> notifiers;
-  HttpTarget remote_write;    ///< without a URL, none
-  std::size_t max_names = 0;  ///< with series of their own on one host; 0: all
+  HttpTarget remote_write;  ///< without a URL, none
+  MetricsSettings metrics;
   ServeSettings serve;
 
   bool operator==(const Outputs&) const = default;
@@ -45,7 +54,7 @@ struct Outputs {
 
 Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth>& auth_tables);
 
-/// Only `max_names` and `serve`, so that a server needs none of the poller's secrets.
+/// Only `metrics` and `serve`, so that a server needs none of the poller's secrets.
 Outputs read_served_outputs(const ConfigTable& config);
 
 /// Throws a UsageError that names `what`, and does not quote the URL, which may hold a secret.

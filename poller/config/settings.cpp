@@ -65,8 +65,8 @@ std::optional<ConfigTable> find_config(const std::optional<std::string>& option)
   const auto path = config_path(option);
   if (!path) return std::nullopt;
   ConfigTable config = ConfigTable::load(*path);
-  config.allow_only({"db", "hosts", "poll", "auth", "group", "retention", "watch", "notify", "remote_write",
-                     "metrics", "serve"});
+  config.allow_only({"db", "hosts", "keep_arguments", "poll", "auth", "group", "retention", "watch", "notify",
+                     "remote_write", "metrics", "serve"});
   return config;
 }
 
@@ -77,7 +77,7 @@ Settings read_settings(const std::optional<ConfigTable>& config) {
   settings.auth = read_auth_tables(*config);
 
   const ConfigTable table = config->table("poll");
-  table.allow_only({"interval", "timeout", "retries", "max_poll_time", "max_processes"});
+  table.allow_only({"interval", "timeout", "retries", "max_poll_time", "max_processes", "keep_arguments"});
   PollSettings& poll = settings.poll;
   poll.interval = table.duration("interval", PollSettings::kShortestInterval).value_or(poll.interval);
   poll.timeout = table.duration("timeout", PollSettings::kShortestTimeout).value_or(poll.timeout);
@@ -88,6 +88,7 @@ Settings read_settings(const std::optional<ConfigTable>& config) {
   poll.max_poll_time =
       table.duration("max_poll_time", PollSettings::kShortestInterval).value_or(poll.max_poll_time);
   poll.max_processes = table.number("max_processes", 1, 1'000'000).value_or(poll.max_processes);
+  poll.keep_arguments = table.flag("keep_arguments").value_or(config->flag("keep_arguments").value_or(false));
   poll.groups = read_group_rules(*config, false);
   settings.watches = alerts::read_watches(*config);
   settings.outputs = read_outputs(*config, settings.auth);

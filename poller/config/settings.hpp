@@ -19,6 +19,7 @@ struct PollSettings {
   int retries = 2;
   std::chrono::milliseconds max_poll_time = std::chrono::seconds(45);
   std::size_t max_processes = 50'000;
+  bool keep_arguments = false;
   std::vector<GroupRule> groups;
   // What a message calls these settings.
   std::string_view timeout_given_as = "--timeout or timeout in [poll]";

@@ -22,7 +22,7 @@ std::string expose(const Family& family, double value) {
   return fmt::format("{}{} {}\n", heading(family), family.name, value);
 }
 
-std::string expose_hosts(query::Fleet& fleet, std::size_t max_names, UnixTime now) {
+std::string expose_hosts(query::Fleet& fleet, const config::MetricsSettings& settings, UnixTime now) {
   constexpr Family kLastPoll{"hostwalk_host_last_poll_timestamp_seconds", "gauge",
                              "When the host was last polled."};
   std::string text = heading(kLastPoll);
@@ -36,11 +36,13 @@ std::string expose_hosts(query::Fleet& fleet, std::size_t max_names, UnixTime no
     const auto latest = [&](query::Subject subject) {
       return fleet.moment(host, {}, subject).value_or(Slice());
     };
-    for (const Point& point : points_of(state.status, latest(query::Subject::processes),
-                                        latest(query::Subject::memory).fullest, name_of, max_names)) {
-      lines.at(point.family) +=
-          fmt::format("{}{{{}{}}} {}\n", families()[point.family].name, host_label,
-                      point.name.empty() ? "" : "," + label("name", point.name), point.value);
+    for (const Point& point : points_of(state.status, latest(query::Subject::all_processes),
+                                        latest(query::Subject::memory).fullest, name_of, settings)) {
+      std::string& line = lines.at(point.family).append(families()[point.family].name);
+      char separator = '{';
+      for (const auto& [key, value] : labels_of(host.name(), point))
+        line.append(1, std::exchange(separator, ',')).append(label(key, value));
+      line += fmt::format("}} {}\n", point.value);
     }
   }
   for (std::size_t family = 0; family < lines.size(); ++family)

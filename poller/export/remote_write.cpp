@@ -3,6 +3,7 @@
 #include <snappy.h>
 
 #include <bit>
+#include <bitset>
 #include <protozero/pbf_writer.hpp>
 
 #include "common/log.hpp"
@@ -20,27 +21,28 @@ using storage::Feed;
 constexpr auto kStale = std::bit_cast<double>(std::uint64_t{0x7FF0000000000002});
 constexpr std::size_t kNamesPerRequest = 3000;
 
-/// A bit for the family of each counter.
-constexpr std::uint64_t kCounterFamilies = [] {
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i)
-    bits |= std::uint64_t{kProcessMetrics[i].kind == MetricKind::counter} << i;
-  return bits;
-}();
+/// A bit for each of families().
+using FamilySet = std::bitset<128>;
+
+const FamilySet& families_of_rates() {
+  static const FamilySet rates = [] {
+    FamilySet set;
+    for (std::size_t i = 0; i < families().size(); ++i) set.set(i, families()[i].is_rate);
+    return set;
+  }();
+  return rates;
+}
 
 /// A TimeSeries with one sample, in a WriteRequest.
 void add_series(protozero::pbf_writer& request, const std::string& host, const Point& point, UnixTime time) {
   protozero::pbf_writer series(request, 1);
-  // In the order of their names, and none empty.
-  for (const auto& [key, value] :
-       {std::pair<const char*, std::string_view>("__name__", families()[point.family].name),
-        {"host", host},
-        {"name", point.name}}) {
-    if (value.empty()) continue;
+  const auto add_label = [&](std::string_view key, std::string_view value) {
     protozero::pbf_writer label(series, 1);
-    label.add_string(1, key);
+    label.add_string(1, key.data(), key.size());
     label.add_string(2, value.data(), value.size());
-  }
+  };
+  add_label("__name__", families()[point.family].name);
+  for (const auto& [key, value] : labels_of(host, point)) add_label(key, value);
   protozero::pbf_writer sample(series, 2);
   sample.add_double(1, point.value);
   sample.add_int64(2, time * 1000);
@@ -48,12 +50,12 @@ void add_series(protozero::pbf_writer& request, const std::string& host, const P
 
 class RemoteWrite final : public Shipment {
  public:
-  RemoteWrite(const std::string& database, const config::HttpTarget& target, std::size_t max_names,
-              SaveCursor save_cursor)
+  RemoteWrite(const std::string& database, const config::HttpTarget& target,
+              const config::MetricsSettings& settings, SaveCursor save_cursor)
       : feed_(database),
         client_(target, {"Content-Encoding: snappy", "Content-Type: application/x-protobuf",
                          "X-Prometheus-Remote-Write-Version: 0.1.0"}),
-        max_names_(max_names),
+        settings_(settings),
         save_cursor_(std::move(save_cursor)),
         cursor_name_(
             fmt::format("remote-write {:x}", stable_hash(config::url_without_credentials(target.url)))),
@@ -71,10 +73,10 @@ class RemoteWrite final : public Shipment {
   std::string destination() const override { return client_.origin(); }
 
  private:
-  /// What the receiver has of a host: for each name, a bit for each family that has not ended.
+  /// What the receiver has of a host: for each label, the families that have not ended.
   struct Sent {
     UnixTime time = 0;
-    std::vector<std::pair<std::string, std::uint64_t>> live;  ///< in the order of the names
+    std::vector<std::pair<std::string, FamilySet>> live;  ///< in the order of the labels
   };
 
   void report(const HttpClient::Refusal& refusal) {
@@ -116,18 +118,18 @@ class RemoteWrite final : public Shipment {
     sent.time = next.slice.poll->time;
     const LabelText name_of = [&](LabelId id) -> const std::string& { return feed_.label(id); };
     std::vector<Point> points =
-        points_of(next.slice.poll->status, next.slice, next.slice.fullest, name_of, max_names_);
+        points_of(next.slice.poll->status, next.slice, next.slice.fullest, name_of, settings_);
 
-    std::map<std::string, std::uint64_t> live;
-    for (const Point& point : points) live[point.name] |= std::uint64_t{1} << point.family;
+    std::map<std::string, FamilySet> live;
+    for (const Point& point : points) live[point.label].set(point.family);
     for (const auto& [name, was_live] : sent.live) {
       const auto now = live.find(name);
       // A cached table is no reading, and no end of the series of rates either.
       if (now != live.end() && next.slice.poll->listed == Listed::as_before)
-        now->second |= was_live & kCounterFamilies;
-      const std::uint64_t ended = was_live & ~(now != live.end() ? now->second : 0);
-      for (std::size_t family = 0; ended >> family != 0; ++family) {
-        if ((ended >> family & 1) != 0) points.push_back({family, name, kStale});
+        now->second |= was_live & families_of_rates();
+      const FamilySet ended = now != live.end() ? was_live & ~now->second : was_live;
+      for (std::size_t family = 0; ended.any() && family < families().size(); ++family) {
+        if (ended[family]) points.push_back({family, name, kStale});
       }
     }
     sent.live.assign(live.begin(), live.end());
@@ -136,7 +138,7 @@ class RemoteWrite final : public Shipment {
 
   Feed feed_;
   HttpClient client_;
-  std::size_t max_names_;
+  config::MetricsSettings settings_;
   SaveCursor save_cursor_;
   std::string cursor_name_;
   std::int64_t read_up_to_;
@@ -149,8 +151,8 @@ class RemoteWrite final : public Shipment {
 }  // namespace
 
 std::unique_ptr<Shipment> remote_write(const std::string& database, const config::HttpTarget& target,
-                                       std::size_t max_names, SaveCursor save_cursor) {
-  return std::make_unique<RemoteWrite>(database, target, max_names, std::move(save_cursor));
+                                       const config::MetricsSettings& settings, SaveCursor save_cursor) {
+  return std::make_unique<RemoteWrite>(database, target, settings, std::move(save_cursor));
 }
 
 }  // namespace hostwalk::exports

@@ -8,6 +8,6 @@ namespace hostwalk::exports {
 /// Ships the database's polls by Prometheus Remote-Write 1.0. A new URL starts at the oldest poll that is
 /// kept.
 std::unique_ptr<Shipment> remote_write(const std::string& database, const config::HttpTarget& target,
-                                       std::size_t max_names, SaveCursor save_cursor);
+                                       const config::MetricsSettings& settings, SaveCursor save_cursor);
 
 }  // namespace hostwalk::exports

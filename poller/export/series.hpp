@@ -3,22 +3,30 @@
 #include <functional>
 
 #include "model/slice.hpp"
+#include "poller/config/outputs.hpp"
 
 /// One poll as Prometheus series: the same for /metrics and for remote write.
 namespace hostwalk::exports {
 
-/// Those of the process metrics come first, in their order, and then those of the host.
-std::span<const Family> families();
+struct ExportedFamily : Family {
+  std::optional<Dimension> dimension;  ///< none for a family of the host as a whole
+  bool is_rate = false;                ///< so a poll that is no new reading has no sample of it
+};
+
+/// In the order in which /metrics has them.
+std::span<const ExportedFamily> families();
 
 struct Point {
   std::size_t family = 0;  ///< in families()
-  std::string name;        ///< empty for a series of the host
+  std::string label;       ///< empty for a series of the host
   double value = 0;
 };
 
-/// What is unknown has no point. Beyond `max_names`, unless that is 0, the least busy names are added up as
-/// "(rest)".
+/// What is unknown has no point. Beyond `max_names`, the least busy labels are added up as "(rest)".
 std::vector<Point> points_of(Status status, const Slice& processes, const HostFigures& host,
-                             const LabelText& name_of, std::size_t max_names);
+                             const LabelText& text_of, const config::MetricsSettings& settings);
+
+/// Prometheus's labels for a point, the host's too, in the order of their names. None is empty.
+std::vector<std::pair<std::string_view, std::string>> labels_of(const std::string& host, const Point& point);
 
 }  // namespace hostwalk::exports

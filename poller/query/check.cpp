@@ -26,10 +26,26 @@ const FleetHost& the_host(const Fleet& fleet, const std::string& pattern, UnixTi
 }
 
 /// A counter is averaged from `since` on. Any other figure is that of the latest poll.
-Slice slice_to_judge(Fleet& fleet, const FleetHost& host, const alerts::Quantity& quantity, UnixTime since) {
-  if (quantity.is_counter()) return fleet.sum(host, {since, host.state().last_poll});
-  return fleet.moment(host, {}, quantity.process_metric ? Subject::processes : Subject::memory)
-      .value_or(Slice());
+Slice slice_to_judge(Fleet& fleet, const FleetHost& host, const alerts::Condition& condition,
+                     UnixTime since) {
+  const Subject subject =
+      condition.quantity->of_processes != nullptr ? storage::subject_of(condition.per) : Subject::memory;
+  if (condition.quantity->is_counter()) return fleet.sum(host, {since, host.state().last_poll}, subject);
+  return fleet.moment(host, {}, subject).value_or(Slice());
+}
+
+/// Why a host that answers has no figure for the condition.
+std::string why_unknown(const alerts::Condition& condition, UnixTime since) {
+  const alerts::Quantity& quantity = *condition.quantity;
+  if (quantity.of_processes == nullptr) return "the host does not report that";
+  const Metric& metric = quantity.of_processes->metric();
+  if (!metric.needs_our_agent && condition.per == kByName)
+    return quantity.is_of(kCpu) ? "no CPU was measured since " + format_local(since)
+                                : "the host does not report that";
+  return fmt::format("{} by {} is not known: it needs a recent hostwalk-agent{}{}; see `hostwalk probe`",
+                     quantity.name, kDimensions[condition.per].name,
+                     quantity.is_counter() ? ", two polls" : "",
+                     metric.only_for ? ", and a running service with such a limit" : "");
 }
 
 }  // namespace
@@ -40,7 +56,7 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   if (!options.host) throw UsageError("--host is required");
   const alerts::Quantity& quantity = alerts::find_quantity(options.metric.value_or("cpu"), "--metric");
   const std::string pattern = to_utf8(options.name.value_or(""));
-  if (!pattern.empty() && !quantity.process_metric)
+  if (!pattern.empty() && quantity.of_processes == nullptr)
     throw UsageError("--metric {} is about a host, and takes no --name", quantity.name);
   // Monitoring systems pass an empty text for a threshold that is not set.
   const auto range = [](const std::optional<std::string>& text, const char* option) {
@@ -48,6 +64,8 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   };
   const auto warning = range(options.warning, "-w");
   const auto critical = range(options.critical, "-c");
+  const alerts::Condition condition{
+      &quantity, pattern, {warning, critical}, quantity.dimension_for(options.per, "--per")};
   UnixTime since = parse_time(options.since.value_or("5m"), now, "--since");
   const auto max_age =
       options.max_age ? std::optional(parse_duration(*options.max_age, "--max-age", std::chrono::seconds(1)))
@@ -65,20 +83,15 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   // The default window holds the latest poll, however long the interval is.
   if (!options.since) since = std::min(since, state.last_poll - 1);
   const bool is_readable =
-      answered(state.status) && (state.status != Status::no_processes || !quantity.process_metric);
+      answered(state.status) && (state.status != Status::no_processes || quantity.of_processes == nullptr);
   const alerts::Judgement judgement =
-      is_readable ? alerts::judge_figure({&quantity, pattern, {warning, critical}},
-                                         slice_to_judge(fleet, host, quantity, since), fleet.labels())
-                  : alerts::Judgement();
+      is_readable
+          ? alerts::judge_figure(condition, slice_to_judge(fleet, host, condition, since), fleet.labels())
+          : alerts::Judgement();
   if (!judgement.value) {
     if (!judgement.text.empty()) throw Error("{}: {}", host.name(), judgement.text);
     if (!state.error.empty()) throw Error("{}: {}: {}", host.name(), to_text(state.status), state.error);
-    if (quantity.process_metric == kCpu)
-      throw Error("{}: no CPU was measured since {}", host.name(), format_local(since));
-    if (quantity.process_metric && kProcessMetrics[*quantity.process_metric].needs_our_agent)
-      throw Error("{}: its latest poll has no {} by name, which needs a recent hostwalk-agent", host.name(),
-                  quantity.name);
-    throw Error("{}: the host does not report that", host.name());
+    throw Error("{}: {}", host.name(), why_unknown(condition, since));
   }
 
   const int status = static_cast<int>(judgement.level);

@@ -6,7 +6,7 @@ namespace hostwalk::query {
 
 /// The options of `hostwalk check`, as they were written.
 struct CheckOptions {
-  std::optional<std::string> host, name, metric, warning, critical, since, max_age;
+  std::optional<std::string> host, name, per, metric, warning, critical, since, max_age;
 };
 
 struct CheckResult {

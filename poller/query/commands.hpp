@@ -19,6 +19,7 @@ struct Command {
 std::span<const Command> commands();
 
 Report top(Fleet& fleet, const Query& query);
+Report ps(Fleet& fleet, const Query& query);
 Report history(Fleet& fleet, const Query& query);
 Report mem(Fleet& fleet, const Query& query);
 Report hosts(Fleet& fleet, const Query& query);
@@ -32,6 +33,9 @@ inline Cell share_of_host(std::optional<double> cpu_percent, OptionalInt cpus) {
 
 /// The heading for the memory of these hosts' processes: "RSS", "PSS", "VSZ", or several, as in "RSS/PSS".
 std::string_view memory_title(std::span<const FleetHost* const> hosts);
+
+/// The note for a query about users, services or a figure that none of its hosts has told.
+std::string needs_our_agent(std::string_view what);
 
 /// Notes on hosts whose latest poll failed or is old, at most a few.
 void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject);

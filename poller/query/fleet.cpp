@@ -92,12 +92,11 @@ Resolution Fleet::visit(const FleetHost& host, const storage::Visit& visit) {
   return widened;
 }
 
-Slice Fleet::sum(const FleetHost& host, storage::Window window,
+Slice Fleet::sum(const FleetHost& host, storage::Window window, Subject subject,
                  const std::function<bool(LabelId)>& wants_label, Resolution* widened) {
   Slice total;
-  const Resolution resolution =
-      visit(host, {window, Subject::processes, [](UnixTime, UnixTime) { return true; },
-                   [&](const Slice& slice) { total.add(slice); }, wants_label});
+  const Resolution resolution = visit(host, {window, subject, [](UnixTime, UnixTime) { return true; },
+                                             [&](const Slice& slice) { total.add(slice); }, wants_label});
   if (widened != nullptr) *widened = std::max(*widened, resolution);
   return total;
 }

@@ -49,7 +49,7 @@ class Fleet {
   /// As History::visit_day(), for all days and all files, and with ids that label() knows.
   Resolution visit(const FleetHost& host, const storage::Visit& visit);
   /// The sum of the processes' figures in a window. `widened` is raised to the resolution that this took.
-  Slice sum(const FleetHost& host, storage::Window window,
+  Slice sum(const FleetHost& host, storage::Window window, Subject subject,
             const std::function<bool(LabelId)>& wants_label = {}, Resolution* widened = nullptr);
   /// The poll at `time`, or without one the latest.
   std::optional<Slice> moment(const FleetHost& host, OptionalInt time, Subject subject);

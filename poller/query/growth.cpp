@@ -9,12 +9,13 @@ constexpr std::int64_t kGrowthParts = 8;
 using GrowthParts = std::array<Slice, kGrowthParts>;
 
 /// The parts of the time from `first` to `last`.
-GrowthParts read_parts(Fleet& fleet, const FleetHost& host, UnixTime first, UnixTime last) {
+GrowthParts read_parts(Fleet& fleet, const FleetHost& host, Dimension dimension, UnixTime first,
+                       UnixTime last) {
   const auto part_of = [&](UnixTime time) { return (time - first) * kGrowthParts / (last - first + 1); };
   GrowthParts parts;
   fleet.visit(
       host, {{first, last},
-             Subject::processes,
+             storage::subject_of(dimension),
              [&](UnixTime from, UnixTime to) { return part_of(from) == part_of(to); },
              [&](const Slice& slice) {
                parts.at(std::clamp<std::int64_t>(part_of(slice.first_poll), 0, kGrowthParts - 1)).add(slice);
@@ -28,8 +29,8 @@ struct Low {
   std::int64_t kib = 0;
 };
 
-std::optional<Low> low_of(const Slice& part, LabelId name) {
-  const Usage usage = part.usage_of(name);
+std::optional<Low> low_of(const Slice& part, const Usage& name) {
+  const Usage usage = part.usage_of(name.label, name.dimension);
   const OptionalInt kib = usage.tallies[kMem].low;
   return usage.tallies[kCount].high > 0 && kib ? std::optional(Low{part.first_poll, *kib}) : std::nullopt;
 }
@@ -52,7 +53,7 @@ std::vector<double> slopes_between(std::span<const Low> lows) {
 
 /// If the name's memory follows a daily cycle, its rise from day to day, in KiB an hour.
 std::optional<double> rise_under_daily_cycle(const GrowthParts& parts, const GrowthParts& day_before,
-                                             LabelId name, double slope) {
+                                             const Usage& name, double slope) {
   std::vector<Low> lows;
   std::vector<Low> earlier_lows;
   std::vector<double> rises;
@@ -87,24 +88,25 @@ std::optional<double> rise_under_daily_cycle(const GrowthParts& parts, const Gro
 
 }  // namespace
 
-std::map<LabelId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host, const Slice& whole) {
-  const GrowthParts parts = read_parts(fleet, host, whole.first_poll, whole.last_poll);
+std::map<LabelId, std::int64_t> memory_growth(Fleet& fleet, const FleetHost& host, const Slice& whole,
+                                              Dimension dimension) {
+  const GrowthParts parts = read_parts(fleet, host, dimension, whole.first_poll, whole.last_poll);
   // A part of a day or more holds the lowest point of the cycle, so the cycle cannot mislead.
   const bool may_see_cycle = whole.last_poll - whole.first_poll < kGrowthParts * kDay;
   const GrowthParts day_before =
-      may_see_cycle ? read_parts(fleet, host, whole.first_poll - kDay, whole.last_poll - kDay)
+      may_see_cycle ? read_parts(fleet, host, dimension, whole.first_poll - kDay, whole.last_poll - kDay)
                     : GrowthParts();
 
   std::map<LabelId, std::int64_t> growth;
-  for (const Usage& usage : whole.names()) {
+  for (const Usage& usage : whole.series[dimension]) {
     std::vector<Low> lows;
     for (const Slice& part : parts) {
-      if (const auto low = low_of(part, usage.label)) lows.push_back(*low);
+      if (const auto low = low_of(part, usage)) lows.push_back(*low);
     }
     if (lows.size() < 3) continue;
     const double slope = lower_median(slopes_between(lows));
     growth[usage.label] =
-        std::llround(rise_under_daily_cycle(parts, day_before, usage.label, slope).value_or(slope));
+        std::llround(rise_under_daily_cycle(parts, day_before, usage, slope).value_or(slope));
   }
   return growth;
 }

@@ -51,7 +51,10 @@ void add_to_footer(Report& report, const std::string& title, const Sparklines& l
 class HistoryCommand {
  public:
   HistoryCommand(Fleet& fleet, const Query& query)
-      : fleet_(fleet), query_(query), is_total_(query.names.empty()), fields_(leading_fields(query)) {}
+      : fleet_(fleet),
+        query_(query),
+        is_total_(query.names.empty()),
+        fields_(leading_fields(query), query.per) {}
 
   Report run() {
     report_.columns = fields_.columns();
@@ -60,17 +63,22 @@ class HistoryCommand {
     if (query_.step_seconds) report_.set_title("cpu_peak_percent", "PEAK%");
     const auto chosen = fleet_.select(query_, report_);
     report_.set_title("mem_kib", memory_title(chosen));
+    // A table that is written in parts cannot wait to see which columns stay empty.
+    if (std::ranges::none_of(chosen,
+                             [](const FleetHost* host) { return host->state().source == "hostwalk"; })) {
+      for (const Metric& metric : kProcessMetrics) {
+        if (metric.needs_our_agent) report_.hide_in_table(metric.field);
+      }
+    }
+    if (is_total_ && query_.per != kByName)
+      report_.notes.push_back(
+          fmt::format("This is the total of all processes; add --name '*' to see each {}.",
+                      kDimensions[query_.per].name));
     for (const FleetHost* host : chosen) add_host(*host);
     note_widening(report_, widened_);
     if (widened_ != Resolution::poll && report_.rows.size() == rows_)
       report_.set_title("cpu_peak_percent", "PEAK%");
-    if (rows_ == 0 && !chosen.empty()) {
-      report_.notes.push_back(!was_polled_
-                                  ? nothing_found(query_, chosen)
-                                  : fmt::format("No process that matches --name {} ran in that window; "
-                                                "`hostwalk top --since ...` lists the names.",
-                                                join(query_.names, ", ")));
-    }
+    if (rows_ == 0 && !chosen.empty()) report_.notes.push_back(why_empty(chosen));
     return std::move(report_);
   }
 
@@ -80,6 +88,20 @@ class HistoryCommand {
         "time", "host", "name", "cpu_percent", "mem_kib", "count", "cpu_peak_percent"};
     if (query.spans) fields.insert(fields.end(), {"since", "until"});
     return fields;
+  }
+
+  std::string why_empty(std::span<const FleetHost* const> chosen) const {
+    if (!was_polled_) return nothing_found(query_, chosen);
+    const std::string_view per = kDimensions[query_.per].name;
+    if (query_.per == kByName)
+      return fmt::format(
+          "No process that matches --name {} ran in that window; `hostwalk top --since ...` lists the names.",
+          join(query_.names, ", "));
+    if (!has_details_) return needs_our_agent(fmt::format("{}s", per));
+    return fmt::format(
+        "No {0} that matches --name {1} had a process in that window; `hostwalk top --per {0} --since ...` "
+        "lists them.",
+        per, join(query_.names, ", "));
   }
 
   /// The total and the overflow are read too, as they tell whether a missing name is zero or unknown.
@@ -94,7 +116,7 @@ class HistoryCommand {
   std::vector<LabelId> names_in(const Slice& whole) {
     if (is_total_) return {kHostTotal};
     std::vector<LabelId> names;
-    for (const Usage& usage : whole.names()) {
+    for (const Usage& usage : whole.series[query_.per]) {
       if (usage.label != kHostTotal && usage.ran() && query_.wants_name(fleet_.label(usage.label)))
         names.push_back(usage.label);
     }
@@ -103,20 +125,24 @@ class HistoryCommand {
   }
 
   void add_host(const FleetHost& host) {
-    const Timeline timeline{timeline_window(fleet_, host, query_, Subject::processes), query_.step_seconds,
-                            Subject::processes, [this](LabelId id) { return needs_label(id); }};
-    const Slice whole = fleet_.sum(host, timeline.window, timeline.wants_label);
+    const Subject subject = storage::subject_of(query_.per);
+    const Timeline timeline{timeline_window(fleet_, host, query_, subject), query_.step_seconds, subject,
+                            [this](LabelId id) { return needs_label(id); }};
+    const Slice whole = fleet_.sum(host, timeline.window, subject, timeline.wants_label);
     if (whole.empty()) return;
     was_polled_ = true;
+    has_details_ |= whole.detailed_cs.has_value();
     const std::vector<LabelId> names = names_in(whole);
     std::vector<Sparklines> sparklines(std::min(names.size(), kMostSparklines - report_.footer.size() / 3));
     SpanMaker spans(host.state());
     const Resolution widened = read_timeline(fleet_, host, timeline, [&](Slice& slice) {
-      if (find_overflow(slice, fleet_.labels()) != nullptr) slice.doubt_missing_names();
+      const bool has_overflow = find_overflow(slice, fleet_.labels(), query_.per) != nullptr;
       UsageRow row{.host = &host, .time = slice.time, .span = spans.next(slice)};
       for (std::size_t i = 0; i < names.size(); ++i) {
         row.name = is_total_ ? nullptr : &fleet_.label(names[i]);
-        row.show(slice, slice.usage_of(names[i]));
+        const bool may_be_in_overflow = has_overflow && slice.find(names[i], query_.per) == nullptr;
+        row.show(slice, may_be_in_overflow ? slice.unknown_usage(names[i], query_.per)
+                                           : slice.usage_of(names[i], query_.per));
         fleet_.add_row(report_, fields_.cells(row));
         ++rows_;
         if (i >= sparklines.size()) continue;
@@ -127,7 +153,7 @@ class HistoryCommand {
     widened_ = std::max(widened_, widened);
     for (std::size_t i = 0; i < sparklines.size(); ++i) {
       UsageRow sum;
-      sum.show(whole, whole.usage_of(names[i]));
+      sum.show(whole, whole.usage_of(names[i], query_.per));
       add_to_footer(report_,
                     fmt::format("{}: {}", host.name(), is_total_ ? "all processes" : fleet_.label(names[i])),
                     sparklines[i], sum);
@@ -142,6 +168,7 @@ class HistoryCommand {
   std::unordered_map<LabelId, bool> verdicts_;
   Resolution widened_ = Resolution::poll;
   bool was_polled_ = false;
+  bool has_details_ = false;
   std::size_t rows_ = 0;  ///< also those that have been written already
 };
 

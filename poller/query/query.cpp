@@ -12,14 +12,17 @@ constexpr std::string_view kByGrowth = "growth";
 /// "cpu|mem|...|growth"
 const std::string kOrders = [] {
   std::string names;
-  for (const Metric& metric : kProcessMetrics) names += fmt::format("{}|", metric.name);
+  for (const Measure& measure : measures()) names += fmt::format("{}|", measure.name);
   return names.append(kByGrowth);
 }();
 
 const auto kOptions = std::to_array<Option>({
     {"host", "HOST", "Only this host: a name or a glob, or !GLOB to leave out; may repeat", true},
     {"tag", "TAG", "Only hosts with this tag; may repeat", true},
-    {"name", "NAME", "Only this process name: exact or a glob; may repeat", true},
+    {"name", "NAME",
+     "Only this process name, or with --per this user or service: exact or a glob; may repeat", true},
+    {"per", "name|user|service",
+     "What to add processes up by; the last two need hostwalk-agent (default: name)"},
     {"at", "TIME",
      "The poll whose interval contains this time: 03:00, 'yesterday 3pm', 2h, ISO 8601 or @EPOCH"},
     {"since", "TIME", "From this time on: 2h, 03:00, 'yesterday 03:00', ISO 8601 or @EPOCH"},
@@ -41,10 +44,10 @@ bool parse_flag(const std::string& key, const std::string& value) {
   throw UsageError("--{}: '{}' is not true or false", key, value);
 }
 
-std::size_t parse_metric_name(const std::string& value) {
-  const auto* const found = std::ranges::find(kProcessMetrics, value, &Metric::name);
-  if (found == kProcessMetrics.end()) throw UsageError("--by: '{}' is not one of {}", value, kOrders);
-  return found - kProcessMetrics.begin();
+const Measure& parse_measure(const std::string& value) {
+  const auto found = std::ranges::find(measures(), value, &Measure::name);
+  if (found == measures().end()) throw UsageError("--by: '{}' is not one of {}", value, kOrders);
+  return *found;
 }
 
 }  // namespace
@@ -62,7 +65,8 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
     if (key == "since") since = parse_time(value, now, "--since");
     if (key == "step") step_seconds = parse_duration(value, "--step", std::chrono::seconds(1)).count() / 1000;
     if (key == "by") by_growth = value == kByGrowth;
-    if (key == "by" && !by_growth) by = parse_metric_name(value);
+    if (key == "by" && !by_growth) by = parse_measure(value);
+    if (key == "per") per = parse_dimension(value, "--per");
     if (key == "fleet") fleet = parse_flag(key, value);
     if (key == "busy") busy = parse_flag(key, value);
     if (key == "spans") spans = parse_flag(key, value);
@@ -77,6 +81,8 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
   }
   if (const auto end = parameters.find("until"); end != parameters.end())
     until = parse_time(end->second, now, "--until", since);
+  if (!by.metric().applies_to(per))
+    throw UsageError("--by {} is a figure of services: use `top --per service`", by.name);
   if (at && has_window()) throw UsageError("--at cannot go with --since or --until");
   if (at && by_growth) throw UsageError("--by growth needs a window: give --since in place of --at");
   if (since && until && since > until)

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "model/measure.hpp"
 #include "storage/read/history.hpp"
 
 namespace hostwalk::query {
@@ -30,7 +31,8 @@ struct Query {
   std::vector<std::string> hosts, tags, names;
   OptionalInt at, since, until;
   OptionalInt step_seconds;
-  std::size_t by = kCpu;   ///< the process metric to rank by
+  Dimension per = kByName;
+  Measure by = measures().front();
   bool by_growth = false;  ///< rank by the growth of memory instead
   std::size_t limit = 20;  ///< 0: all
   bool fleet = false, busy = false, spans = false, buffers_used = false, pools = false, numa = false;

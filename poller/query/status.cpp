@@ -138,6 +138,14 @@ std::string_view memory_title(std::span<const FleetHost* const> hosts) {
   return kTitles.at(kinds);
 }
 
+std::string needs_our_agent(std::string_view what) {
+  return fmt::format(
+      "Nothing is known of {} here: that needs a recent hostwalk-agent on the host, and for a rate two "
+      "polls. "
+      "`hostwalk probe HOST` says what is missing.",
+      what);
+}
+
 void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject) {
   constexpr std::size_t kMostNotes = 5;
 

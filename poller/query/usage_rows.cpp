@@ -7,6 +7,10 @@ namespace hostwalk::query {
 void UsageRow::show(const Slice& slice, const Usage& usage, OptionalInt moment) {
   cpus = slice.cpus;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
+    if (i >= usage.tallies.size()) {
+      metrics[i] = {};
+      continue;
+    }
     Shown& shown = metrics[i] = {slice.value(usage, i)};
     shown.rank = moment ? slice.value_at(*moment, usage, i) : shown.value;
     if (kProcessMetrics[i].kind != MetricKind::counter) continue;
@@ -28,22 +32,44 @@ void UsageRow::add(const UsageRow& other) {
   ++hosts;
 }
 
-UsageFields::UsageFields(const std::vector<std::string_view>& first) {
+std::optional<double> rank_of(const Measure& measure, const Slice& slice, const Usage& usage,
+                              OptionalInt moment) {
+  return measure.value([&](std::size_t metric) {
+    return moment ? slice.value_at(*moment, usage, metric) : slice.value(usage, metric);
+  });
+}
+
+bool is_ranked_by_spikes(std::span<const UsageRow> rows, const Measure& measure) {
+  return std::ranges::any_of(rows, [&](const UsageRow& row) {
+    return measure.value([&](std::size_t metric) { return row.metrics[metric].rank; }) !=
+           measure.value([&](std::size_t metric) { return row.metrics[metric].value; });
+  });
+}
+
+UsageFields::UsageFields(const std::vector<std::string_view>& first, Dimension dimension) {
   using Row = const UsageRow&;
-  fields_ = {
-      {{"host", Unit::text, "HOST"},
-       [](Row row) { return row.host != nullptr ? Cell(row.host->name()) : Cell(); }},
-      {{"name", Unit::text, "NAME"}, [](Row row) { return row.name != nullptr ? Cell(*row.name) : Cell(); }},
-      {{"time", Unit::time}, [](Row row) { return row.time; }},
-      {{"cpu_host_percent", Unit::percent, "HOST%"},
-       [](Row row) { return share_of_host(row.metrics[kCpu].value, row.cpus); }},
-      {{"hosts", Unit::number, "HOSTS"}, [](Row row) { return row.hosts; }},
-      {{"growth_kib_per_hour", Unit::kib, "GROWTH/H"}, [](Row row) { return row.growth; }},
-      {{"since", Unit::time, "SINCE"}, [](Row row) { return row.span.since; }},
-      {{"until", Unit::time, "UNTIL"}, [](Row row) { return row.span.until; }}};
+  fields_ = {{{"host", Unit::text, "HOST"},
+              [](Row row) { return row.host != nullptr ? Cell(row.host->name()) : Cell(); }},
+             {{"name", Unit::text, dimension == kByCommand ? "" : kDimensions[dimension].title},
+              [](Row row) { return row.name != nullptr ? Cell(*row.name) : Cell(); }},
+             {{"command", Unit::text, "COMMAND"}, [](Row row) { return row.command->command; }},
+             {{"user", Unit::text, "USER", true}, [](Row row) { return text_or_unknown(row.command->user); }},
+             {{"service", Unit::text, "SERVICE", true},
+              [](Row row) { return text_or_unknown(row.command->service); }},
+             {{"parents", Unit::text, "PARENTS", true},
+              [](Row row) { return text_or_unknown(row.command->parents); }},
+             {{"time", Unit::time}, [](Row row) { return row.time; }},
+             {{"cpu_host_percent", Unit::percent, "HOST%"},
+              [](Row row) { return share_of_host(row.metrics[kCpu].value, row.cpus); }},
+             {{"hosts", Unit::number, "HOSTS"}, [](Row row) { return row.hosts; }},
+             {{"growth_kib_per_hour", Unit::kib, "GROWTH/H"}, [](Row row) { return row.growth; }},
+             {{"since", Unit::time, "SINCE"}, [](Row row) { return row.span.since; }},
+             {{"until", Unit::time, "UNTIL"}, [](Row row) { return row.span.until; }}};
   const auto place_of = [&](const Field& field) { return std::ranges::find(first, field.column.field); };
   std::erase_if(fields_, [&](const Field& field) { return place_of(field) == first.end(); });
-  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) add_metric(i);
+  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+    if (kProcessMetrics[i].applies_to(dimension)) add_metric(i);
+  }
   std::ranges::stable_sort(fields_, {}, place_of);
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "model/attribution.hpp"
 #include "poller/query/steps.hpp"
 
-/// The rows of `top` and `history`. Their fields come from the table of metrics.
+/// The rows of `top`, `ps` and `history`. Their fields come from the table of metrics.
 namespace hostwalk::query {
 
 /// What is shown of one metric.
@@ -17,6 +18,7 @@ struct UsageRow {
   const std::string* name = nullptr;  ///< null for the host's total
   UnixTime time = 0;
   std::array<Shown, kProcessMetrics.size()> metrics;
+  const Attribution* command = nullptr;  ///< in `ps`
   OptionalInt cpus, growth;
   std::int64_t hosts = 1;
   TimeSpan span;
@@ -27,11 +29,18 @@ struct UsageRow {
   void add(const UsageRow& other);
 };
 
+/// What a series is ranked by. `moment` is the time that was asked about, if one was.
+std::optional<double> rank_of(const Measure& measure, const Slice& slice, const Usage& usage,
+                              OptionalInt moment);
+
+/// Whether rows are ranked by an estimate for one moment, and not by the averages that they show.
+bool is_ranked_by_spikes(std::span<const UsageRow> rows, const Measure& measure);
+
 class UsageFields {
  public:
   /// `first` are the fields that the command has had since its release, in their order, since programs may
   /// read CSV by position. After them come the other fields of all metrics.
-  explicit UsageFields(const std::vector<std::string_view>& first);
+  UsageFields(const std::vector<std::string_view>& first, Dimension dimension);
 
   /// Tables leave out the peaks and the time, unless the command gives them a title.
   std::vector<Column> columns() const;

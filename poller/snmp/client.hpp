@@ -39,7 +39,8 @@ struct Walk {
   /// For messages: what the table is, and what to do if it has more than `most_rows`.
   std::string_view title = "one of its tables";
   std::string_view mend_for_limit = "no host has so many, so restart or update the agent";
-  /// Older agents lack the columns from this place on, so an error in place of their first row is no failure.
+  /// The columns from this place on may be of other tables, and an agent may lack them. So an error in place
+  /// of their first row is no failure, and they have no say in WalkResult::reached.
   std::size_t first_optional_column = SIZE_MAX;
 };
 

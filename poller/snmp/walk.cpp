@@ -155,6 +155,7 @@ class Client::Walker {
   bool failed_past_its_end(const Cursor& failed) const {
     const Cursor* furthest = nullptr;
     for (const Cursor& other : closed_) {
+      if (other.column >= walk_.first_optional_column) continue;
       if (!other.error && (furthest == nullptr || precedes(index_of(*furthest), index_of(other))))
         furthest = &other;
     }
@@ -177,7 +178,9 @@ class Client::Walker {
     // The first column says what a row is. Where another one failed, the rows merely lack that cell.
     std::vector<OidView> positions;
     positions.reserve(open_.size() + 1);
-    for (const Cursor& cursor : open_) positions.push_back(index_of(cursor));
+    for (const Cursor& cursor : open_) {
+      if (cursor.column < walk_.first_optional_column) positions.push_back(index_of(cursor));
+    }
     if (const auto first = std::ranges::find(closed_, 0U, &Cursor::column); first != closed_.end())
       positions.push_back(index_of(*first));
     if (!result_.complete) {

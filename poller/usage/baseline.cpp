@@ -25,6 +25,7 @@ void describe(LastReading& last, Visit field) {
   field(1, last.clocks), field(2, last.by_name), field(3, last.complete), field(4, last.counters);
   field(5, last.mem_kib), field(6, last.host_ticks), field(7, last.snapshot_time);
   field(8, last.discontinuity), field(9, last.host_busy_cs), field(10, last.paces);
+  field(11, last.has_details);
 }
 
 template <typename Visit>

@@ -7,7 +7,7 @@
 
 namespace hostwalk::usage {
 
-/// A counter: the CPU of a process by its index, or any counter of a name by its key.
+/// A counter: the CPU of a process by its index, or any counter of our agent's by its key.
 struct Counter {
   static constexpr std::int64_t kUnknown = -1;
 
@@ -32,6 +32,7 @@ struct LastReading {
   Ticks snapshot_time;
   std::uint32_t discontinuity = 0;
   OptionalInt host_busy_cs;
+  bool has_details = false;
 
   bool operator==(const LastReading&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 
+#include "model/leaders.hpp"
 #include "model/process_name.hpp"
 #include "poller/usage/ended_children.hpp"
 
@@ -20,10 +21,22 @@ class Sums {
   }
 
   void add(std::string_view name, const Figures& figures) {
-    if (figures[kCount] == 0 && figures[kCpu] <= 0) return;
+    if (figures[kCount] == 0 && !has_used_any(figures)) return;
     const auto [place, is_new] = places_.try_emplace(name, names_.size());
-    if (is_new) names_.emplace_back(std::string(name));
-    add_known(names_[place->second].figures, figures);
+    if (is_new) {
+      names_.emplace_back(std::string(name)).figures = figures;
+      return;
+    }
+    Figures& sums = names_[place->second].figures;
+    if (figures[kPid] && figures[kCpu] > sums[kCpu]) sums[kPid] = figures[kPid];
+    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+      // Our agent leaves out only what it cannot read, and the rest would pass for the whole.
+      if (kProcessMetrics[i].needs_our_agent) {
+        sums[i] = add_if_known(sums[i], figures[i]);
+      } else if (i != kPid) {
+        add_known(sums[i], figures[i]);
+      }
+    }
   }
 
   /// Call after all add().
@@ -244,26 +257,44 @@ UsageByName credit_processes(const ProcessTable& table, const LastReading* befor
       busy_cs = subtract_if_known(interval.capacity_cs(), idle_cs);
   }
   credit.names = sums.finish(interval, busy_cs);
+  if (credit.elapsed_cs) credit.cpu_cs_of_rows = std::move(used.cpu_cs);
   return credit;
 }
 
 UsageByName credit_names(const NameTable& table, const LastReading* before, const Interval& interval) {
   UsageByName credit{.listed = table.complete ? Listed::all : Listed::some};
   if (before != nullptr) credit.elapsed_cs = interval.elapsed_cs;
-  Sums sums(table.rows.size());
-  for (const NameRow& row : table.rows) {
-    Figures figures = row.sample.figures;
-    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
-      if (kProcessMetrics[i].kind == MetricKind::counter)
-        figures[i] = growth_of_counter(figures[i], row.key_of(i), before,
-                                       i == kCpu ? interval.capacity_cs() : INT64_MAX);
-    }
-    if (figures[kCpu] > interval.limit_cs()) figures[kCpu].reset();
-    sums.add(row.sample.label, figures);
-  }
   const bool whole = before != nullptr && before->complete && table.complete;
-  credit.names = sums.finish(
-      interval, whole ? subtract_if_known(table.host_busy_cs, before->host_busy_cs) : std::nullopt);
+  const OptionalInt busy_cs =
+      whole ? subtract_if_known(table.host_busy_cs, before->host_busy_cs) : std::nullopt;
+  const LastReading* const with_details =
+      whole && before->has_details && table.has_details() ? before : nullptr;
+  const auto credit_rows = [&](Dimension dimension, std::span<const NameRow> rows) {
+    Sums sums(rows.size());
+    for (const NameRow& row : rows) {
+      Figures figures = row.sample.figures;
+      for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+        if (kProcessMetrics[i].kind != MetricKind::counter) continue;
+        figures[i] = growth_of_counter(figures[i], row.key_of(i),
+                                       dimension == kByName && i == kCpu ? before : with_details,
+                                       i == kCpu ? interval.capacity_cs() : INT64_MAX);
+      }
+      if (figures[kCpu] > interval.limit_cs()) figures[kCpu].reset();
+      sums.add(row.sample.label, figures);
+    }
+    // Each dimension that covers all processes gets its own row kOtherName, so that their sums agree.
+    const bool covers_all = dimension == kByName || (dimension != kByCommand && with_details != nullptr);
+    return sums.finish(interval, covers_all ? busy_cs : std::nullopt);
+  };
+  credit.names = credit_rows(kByName, table.rows);
+  if (!table.has_details()) return credit;
+  for (const Dimension dimension : {kByUser, kByService})
+    credit.details[dimension] = credit_rows(dimension, table.details[dimension]);
+  std::vector<Sample> commands = credit_rows(kByCommand, table.details[kByCommand]);
+  const std::vector<bool> leads = find_leaders(commands, credit.elapsed_cs);
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    if (leads[i]) credit.details[kByCommand].push_back(std::move(commands[i]));
+  }
   return credit;
 }
 

@@ -27,7 +27,10 @@ struct UsageByName {
   std::vector<Sample> names;
   bool foreign_unit = false;
   std::vector<Counter> paces;  ///< for the next LastReading
-  std::string doubt;           ///< why CPU that should be known is not
+  /// From our agent: the users, the services, and the commands that lead.
+  ByDimension<std::vector<Sample>> details;
+  std::vector<OptionalInt> cpu_cs_of_rows;  ///< from a process table, if CPU was measured
+  std::string doubt;                        ///< why CPU that should be known is not
 };
 
 extern const std::string_view kTooFast;

@@ -51,6 +51,8 @@ struct Process {
   /// The agent's figure stands at the largest number that it can give. A process that has used so much is
   /// likely to be most of its name, so the name's figure is unknown too.
   bool cpu_is_saturated = false, mem_is_saturated = false;
+  std::string own_name;  ///< set only where a group rule has given it another
+  std::string command;   ///< set only where its arguments had to be read to name it
 };
 
 /// HOST-RESOURCES' process tables, in the order of their index.
@@ -64,7 +66,7 @@ struct ProcessTable {
   Ticks snapshot_time;
 };
 
-/// A row of the agent's table. Its counters run from the agent's start.
+/// A row of one of the agent's tables. Its counters run from the agent's start.
 struct NameRow {
   Sample sample;
   std::uint64_t key = 0;  ///< tells the agent's rows apart, also where a group rule gives them one name
@@ -73,13 +75,17 @@ struct NameRow {
   std::uint64_t key_of(std::size_t metric) const { return key + (metric - kCpu); }
 };
 
-/// HOSTWALK-MIB's table by name.
+/// HOSTWALK-MIB's table by name, and those that are read with it.
 struct NameTable {
   std::vector<NameRow> rows;
   bool complete = true;
   std::uint32_t snapshot_time = 0;
   std::uint32_t discontinuity = 0;
   OptionalInt host_busy_cs;
+  /// The tables by user, service and command. They are empty unless all four tables were read whole.
+  ByDimension<std::vector<NameRow>> details;
+
+  bool has_details() const { return !details[kByUser].empty(); }
 };
 
 }  // namespace hostwalk::usage

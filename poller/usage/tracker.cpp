@@ -181,13 +181,20 @@ UsageByName Tracker::read(const NameTable& table, OptionalInt cpus) {
                   .complete = table.complete,
                   .snapshot_time = table.snapshot_time,
                   .discontinuity = table.discontinuity,
-                  .host_busy_cs = table.host_busy_cs};
-  for (const NameRow& row : table.rows) {
-    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
-      if (kProcessMetrics[i].kind == MetricKind::counter)
-        now.counters.push_back({row.key_of(i), row.sample.figures[i].value_or(Counter::kUnknown)});
+                  .host_busy_cs = table.host_busy_cs,
+                  .has_details = table.has_details()};
+  const auto remember_rows = [&](Dimension dimension, std::span<const NameRow> rows) {
+    for (const NameRow& row : rows) {
+      for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+        const Metric& metric = kProcessMetrics[i];
+        if (metric.kind == MetricKind::counter && metric.applies_to(dimension) &&
+            (i == kCpu || now.has_details))
+          now.counters.push_back({row.key_of(i), row.sample.figures[i].value_or(Counter::kUnknown)});
+      }
     }
-  }
+  };
+  remember_rows(kByName, table.rows);
+  for (const Dimension dimension : kProcessDimensions) remember_rows(dimension, table.details[dimension]);
   std::ranges::sort(now.counters, {}, &Counter::key);
   may_have_rebooted_ = false;  // the discontinuity marker tells
   state_.caching = Caching::unknown;

@@ -47,7 +47,7 @@ Response metrics(const Site& site, const Request& request) {
   query::Fleet fleet(site.databases, allowance_for(request));
   return {
       200,
-      (site.own_metrics ? site.own_metrics() : "") + exports::expose_hosts(fleet, site.max_names, unix_now()),
+      (site.own_metrics ? site.own_metrics() : "") + exports::expose_hosts(fleet, site.metrics, unix_now()),
       {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
 }
 

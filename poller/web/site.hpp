@@ -12,7 +12,7 @@ config::Address listen_address(const std::string& written, const config::ServeSe
 struct Site {
   std::vector<std::string> databases;
   config::ServeSettings settings;
-  std::size_t max_names = 0;
+  config::MetricsSettings metrics;
   /// From a poller: its own metrics, and why it is not well, if it is not.
   std::function<std::string()> own_metrics, trouble;
 

@@ -16,7 +16,7 @@ demo_packages=(snmpd=snmpd)
 test_packages=(
   libgtest-dev=gtest/gtest.h snmpd=snmpd snmp=snmpwalk sqlite3=sqlite3
   tzdata= curl=curl util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
-  snmptrapd=snmptrapd prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
+  snmptrapd=snmptrapd python3=python3 prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
   chromium=chromium systemd=systemd-analyze nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
 )
 lint_packages=(

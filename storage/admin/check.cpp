@@ -31,7 +31,10 @@ bool same_sums(const Slice& a, const Slice& b) {
     return std::tie(x.high, x.low, x.total, x.unknown_cs) == std::tie(y.high, y.low, y.total, y.unknown_cs);
   };
   const auto same_usage = [&](const Usage& x, const Usage& y) {
-    return x.label == y.label && std::ranges::equal(x.tallies, y.tallies, same_tally);
+    for (std::size_t i = 0; i < kMostMetrics; ++i) {
+      if (!same_tally(x.tallies[i], y.tallies[i])) return false;
+    }
+    return x.label == y.label;
   };
   const auto same_series = [&](const auto& x, const auto& y) { return std::ranges::equal(x, y, same_usage); };
   return static_cast<const Coverage&>(a) == b && std::ranges::equal(a.series, b.series, same_series) &&
@@ -112,6 +115,8 @@ class Checker {
     read_rollup(*day, Parts::all(), rollup);
     const std::string which = fmt::format("{}: the day from {}", host.label.name, format_rfc3339(midnight));
     check_labels(rollup, which);
+    // A day gets its commands only when its hours expire.
+    for (Slice* const slice : {&rollup, &sum}) slice->series[kByCommand].clear();
     if (day->has_hours && !same_sums(rollup, sum)) note("rollups", which + " is not the sum of its hours");
   }
 

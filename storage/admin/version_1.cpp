@@ -67,20 +67,16 @@ void read_usage(Connection& db, Period& period) {
   const Coverage& coverage = period.rollup;
   for (Statement row = db.query(sql, period.id); row.step();) {
     Usage& usage = period.rollup.names().emplace_back(Usage{row.number()});
-    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
-      if (kProcessMetrics[i].kind == MetricKind::counter)
-        usage.tallies[i].unknown_cs = coverage.measured_cs - coverage.partial_cs;
-    }
-    Tally& cpu = usage.tallies[kCpu];
+    Tally& cpu = usage.tallies.to_change(kCpu);
     cpu.total = row.number();
     cpu.unknown_cs = row.number();
     cpu.high = row.number();
-    usage.tallies[kMem] = {row.optional_int(), row.optional_int()};
+    usage.tallies.to_change(kMem) = {row.optional_int(), row.optional_int()};
     const OptionalInt count = row.optional_int();
-    usage.tallies[kCount] = {count, count};
+    usage.tallies.to_change(kCount) = {count, count};
     // A figure that never moved was at its peak from the first poll on, which lets it be stored as one
     // number.
-    for (Tally* gauge : {&usage.tallies[kMem], &usage.tallies[kCount]}) {
+    for (Tally* gauge : {&usage.tallies.to_change(kMem), &usage.tallies.to_change(kCount)}) {
       if (gauge->high && gauge->high == gauge->low) gauge->peak_time = coverage.first_poll;
     }
   }

@@ -7,7 +7,7 @@
 ///
 /// It has two nested lists of numbers (number_lists.hpp) that are made of figures (column.hpp):
 ///
-///     host    [[the polls' id, time, status, listed, elapsed_cs, cpus],
+///     host    [[the polls' id, time, status, listed, elapsed_cs, cpus, has_details],
 ///              [a figure for each host metric],
 ///              [the time of the poll with most memory in use, and the host metrics' values at that poll]]
 ///     series  [for each dimension: [for each series: [its label's id, a figure for each metric]]]
@@ -24,6 +24,7 @@ enum PollField : std::size_t {
   kPollListed,
   kPollElapsed,
   kPollCpus,
+  kPollDetails,
   kPollFields
 };
 
@@ -51,7 +52,8 @@ class BlockBuilder {
 /// The rollup of an hour or a day that begins at `start`. `sum` must have all series and host tallies.
 Block pack_rollup(UnixTime start, const Slice& sum);
 
-/// The parts of a block that a reader wants. The host's fullest poll is always read.
+/// The parts of a block that a reader wants. The host's fullest poll is always read, and so is the series
+/// kHostTotal if any about processes are.
 struct Parts {
   ByDimension<bool> dimensions{};
   bool host_tallies = false;
@@ -69,7 +71,8 @@ class BlockPolls {
  public:
   BlockPolls(const Block& block, const Parts& parts);
 
-  const std::vector<PollHeader>& headers() const { return headers_; }
+  const std::vector<PollHeader>& headers() const;
+  PollHeader header(std::size_t position) const;
   Poll poll(std::size_t position) const;
   /// The sum of the polls from `first` up to but without `end`. It reuses the memory of `into`.
   void sum(std::size_t first, std::size_t end, Slice& into) const;
@@ -77,18 +80,25 @@ class BlockPolls {
  private:
   struct Series {
     LabelId label = 0;
-    std::array<Column, kMostMetrics> columns;
+    std::size_t first_column = 0, columns = 0;  ///< in columns_; its further figures are unknown
   };
 
-  Column column(ListReader& in) const;
+  Column read_next_column(ListReader& in);
+  Column column_of(const Series& series, std::size_t metric) const {
+    return metric < series.columns ? columns_[series.first_column + metric] : Column();
+  }
   HostFigures host_at(std::size_t position) const;
-  void sum_series(std::size_t dimension, std::size_t first, std::size_t end, Slice& into) const;
+  void sum_series(Dimension dimension, std::size_t first, std::span<const PollHeader> polls,
+                  Slice& into) const;
 
   const Block& block_;
   bool wants_host_tallies_;
-  std::vector<PollHeader> headers_;
+  ColumnData data_;
+  std::array<Column, kPollFields> fields_;
+  mutable std::vector<PollHeader> headers_;  ///< made when they are first asked for
   std::array<Column, kHostMetrics.size()> host_;
   ByDimension<std::vector<Series>> series_;
+  std::vector<Column> columns_;
 };
 
 }  // namespace hostwalk::storage

@@ -13,19 +13,38 @@ enum Part { kHigh = 0, kBase = 1, kPlace = 3, kWidth = 4, kStep = 5, kTotal = 6,
 constexpr std::size_t kWidest = 19;
 
 std::string sql_part(std::string_view json, std::string_view path, Part part) {
-  return fmt::format("json_extract({}, '{}[{}]')", json, path, static_cast<int>(part));
+  return fmt::format("({} ->> '{}[{}]')", json, path, static_cast<int>(part));
 }
 
 /// `of_list` if the figure is a list, and else `of_number`, in which {0} stands for the number or NULL.
 std::string sql_either(std::string_view json, std::string_view path, std::string_view of_list,
                        std::string_view of_number) {
   return fmt::format("iif(json_type({}, '{}') = 'array', {}, {})", json, path, of_list,
-                     fmt::format(fmt::runtime(of_number), fmt::format("json_extract({}, '{}')", json, path)));
+                     fmt::format(fmt::runtime(of_number), fmt::format("({} ->> '{}')", json, path)));
+}
+
+/// The changes of a figure, unless they would take `most_digits` or more. `number_of` gives a value's N.
+template <typename NumberOf>
+std::vector<std::int64_t> list_changes(Values values, NumberOf number_of, std::size_t most_digits) {
+  std::vector<std::int64_t> changes;
+  std::size_t digits = 0;
+  std::int64_t before = kSeriesAbsent;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] == kSeriesAbsent || values[i] == before) continue;
+    const std::uint64_t number = number_of(values[i]);
+    const bool is_first = std::exchange(before, values[i]) == kSeriesAbsent;
+    if (is_first && number == 1) continue;
+    if (number >> 50 != 0) return {};
+    changes.push_back(static_cast<std::int64_t>(number * values.size() + i));
+    digits += fmt::format_int(changes.back()).size() + 1;
+    if (digits >= most_digits) return {};
+  }
+  return changes;
 }
 
 }  // namespace
 
-Column DigitWriter::add(Values values) {
+NewColumn DigitWriter::add(Values values) {
   std::int64_t lowest = INT64_MAX;
   std::int64_t highest = kUnknownValue;
   bool has_unknown = false;
@@ -35,9 +54,9 @@ Column DigitWriter::add(Values values) {
     lowest = std::min(lowest, value);
     highest = std::max(highest, value);
   }
-  if (highest < 0 || (lowest == highest && !has_unknown)) return {highest};
+  if (highest < 0 || (lowest == highest && !has_unknown)) return {{highest}};
 
-  Column column{.base = lowest, .step = 0, .place = digits_};
+  NewColumn column{{.base = lowest, .step = 0, .place = digits_}};
   for (std::size_t i = 0; i < values.size() && column.step != 1; ++i) {
     if (values[i] > lowest) column.step = std::gcd(column.step, values[i] - lowest);
   }
@@ -45,7 +64,13 @@ Column DigitWriter::add(Values values) {
   const auto number_of = [&](std::int64_t value) {
     return value < 0 ? 0 : static_cast<std::uint64_t>(value - lowest) / column.step + 1;
   };
-  column.width = fmt::format_int(number_of(highest)).size();
+  const std::size_t width = fmt::format_int(number_of(highest)).size();
+  // Changes are read with every rollup, and digits are not, so they must save a good part.
+  column.listed_changes = list_changes(values, number_of, values.size() * width * 3 / 4);
+  column.changes = static_cast<std::uint32_t>(column.listed_changes.size());
+  if (column.changes > 0) return column;
+
+  column.width = static_cast<std::uint32_t>(width);
   bytes_.resize((digits_ + values.size() * column.width + 1) / 2);
   for (const std::int64_t value : values) {
     digits_ += column.width;
@@ -58,7 +83,7 @@ Column DigitWriter::add(Values values) {
   return column;
 }
 
-void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const Column* column,
+void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const NewColumn* column,
                   const Period& period) {
   const bool is_gauge = kind == MetricKind::gauge;
   const bool moves = column != nullptr && column->moves();
@@ -75,8 +100,15 @@ void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const Co
   out.add(tally.high);
   out.add(is_gauge ? tally.low : base);
   out.add(offset(tally.peak_time));
-  out.add(moves ? OptionalInt(column->place) : std::nullopt);
-  out.add(moves ? OptionalInt(column->width) : std::nullopt);
+  const bool has_digits = moves && column->width > 0;
+  if (moves && !has_digits) {
+    out.begin_list();
+    for (const std::int64_t change : column->listed_changes) out.add(change);
+    out.end_list();
+  } else {
+    out.add(has_digits ? OptionalInt(column->place) : std::nullopt);
+  }
+  out.add(has_digits ? OptionalInt(column->width) : std::nullopt);
   out.add(moves ? OptionalInt(column->step) : std::nullopt);
   if (!is_gauge) {
     out.add(tally.total);
@@ -98,7 +130,7 @@ Tally read_listed_tally(ListReader& in, MetricKind kind, const Period& period) {
   Tally tally{in.number(), in.number(), time()};
   if (kind == MetricKind::counter) {
     tally.low.reset();
-    for (int part = kPlace; part <= kStep; ++part) in.number();
+    for (int part = kPlace; part <= kStep; ++part) in.skip();
     tally.total = in.number().value_or(0);
     tally.unknown_cs = in.number().value_or(0);
     tally.spike.until = time();
@@ -109,40 +141,54 @@ Tally read_listed_tally(ListReader& in, MetricKind kind, const Period& period) {
   return tally;
 }
 
-std::optional<Column> read_column(ListReader& in, std::size_t polls, std::string_view digits) {
+std::optional<Column> read_column(ListReader& in, ColumnData& data) {
   if (!in.enter_list()) return Column{in.number().value_or(kUnknownValue)};
   in.number();
   Column column{in.number().value_or(kUnknownValue)};
   in.number();
-  column.place = in.number().value_or(0);
-  column.width = in.number().value_or(0);
+  if (in.enter_list()) {
+    column.place = data.changes.size();
+    for (OptionalInt change; data.polls > 0 && (change = in.number()); ++column.changes)
+      data.changes.push_back({*change % data.polls, *change / data.polls});
+    in.leave_list();
+    in.number();
+  } else {
+    column.place = in.number().value_or(0);
+    column.width = static_cast<std::uint32_t>(in.number().value_or(0));
+  }
   column.step = in.number().value_or(1);
   in.leave_list();
-  const std::size_t room = 2 * digits.size();
+  const std::size_t room = 2 * data.digits.size();
   const bool fits =
-      column.width <= kWidest && column.place <= room && polls * column.width <= room - column.place;
-  return fits ? std::optional(column) : std::nullopt;
+      column.width <= kWidest && column.place <= room && data.polls * column.width <= room - column.place;
+  return fits || column.width == 0 ? std::optional(column) : std::nullopt;
 }
 
-std::string sql_value_at(std::string_view json, std::string_view path, std::string_view position,
-                         std::string_view digits) {
+std::string sql_value_at(std::string_view json, std::string_view path) {
   const std::string width = sql_part(json, path, kWidth);
-  const std::string first = fmt::format("({} + {} * {})", sql_part(json, path, kPlace), position, width);
-  const std::string number = fmt::format(
-      "CAST(substr(hex(substr({0}, {1} / 2 + 1, 10)), {1} % 2 + 1, {2}) AS INTEGER)", digits, first, width);
-  return sql_either(json, path,
-                    fmt::format("{} + iif({}, {} * (nullif({}, 0) - 1), 0)", sql_part(json, path, kBase),
-                                width, sql_part(json, path, kStep), number),
-                    "{0}");
+  const std::string first = fmt::format("({} + p.position * {})", sql_part(json, path, kPlace), width);
+  const std::string from_digits = fmt::format(
+      "CAST(substr(hex(substr(b.digits, {0} / 2 + 1, 10)), {0} % 2 + 1, {1}) AS INTEGER)", first, width);
+  const std::string from_changes = fmt::format(
+      "coalesce((SELECT value / b.polls FROM json_each({}, '{}[{}]') WHERE value % b.polls <= p.position "
+      "ORDER BY key DESC), 1)",
+      json, path, static_cast<int>(kPlace));
+  return sql_either(
+      json, path,
+      fmt::format("{} + coalesce({}, 0) * (nullif(iif({}, {}, {}), 0) - 1)", sql_part(json, path, kBase),
+                  sql_part(json, path, kStep), width, from_digits, from_changes),
+      "{0}");
 }
 
-SqlTally sql_tally(MetricKind kind, std::string_view json, std::string_view path, std::string_view block) {
+SqlTally sql_tally(MetricKind kind, std::string_view json, std::string_view path, bool is_detail) {
   if (kind == MetricKind::gauge) return {sql_either(json, path, sql_part(json, path, kHigh), "{0}")};
-  return {sql_either(json, path, sql_part(json, path, kHigh),
-                     fmt::format("(20000 * {{0}} + {0}.measured_cs) / (2 * {0}.measured_cs)", block)),
-          sql_either(json, path, sql_part(json, path, kTotal), "coalesce({0}, 0)"),
-          sql_either(json, path, sql_part(json, path, kUnknownCs),
-                     fmt::format("iif({{0}} IS NULL, {0}.measured_cs, 0) - {0}.partial_cs", block))};
+  const std::string_view measured = is_detail ? "b.detailed_cs" : "b.measured_cs";
+  return {
+      sql_either(json, path, sql_part(json, path, kHigh),
+                 fmt::format("(20000 * {{0}} + {0}) / (2 * {0})", measured)),
+      sql_either(json, path, sql_part(json, path, kTotal), "coalesce({0}, 0)"),
+      sql_either(json, path, sql_part(json, path, kUnknownCs),
+                 fmt::format("iif({{0}} IS NULL, {}, 0){}", measured, is_detail ? "" : " - b.partial_cs"))};
 }
 
 }  // namespace hostwalk::storage

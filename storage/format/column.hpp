@@ -14,30 +14,55 @@
 /// base + step * (N - 1). Without a `width`, the value is `base` at every poll. The rest is its Tally, with
 /// times counted from the start of the block's hour or day. A gauge's base is its lowest value, and its list
 /// ends with `step`.
+///
+/// A figure that changes at only a few polls takes no digits. Its `place` is a list of its changes, each of
+/// which is N * (the block's polls) + the position of the poll. Before the first change, N is 1.
 namespace hostwalk::storage {
+
+/// From the poll at `position` on, a figure has this number N.
+struct Change {
+  std::size_t position = 0;
+  std::uint64_t number = 0;
+};
+
+/// What the columns of one block point into.
+struct ColumnData {
+  std::size_t polls = 0;
+  std::string_view digits;
+  std::vector<Change> changes;
+};
 
 /// Where a figure's value at each poll is.
 struct Column {
   std::int64_t base = kUnknownValue;
   std::int64_t step = 1;
-  std::size_t place = 0, width = 0;
+  std::size_t place = 0;  ///< of its first digit, or of its first change
+  std::uint32_t width = 0, changes = 0;
 
-  bool moves() const { return width > 0; }
+  bool moves() const { return width > 0 || changes > 0; }
   /// A figure, or kUnknownValue.
-  std::int64_t at(std::size_t poll, std::string_view digits) const {
+  std::int64_t at(std::size_t poll, const ColumnData& data) const {
     if (!moves()) return base;
-    std::uint64_t number = 0;
+    std::uint64_t number = changes > 0 ? 1 : 0;
+    for (std::size_t i = place; i < place + changes && data.changes[i].position <= poll; ++i)
+      number = data.changes[i].number;
     for (std::size_t digit = place + poll * width, end = digit + width; digit < end; ++digit)
-      number = number * 10 + (static_cast<unsigned char>(digits[digit / 2]) >> (digit % 2 == 0 ? 4 : 0) & 15);
+      number =
+          number * 10 + (static_cast<unsigned char>(data.digits[digit / 2]) >> (digit % 2 == 0 ? 4 : 0) & 15);
     return number == 0 ? kUnknownValue : static_cast<std::int64_t>(base + step * (number - 1));
   }
+};
+
+/// A column that is being written.
+struct NewColumn : Column {
+  std::vector<std::int64_t> listed_changes;  ///< as they are stored
 };
 
 /// Builds a block's digits, two to a byte.
 class DigitWriter {
  public:
   /// The value of a series that is absent does not matter: a figure that is otherwise constant stays so.
-  Column add(Values values);
+  NewColumn add(Values values);
   const std::string& bytes() const { return bytes_; }
 
  private:
@@ -49,6 +74,8 @@ class DigitWriter {
 struct Period {
   UnixTime start = 0;
   Coverage coverage;
+
+  Period of_details() const { return {start, coverage.of_details()}; }
 };
 
 /// The tally that a figure stands for when it is stored as one number, or as null. For a counter the number
@@ -65,7 +92,7 @@ inline Tally tally_of_number(MetricKind kind, OptionalInt number, const Coverage
 }
 
 /// `column` is null in a rollup, which has no polls.
-void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const Column* column,
+void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const NewColumn* column,
                   const Period& period);
 
 /// Reads a figure that is a list, once that has been entered.
@@ -76,19 +103,17 @@ inline Tally read_tally(ListReader& in, MetricKind kind, const Period& period) {
                          : tally_of_number(kind, in.number(), period.coverage);
 }
 
-/// Nothing if its digits would lie outside `digits`.
-std::optional<Column> read_column(ListReader& in, std::size_t polls, std::string_view digits);
+/// Adds its changes to `data`. Nothing if its digits would lie outside those of `data`.
+std::optional<Column> read_column(ListReader& in, ColumnData& data);
 
-/// An SQL expression for the value, at the poll numbered `position`, of the figure at `path` in the JSON text
-/// `json`.
-std::string sql_value_at(std::string_view json, std::string_view path, std::string_view position,
-                         std::string_view digits);
+/// An SQL expression for the value of the figure at `path` in the JSON text `json`. It is for the poll `p`, a
+/// row of poll_times, of the block `b`.
+std::string sql_value_at(std::string_view json, std::string_view path);
 
-/// SQL expressions for the parts of a figure's tally. `block` is the name of a row with measured_cs and
-/// partial_cs.
+/// SQL expressions for the parts of a figure's tally in the block `b`.
 struct SqlTally {
   std::string high, total, unknown_cs;
 };
-SqlTally sql_tally(MetricKind kind, std::string_view json, std::string_view path, std::string_view block);
+SqlTally sql_tally(MetricKind kind, std::string_view json, std::string_view path, bool is_detail);
 
 }  // namespace hostwalk::storage

@@ -49,6 +49,16 @@ class ListReader {
     if (*next_ == ',') ++next_;
   }
 
+  /// Moves past a number or a list.
+  void skip() {
+    if (enter_list()) {
+      leave_list();
+    } else {
+      number();
+    }
+  }
+
+  bool is_at_end() const { return *next_ == ']'; }
   bool is_at_zero() const { return *next_ == '0'; }
 
   OptionalInt number() {

@@ -35,7 +35,10 @@ class Packer {
     Block block{period_, polls_.front().id, polls_.back().id, std::ssize(polls_), pack_host()};
     ListWriter out;
     out.begin_list();
-    for (std::size_t dimension = 0; dimension < labels.size(); ++dimension)
+    // Those at the end that the host lacks are left out.
+    std::size_t dimensions = labels.size();
+    while (dimensions > 0 && labels[dimensions - 1].empty()) --dimensions;
+    for (std::size_t dimension = 0; dimension < dimensions; ++dimension)
       write_dimension(out, dimension, labels[dimension]);
     out.end_list();
     block.series = out.bytes();
@@ -45,10 +48,10 @@ class Packer {
 
  private:
   /// Writes values_ as a figure.
-  Tally write_values(ListWriter& out, MetricKind kind) {
-    const Tally tally = tally_of(kind, headers_, values_);
-    const Column column = digits_.add(values_);
-    write_figure(out, kind, tally, &column, period_);
+  Tally write_values(ListWriter& out, MetricKind kind, bool is_detail = false) {
+    const Tally tally = tally_of(kind, headers_, values_, is_detail);
+    const NewColumn column = digits_.add(values_);
+    write_figure(out, kind, tally, &column, is_detail ? period_.of_details() : period_);
     return tally;
   }
 
@@ -63,7 +66,8 @@ class Packer {
                                                           static_cast<int>(poll.status),
                                                           static_cast<int>(poll.listed),
                                                           poll.elapsed_cs,
-                                                          poll.cpus};
+                                                          poll.cpus,
+                                                          poll.has_details ? OptionalInt(1) : std::nullopt};
         return stored_value(fields[field]);
       });
       write_values(out, MetricKind::gauge);
@@ -88,41 +92,51 @@ class Packer {
   }
 
   void write_dimension(ListWriter& out, std::size_t dimension, std::span<const LabelId> labels) {
+    const DimensionInfo& info = kDimensions[dimension];
     std::vector<std::size_t> next_row(polls_.size());
     std::vector<const Figures*> figures(polls_.size());  // null where the series is absent
     out.begin_list();
     for (const LabelId label : labels) {
+      std::size_t metrics = info.presence + 1;  // the others are unknown at every poll
       for (std::size_t i = 0; i < polls_.size(); ++i) {
         const std::vector<SeriesRow>& rows = polls_[i].rows[dimension];
         figures[i] = nullptr;
         while (next_row[i] < rows.size() && rows[next_row[i]].label == label)
           figures[i] = &rows[next_row[i]++].figures;
+        for (std::size_t metric = metrics; figures[i] != nullptr && metric < info.metrics.size(); ++metric) {
+          if ((*figures[i])[metric]) metrics = metric + 1;
+        }
       }
       out.begin_list();
       out.add(label);
-      for (std::size_t metric = 0; metric < kDimensions[dimension].metrics.size(); ++metric)
-        write_metric(out, kDimensions[dimension], metric, figures);
+      for (std::size_t metric = 0; metric < metrics; ++metric) write_metric(out, dimension, metric, figures);
       out.end_list();
     }
     out.end_list();
   }
 
-  void write_metric(ListWriter& out, const DimensionInfo& dimension, std::size_t index,
+  void write_metric(ListWriter& out, std::size_t dimension, std::size_t index,
                     std::span<const Figures* const> figures) {
-    const Metric& metric = dimension.metrics[index];
+    const std::size_t presence = kDimensions[dimension].presence;
+    const Metric& metric = kDimensions[dimension].metrics[index];
+    const bool is_detail = is_detail_counter(dimension, index);
     bool is_ever_known = false;
     for (std::size_t i = 0; i < figures.size(); ++i) {
-      const bool is_absent = figures[i] == nullptr || !(*figures[i])[dimension.presence];
+      const bool is_absent = figures[i] == nullptr || !(*figures[i])[presence];
       const bool is_unmeasured = metric.kind == MetricKind::counter && !headers_[i].elapsed_cs;
-      // Only the metric that tells when the series was there has to keep its absences.
-      values_[i] = is_absent || is_unmeasured ? (index == dimension.presence ? kUnknownValue : kSeriesAbsent)
-                                              : stored_value((*figures[i])[index]);
+      if (is_absent || is_unmeasured) {
+        // Only the metric that tells when the series was there has to keep its absences.
+        values_[i] = index == presence ? kUnknownValue : kSeriesAbsent;
+      } else {
+        values_[i] =
+            is_detail && !headers_[i].has_details ? kUnknownValue : stored_value((*figures[i])[index]);
+      }
       is_ever_known |= values_[i] >= 0;
     }
-    if (metric.needs_our_agent && !is_ever_known) {
+    if ((metric.needs_our_agent || is_detail) && !is_ever_known) {
       out.add(std::nullopt);
     } else {
-      write_values(out, metric.kind);
+      write_values(out, metric.kind, is_detail);
     }
   }
 
@@ -170,6 +184,7 @@ Block pack_rollup(UnixTime start, const Slice& sum) {
   host.end_list();
   block.host = host.bytes();
 
+  const Period of_details = block.of_details();
   ListWriter series;
   series.begin_list();
   for (std::size_t dimension = 0; dimension < kDimensions.size(); ++dimension) {
@@ -178,8 +193,14 @@ Block pack_rollup(UnixTime start, const Slice& sum) {
     for (const Usage& usage : sum.series[dimension]) {
       series.begin_list();
       series.add(usage.label);
-      for (std::size_t i = 0; i < metrics.size(); ++i)
-        write_figure(series, metrics[i].kind, usage.tallies[i], nullptr, block);
+      for (std::size_t i = 0; i < metrics.size(); ++i) {
+        if (metrics[i].kind == MetricKind::counter && !metrics[i].applies_to(usage.dimension)) {
+          series.add(std::nullopt);
+        } else {
+          write_figure(series, metrics[i].kind, usage.tallies[i], nullptr,
+                       is_detail_counter(dimension, i) ? of_details : block);
+        }
+      }
       series.end_list();
     }
     series.end_list();

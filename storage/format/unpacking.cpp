@@ -11,18 +11,36 @@ OptionalInt known(std::int64_t value) { return value >= 0 ? OptionalInt(value) :
 template <typename Read>
 void for_each_series(const Block& block, const Parts& parts, Read read) {
   if (std::ranges::count(parts.dimensions, true) == 0) return;
+  const bool wants_total =
+      std::ranges::any_of(kProcessDimensions, [&](Dimension each) { return parts.dimensions[each]; });
   ListReader in(block.series);
   in.enter_list();
   for (std::size_t dimension = 0; dimension < kDimensions.size() && in.enter_list(); ++dimension) {
-    while (parts.dimensions[dimension] && in.enter_list()) {
+    const bool is_wanted = parts.dimensions[dimension];
+    while ((is_wanted || (dimension == kByName && wants_total)) && in.enter_list()) {
       const LabelId label = in.number().value_or(0);
       static_assert(kCpu == 0, "the reader is at a series' first figure");
-      const bool is_skipped = parts.skips_idle && label != kHostTotal && in.is_at_zero();
-      if (!is_skipped && (!parts.wants_label || parts.wants_label(label))) read(in, dimension, label);
+      const bool is_skipped = label != kHostTotal && (!is_wanted || (parts.skips_idle && in.is_at_zero()));
+      if (!is_skipped && (!parts.wants_label || parts.wants_label(label)))
+        read(in, static_cast<Dimension>(dimension), label);
       in.leave_list();
+      if (!is_wanted) break;  // the total comes first
     }
+    if (std::find(parts.dimensions.begin() + dimension + 1, parts.dimensions.end(), true) ==
+        parts.dimensions.end())
+      return;
     in.leave_list();
   }
+}
+
+/// How many of a series' metrics have a tally, if it has `stored` figures. Where a block has details, a
+/// counter that is not stored still has one, which says for how long it was unknown.
+std::size_t tallied_metrics(Dimension dimension, std::size_t stored, const Coverage& coverage) {
+  return coverage.detailed_cs > 0 ? kDimensions[dimension].metrics.size() : std::max<std::size_t>(stored, 1);
+}
+
+bool has_no_tally(const Metric& metric, Dimension dimension) {
+  return metric.kind == MetricKind::counter && !metric.applies_to(dimension);
 }
 
 /// Empties a slice, but keeps its memory.
@@ -62,61 +80,81 @@ void read_rollup(const Block& block, const Parts& parts, Slice& into) {
     for (OptionalInt& figure : into.fullest) figure = host.number();
   }
 
-  for_each_series(block, parts, [&](ListReader& in, std::size_t dimension, LabelId label) {
+  const Period of_details = block.of_details();
+  for_each_series(block, parts, [&](ListReader& in, Dimension dimension, LabelId label) {
     const std::span<const Metric> metrics = kDimensions[dimension].metrics;
     Usage& usage = into.series[dimension].emplace_back();
     usage.label = label;
-    for (std::size_t i = 0; i < metrics.size(); ++i)
-      usage.tallies[i] = read_tally(in, metrics[i].kind, block);
+    usage.dimension = dimension;
+    const std::size_t at_least = tallied_metrics(dimension, 0, block.coverage);
+    for (std::size_t i = 0; i < metrics.size() && (i < at_least || !in.is_at_end()); ++i) {
+      const Tally tally =
+          read_tally(in, metrics[i].kind, is_detail_counter(dimension, i) ? of_details : block);
+      if (!has_no_tally(metrics[i], dimension)) usage.tallies.set(i, tally);
+    }
   });
 }
 
 BlockPolls::BlockPolls(const Block& block, const Parts& parts)
-    : block_(block), wants_host_tallies_(parts.host_tallies) {
+    : block_(block),
+      wants_host_tallies_(parts.host_tallies),
+      data_{static_cast<std::size_t>(block.polls), block.digits} {
   ListReader host(block.host);
   host.enter_list();
   host.enter_list();
-  std::array<Column, kPollFields> fields;
-  for (Column& field : fields) field = column(host);
+  for (Column& field : fields_) field = read_next_column(host);
   host.leave_list();
   host.enter_list();
-  for (Column& metric : host_) metric = column(host);
+  for (std::size_t i = 0; i < host_.size() && !host.is_at_end(); ++i) host_[i] = read_next_column(host);
 
-  headers_.reserve(block.polls);
-  for (std::size_t i = 0; std::cmp_less(i, block.polls); ++i) {
-    const auto at = [&](PollField field) { return fields[field].at(i, block.digits); };
-    headers_.push_back({at(kPollId), block.start + at(kPollTime), static_cast<Status>(at(kPollStatus)),
-                        static_cast<Listed>(at(kPollListed)), known(at(kPollElapsed)), known(at(kPollCpus))});
-  }
-  for_each_series(block, parts, [&](ListReader& in, std::size_t dimension, LabelId label) {
-    Series& series = series_[dimension].emplace_back(Series{label});
-    for (std::size_t i = 0; i < kDimensions[dimension].metrics.size(); ++i) series.columns[i] = column(in);
+  for_each_series(block, parts, [&](ListReader& in, Dimension dimension, LabelId label) {
+    Series& series = series_[dimension].emplace_back(Series{label, columns_.size()});
+    for (; series.columns < kDimensions[dimension].metrics.size() && !in.is_at_end(); ++series.columns)
+      columns_.push_back(read_next_column(in));
   });
 }
 
-Column BlockPolls::column(ListReader& in) const {
-  const auto found = read_column(in, block_.polls, block_.digits);
+Column BlockPolls::read_next_column(ListReader& in) {
+  const auto found = read_column(in, data_);
   if (!found) throw Error("a block of polls lacks some of its digits; run `hostwalk db check`");
   return *found;
 }
 
+PollHeader BlockPolls::header(std::size_t position) const {
+  const auto at = [&](PollField field) { return fields_[field].at(position, data_); };
+  return {at(kPollId),
+          block_.start + at(kPollTime),
+          static_cast<Status>(at(kPollStatus)),
+          static_cast<Listed>(at(kPollListed)),
+          known(at(kPollElapsed)),
+          known(at(kPollCpus)),
+          at(kPollDetails) == 1};
+}
+
+const std::vector<PollHeader>& BlockPolls::headers() const {
+  headers_.reserve(data_.polls);
+  while (headers_.size() < data_.polls) headers_.push_back(header(headers_.size()));
+  return headers_;
+}
+
 HostFigures BlockPolls::host_at(std::size_t position) const {
   HostFigures figures;
-  for (std::size_t i = 0; i < figures.size(); ++i) figures[i] = known(host_[i].at(position, block_.digits));
+  for (std::size_t i = 0; i < figures.size(); ++i) figures[i] = known(host_[i].at(position, data_));
   return figures;
 }
 
 Poll BlockPolls::poll(std::size_t position) const {
-  Poll poll{headers_[position], host_at(position)};
+  Poll poll{header(position), host_at(position)};
   for (std::size_t dimension = 0; dimension < series_.size(); ++dimension) {
     const DimensionInfo& info = kDimensions[dimension];
     poll.rows[dimension].reserve(series_[dimension].size());
     for (const Series& series : series_[dimension]) {
-      if (series.columns[info.presence].at(position, block_.digits) < 0) continue;
-      SeriesRow& row = poll.rows[dimension].emplace_back(SeriesRow{series.label});
-      for (std::size_t i = 0; i < info.metrics.size(); ++i) {
+      if (column_of(series, info.presence).at(position, data_) < 0) continue;
+      SeriesRow& row = poll.rows[dimension].emplace_back();
+      row.label = series.label;
+      for (std::size_t i = 0; i < series.columns; ++i) {
         if (poll.elapsed_cs || info.metrics[i].kind != MetricKind::counter)
-          row.figures[i] = known(series.columns[i].at(position, block_.digits));
+          row.figures[i] = known(column_of(series, i).at(position, data_));
       }
     }
   }
@@ -124,51 +162,57 @@ Poll BlockPolls::poll(std::size_t position) const {
 }
 
 void BlockPolls::sum(std::size_t first, std::size_t end, Slice& into) const {
-  const auto polls = std::span(headers_).subspan(first, end - first);
+  const PollHeader first_header = header(first);
+  const auto polls =
+      end - first == 1 ? std::span(&first_header, 1) : std::span(headers()).subspan(first, end - first);
   const Coverage coverage = Coverage::of(polls);
   start_slice(into, coverage, Resolution::poll, coverage.first_poll);
   if (polls.size() == 1) into.poll = polls.front();
   if (wants_host_tallies_) into.host.resize(kHostMetrics.size());
-  for (std::size_t i = first; i < end; ++i) {
-    const HostFigures figures = host_at(i);
-    if (i == first || is_fuller(figures, into.fullest)) {
+  for (std::size_t i = 0; i < polls.size(); ++i) {
+    const HostFigures figures = host_at(first + i);
+    if (i == 0 || is_fuller(figures, into.fullest)) {
       into.fullest = figures;
-      into.fullest_time = headers_[i].time;
+      into.fullest_time = polls[i].time;
     }
     for (std::size_t metric = 0; metric < into.host.size(); ++metric) {
-      if (figures[metric]) into.host[metric].add({figures[metric], figures[metric], headers_[i].time});
+      if (figures[metric]) into.host[metric].add({figures[metric], figures[metric], polls[i].time});
     }
   }
   for (std::size_t dimension = 0; dimension < series_.size(); ++dimension)
-    sum_series(dimension, first, end, into);
+    sum_series(static_cast<Dimension>(dimension), first, polls, into);
 }
 
-void BlockPolls::sum_series(std::size_t dimension, std::size_t first, std::size_t end, Slice& into) const {
+void BlockPolls::sum_series(Dimension dimension, std::size_t first, std::span<const PollHeader> polls,
+                            Slice& into) const {
   if (series_[dimension].empty()) return;
   const DimensionInfo& info = kDimensions[dimension];
-  const auto polls = std::span(headers_).subspan(first, end - first);
+  const Coverage of_details = into.of_details();
   std::vector<std::int64_t> presence(polls.size());
   std::vector<std::int64_t> values(polls.size());
   into.series[dimension].reserve(series_[dimension].size());
   for (const Series& series : series_[dimension]) {
-    const Column& presence_column = series.columns[info.presence];
-    for (std::size_t i = 0; i < polls.size(); ++i) presence[i] = presence_column.at(first + i, block_.digits);
+    const Column presence_column = column_of(series, info.presence);
+    for (std::size_t i = 0; i < polls.size(); ++i) presence[i] = presence_column.at(first + i, data_);
     if (std::ranges::max(presence) < 0) continue;
     Usage& usage = into.series[dimension].emplace_back();
     usage.label = series.label;
-    for (std::size_t metric = 0; metric < info.metrics.size(); ++metric) {
-      const Column& figure = series.columns[metric];
+    usage.dimension = dimension;
+    for (std::size_t metric = 0; metric < tallied_metrics(dimension, series.columns, into); ++metric) {
+      if (has_no_tally(info.metrics[metric], dimension)) continue;
+      const Column figure = column_of(series, metric);
       const MetricKind kind = info.metrics[metric].kind;
+      const bool is_detail = is_detail_counter(dimension, metric);
       // Most series are idle, and need no pass over the polls.
       const bool is_always_there = !figure.moves() && !presence_column.moves();
-      const bool is_lacking = info.metrics[metric].needs_our_agent && figure.base < 0;
+      const bool is_lacking = (info.metrics[metric].needs_our_agent || is_detail) && figure.base < 0;
       if (is_lacking || (is_always_there && (kind == MetricKind::gauge || figure.base == 0))) {
-        usage.tallies[metric] = tally_of_number(kind, known(figure.base), into);
+        usage.tallies.set(metric, tally_of_number(kind, known(figure.base), is_detail ? of_details : into));
         continue;
       }
       for (std::size_t i = 0; i < polls.size(); ++i)
-        values[i] = presence[i] < 0 ? kSeriesAbsent : figure.at(first + i, block_.digits);
-      usage.tallies[metric] = tally_of(kind, polls, values);
+        values[i] = presence[i] < 0 ? kSeriesAbsent : figure.at(first + i, data_);
+      usage.tallies.set(metric, tally_of(kind, polls, values, is_detail));
     }
   }
 }

@@ -101,7 +101,9 @@ std::optional<Feed::HostPoll> Feed::read_poll(const StoredBlock& block, std::int
   if (end == 0) return std::nullopt;
   HostPoll found{host_name(block.host_id)};
   polls.sum(end - 1, end, found.slice);
-  for (const Usage& usage : found.slice.names()) label(usage.label);
+  for (const std::vector<Usage>& series : found.slice.series) {
+    for (const Usage& usage : series) label(usage.label);
+  }
   return found;
 }
 
@@ -141,7 +143,8 @@ std::vector<Feed::HostPoll> Feed::polls_after(std::int64_t id, std::size_t most_
       if (auto before = poll_before(*block, *poll->slice.poll)) earlier.push_back(std::move(*before));
     }
     read_up_to_ = next.poll_id;
-    names += poll->slice.names().size() + 5;
+    names += 5;
+    for (const std::vector<Usage>& series : poll->slice.series) names += series.size();
     polls.push_back(std::move(*poll));
   }
   return polls;

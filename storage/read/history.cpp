@@ -7,14 +7,16 @@ namespace hostwalk::storage {
 namespace {
 
 bool is_about_processes(Subject subject) {
-  return subject == Subject::processes || subject == Subject::busy_processes;
+  return subject != Subject::memory && subject != Subject::numa_nodes && subject != Subject::times;
 }
 
 Parts parts_for(Subject subject, const std::function<bool(LabelId)>& wants_label = {}) {
   Parts parts{.host_tallies = subject == Subject::memory,
               .wants_label = wants_label,
               .skips_idle = subject == Subject::busy_processes};
-  parts.dimensions[kByName] = is_about_processes(subject);
+  for (const Dimension dimension : kProcessDimensions)
+    parts.dimensions[dimension] = subject == subject_of(dimension) || subject == Subject::all_processes;
+  parts.dimensions[kByName] |= subject == Subject::busy_processes || subject == Subject::commands;
   parts.dimensions[kByNumaNode] = subject == Subject::numa_nodes;
   return parts;
 }
@@ -78,6 +80,13 @@ void visit_polls(const Block& block, UnixTime next_block_starts, const Parts& pa
 }
 
 }  // namespace
+
+Subject subject_of(Dimension dimension) {
+  return dimension == kByName      ? Subject::processes
+         : dimension == kByUser    ? Subject::users
+         : dimension == kByService ? Subject::services
+                                   : Subject::commands;
+}
 
 History::History(const std::string& path) : db_(open_for_reading(path)) {
   // A query reads most pages once, and fresh memory to keep them in costs more than the reading.
@@ -149,7 +158,9 @@ Resolution History::visit_day(const Host& host, UnixTime day, const Visit& visit
   const UnixTime to = std::min(day + kDay - 1, visit.window.until);
   std::optional<StoredDay> whole_day = read_day(db_, host.id, day, day);
   std::vector<StoredBlock> blocks = read_blocks(db_, host.id, Stage::open, from, to);
-  if (whole_day && whole_day->has_hours && !fits(*whole_day, visit)) {
+  const Parts parts = parts_for(visit.subject, visit.wants_label);
+  // A day has no commands while it has hours.
+  if (whole_day && whole_day->has_hours && (parts.dimensions[kByCommand] || !fits(*whole_day, visit))) {
     for (const Stage stage : {Stage::finished, Stage::expired})
       std::ranges::move(read_blocks(db_, host.id, stage, from, to), std::back_inserter(blocks));
     whole_day.reset();
@@ -161,7 +172,6 @@ Resolution History::visit_day(const Host& host, UnixTime day, const Visit& visit
     if (!fits(block, visit)) read_digits(db_, block);
   }
 
-  const Parts parts = parts_for(visit.subject, visit.wants_label);
   Resolution widened = Resolution::poll;
   Slice slice;
   const auto take_rollup = [&](const Block& block, Resolution resolution) {

@@ -28,10 +28,17 @@ struct Window {
 enum class Subject {
   processes,
   busy_processes,  ///< the same, but names that used no CPU may be left out, which is faster
+  users,
+  services,
+  commands,       ///< with the names, which stand for the commands that have no series
+  all_processes,  ///< in every dimension
   memory,
   numa_nodes,
   times
 };
+
+/// For one of kProcessDimensions.
+Subject subject_of(Dimension dimension);
 
 /// How a reader wants a window of one host's history.
 struct Visit {

@@ -88,8 +88,8 @@ std::optional<FoundPoll> latest_poll(Connection& db, const Host& host, const Pol
   if (auto block = read_block(db, host.last_poll_id);
       block && block->polls > 0 && block->host_id == host.id) {
     read_digits(db, *block);
-    const PollHeader last = BlockPolls(*block, {}).headers().back();
     const auto position = static_cast<std::size_t>(block->polls - 1);
+    const PollHeader last = BlockPolls(*block, {}).header(position);
     if (is_wanted(last)) return FoundPoll{std::move(*block), position, last};
   }
   return poll_until_time(db, host, host.last_poll, is_wanted);

@@ -15,8 +15,8 @@ namespace {
 }
 
 void read_rollup_columns(Statement& row, Block& block) {
-  block.coverage = {row.number(), row.number(),      row.number(),
-                    row.number(), row.number() != 0, row.optional_int()};
+  block.coverage = {row.number(),      row.number(),       row.number(),      row.number(),
+                    row.number() != 0, row.optional_int(), row.optional_int()};
   block.host = row.text();
   block.series = row.text();
 }
@@ -130,8 +130,8 @@ void put_day(Connection& db, const StoredDay& day) {
   const std::int64_t id = day.id != 0 ? day.id : db.optional_int("SELECT max(id) FROM days").value_or(0) + 1;
   const Coverage& polls = day.coverage;
   tables().days.put(db, id, day.host_id, day.start, day.has_hours, polls.first_poll, polls.last_poll,
-                    polls.measured_cs, polls.partial_cs, polls.listed, polls.cpus, Blob{day.host},
-                    Blob{day.series});
+                    polls.measured_cs, polls.partial_cs, polls.listed, polls.cpus, polls.detailed_cs,
+                    Blob{day.host}, Blob{day.series});
 }
 
 }  // namespace hostwalk::storage

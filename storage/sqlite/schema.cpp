@@ -50,6 +50,7 @@ CREATE TABLE blocks (            -- polls of one host within one hour, packed, w
   partial_cs INTEGER NOT NULL,   -- the same for those polls that listed only some processes
   listed INTEGER NOT NULL,       -- 1 if some poll listed all processes
   cpus INTEGER,
+  detailed_cs INTEGER,           -- the part of measured_cs whose polls had users, services and I/O
   host BLOB NOT NULL,            -- the polls' times, and the host's own figures
   series BLOB NOT NULL,          -- the figures of each series
   digits_checksum INTEGER NOT NULL,
@@ -70,9 +71,10 @@ CREATE TABLE days (              -- the rollup of a host's finished blocks in on
   id INTEGER PRIMARY KEY,
   host_id INTEGER NOT NULL,
   time INTEGER NOT NULL,
-  has_hours INTEGER NOT NULL,    -- 0 once its blocks have expired
+  has_hours INTEGER NOT NULL,    -- 0 once its blocks have expired; only then does it have commands
   first_poll INTEGER NOT NULL, last_poll INTEGER NOT NULL,
   measured_cs INTEGER NOT NULL, partial_cs INTEGER NOT NULL, listed INTEGER NOT NULL, cpus INTEGER,
+  detailed_cs INTEGER,
   host BLOB NOT NULL, series BLOB NOT NULL,
   checksum INTEGER NOT NULL
 );
@@ -138,12 +140,12 @@ const Tables& tables() {
       {"names", {"id", "name", "last_day"}, 2},
       {"blocks",
        {"id", "host_id", "time", "stage", "first_id", "polls", "first_poll", "last_poll", "measured_cs",
-        "partial_cs", "listed", "cpus", "host", "series", "digits_checksum"},
+        "partial_cs", "listed", "cpus", "detailed_cs", "host", "series", "digits_checksum"},
        1,
        {"digits"}},
       {"days",
        {"id", "host_id", "time", "has_hours", "first_poll", "last_poll", "measured_cs", "partial_cs",
-        "listed", "cpus", "host", "series"},
+        "listed", "cpus", "detailed_cs", "host", "series"},
        3},
       {"events", {"host_id", "time", "kind", "text", "alert"}, 0, {"id"}},
       {"alerts", {"host_id", "name", "since", "firing"}, 2},

@@ -48,61 +48,105 @@ std::string percentage(std::string_view part, std::string_view whole) {
   return fmt::format("(20000 * {0} + {1}) / (2 * {1}) / 100.0", part, whole);
 }
 
-std::string usage_history() {
-  const auto value = [](std::size_t metric) {
-    return sql_value_at("s.value", path_of_metric(metric), "p.position", "b.digits");
-  };
-  std::string columns;
-  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
-    const Metric& metric = kProcessMetrics[i];
-    columns += fmt::format(
-        ",\n  {} AS {}",
-        metric.kind == MetricKind::counter ? percentage(value(i), "elapsed.value") : value(i), metric.field);
-  }
-  const std::string elapsed = sql_value_at("h.value", fmt::format("$[0][{}]", static_cast<int>(kPollElapsed)),
-                                           "p.position", "b.digits");
-  return fmt::format(
-      "SELECT p.time AS time, hosts.name AS host, {} AS per, names.name AS name{}\n{}{}{}"
-      "WHERE CASE {} WHEN 0 THEN {} > 0 ELSE {} > 0 END",
-      dimension_name(), columns, from_polls(), join_value("elapsed", elapsed), join_series(), value(kCount),
-      value(kCpu), value(kCount));
+std::string dimension_is_user_or_service() {
+  return fmt::format("d.key IN ({}, {})", static_cast<int>(kByUser), static_cast<int>(kByService));
 }
 
-/// An hour has several blocks while it is in progress, hence the sums.
-std::string usage_hourly() {
-  std::string sums;
+std::string sql_name(std::string_view name, std::string_view suffix = "") {
+  return fmt::format("\"{}{}\"", name, suffix);
+}
+
+/// Each series at each poll, with its counters as amounts. The other views of polls are made from this one.
+std::string unpacked_polls() {
+  std::string columns;
+  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i)
+    columns += fmt::format(",\n  {} AS {}", sql_value_at("s.value", path_of_metric(i)),
+                           sql_name(kProcessMetrics[i].name));
+  const std::string elapsed =
+      sql_value_at("h.value", fmt::format("$[0][{}]", static_cast<int>(kPollElapsed)));
+  return fmt::format(
+      "SELECT p.time AS time, hosts.name AS host, {} AS per, names.name AS name, elapsed.value AS "
+      "elapsed_cs{}\n{}{}{}",
+      dimension_name(), columns, from_polls(), join_value("elapsed", elapsed), join_series());
+}
+
+/// Each series in each hour, with the parts of its tallies. An hour has several blocks while it is in
+/// progress, hence the sums.
+std::string unpacked_hours() {
   std::string columns;
   for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
     const Metric& metric = kProcessMetrics[i];
-    const SqlTally tally = sql_tally(metric.kind, "s.value", path_of_metric(i), "b");
-    sums += fmt::format(",\n    max({}) AS {}_high", tally.high, metric.name);
-    if (metric.kind == MetricKind::gauge) {
-      columns += fmt::format(",\n  {}_high AS {}", metric.name, metric.field);
-      continue;
+    const auto tally_as = [&](bool is_detail) {
+      return sql_tally(metric.kind, "s.value", path_of_metric(i), is_detail);
+    };
+    SqlTally tally = tally_as(is_detail_counter(kByName, i));
+    if (is_detail_counter(kByName, i) != is_detail_counter(kByUser, i)) {
+      for (const auto part : {&SqlTally::high, &SqlTally::unknown_cs})
+        tally.*part =
+            fmt::format("iif({}, {}, {})", dimension_is_user_or_service(), tally_as(true).*part, tally.*part);
     }
-    sums += fmt::format(",\n    sum({1}) AS {0}_total,\n    sum({2}) AS {0}_unknown_cs", metric.name,
-                        tally.total, tally.unknown_cs);
-    const std::string known_cs = fmt::format("(whole_cs - {}_unknown_cs)", metric.name);
-    columns += fmt::format(",\n  {} AS {},\n  iif({} > 0, coalesce({}_high, 0) / 100.0, NULL) AS {}",
-                           percentage(fmt::format("{}_total", metric.name), known_cs), metric.field, known_cs,
-                           metric.name, metric.peak_field);
+    columns += fmt::format(",\n  max({}) AS {}", tally.high, sql_name(metric.name, "_high"));
+    if (metric.kind == MetricKind::gauge) continue;
+    columns +=
+        fmt::format(",\n  sum({}) AS {},\n  total({}) AS {}", tally.total, sql_name(metric.name, "_total"),
+                    tally.unknown_cs, sql_name(metric.name, "_unknown_cs"));
   }
+  const std::string_view of_hour =
+      "FROM blocks WHERE host_id = hosts.id AND stage IN (0, 1, 2) AND time = b.time";
   return fmt::format(
-      "SELECT time, host, per, name{}\n"
-      "FROM (SELECT b.time AS time, hosts.name AS host, {} AS per, names.name AS name,\n"
-      "    (SELECT sum(measured_cs - partial_cs) FROM blocks\n"
-      "     WHERE host_id = hosts.id AND stage IN (0, 1, 2) AND time = b.time) AS whole_cs{}\n"
+      "SELECT b.time AS time, hosts.name AS host, {0} AS per, names.name AS name,\n"
+      "  (SELECT sum(measured_cs - partial_cs) {1}) AS whole_cs,\n"
+      "  (SELECT sum(detailed_cs) {1}) AS detailed_cs{2}\n"
       "FROM hosts\n"
       "CROSS JOIN blocks AS b ON b.host_id = hosts.id AND b.stage IN (0, 1, 2)\n"
-      "{}GROUP BY hosts.name, b.time, per, names.name)\n"
-      "WHERE count_high > 0 OR cpu_total > 0",
-      columns, dimension_name(), sums, join_series());
+      "{3}GROUP BY hosts.name, b.time, per, names.name",
+      dimension_name(), of_hour, columns, join_series());
 }
+
+/// The columns for the metrics of a dimension, from unpacked_polls.
+std::string figures_at_poll(Dimension dimension) {
+  std::string columns;
+  for (const Metric& metric : kProcessMetrics) {
+    if (!metric.applies_to(dimension)) continue;
+    const std::string amount = sql_name(metric.name);
+    columns += fmt::format(",\n  {} AS {}",
+                           metric.kind == MetricKind::counter ? percentage(amount, "elapsed_cs") : amount,
+                           metric.field);
+  }
+  return columns;
+}
+
+/// The same from unpacked_hours, as Slice::value() and Slice::peak() give them.
+std::string figures_in_hour(Dimension dimension) {
+  std::string columns;
+  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+    const Metric& metric = kProcessMetrics[i];
+    if (!metric.applies_to(dimension) || i == kPid) continue;
+    const std::string high = sql_name(metric.name, "_high");
+    if (metric.kind == MetricKind::gauge) {
+      columns += fmt::format(",\n  {} AS {}", high, metric.field);
+      continue;
+    }
+    std::string covered_cs = fmt::format("iif({} IS NULL, NULL, detailed_cs)", high);
+    if (!metric.needs_our_agent)
+      covered_cs = fmt::format("iif(per IN ('user', 'service'), {}, whole_cs)", covered_cs);
+    const std::string known_cs =
+        fmt::format("({} - CAST({} AS INTEGER))", covered_cs, sql_name(metric.name, "_unknown_cs"));
+    columns += fmt::format(",\n  {} AS {},\n  iif({} > 0, coalesce({}, 0) / 100.0, NULL) AS {}",
+                           percentage(sql_name(metric.name, "_total"), known_cs), metric.field, known_cs,
+                           high, metric.peak_field);
+  }
+  return columns;
+}
+
+/// The parts of a command's label, as to_label() writes them.
+constexpr std::string_view kCommandColumns =
+    "name ->> 0 AS name, name ->> 1 AS command, nullif(name ->> 2, '') AS user,\n"
+    "  nullif(name ->> 3, '') AS service, nullif(name ->> 4, '') AS parents";
 
 std::string memory_history() {
   const auto value = [](std::string_view name) {
-    return sql_value_at("h.value", fmt::format("$[1][{}]", host_metric_index(name)), "p.position",
-                        "b.digits");
+    return sql_value_at("h.value", fmt::format("$[1][{}]", host_metric_index(name)));
   };
   std::string columns;
   const auto add = [&](std::string_view name, std::string_view expression) {
@@ -123,8 +167,24 @@ std::string memory_history() {
 
 /// By name. Programs may select `*` from the last three, so those never gain a column.
 std::vector<std::pair<std::string, std::string>> views() {
-  return {{"usage_history", usage_history()},
-          {"usage_hourly", usage_hourly()},
+  const auto of_polls = [](std::string_view labels, Dimension dimension, std::string_view per) {
+    return fmt::format(
+        "SELECT time, host, {}{}\nFROM unpacked_polls WHERE per {} AND "
+        "CASE count WHEN 0 THEN cpu > 0 OR read > 0 OR write > 0 ELSE count > 0 END",
+        labels, figures_at_poll(dimension), per);
+  };
+  const auto of_hours = [](std::string_view labels, Dimension dimension, std::string_view per) {
+    return fmt::format(
+        "SELECT time, host, {}{}\nFROM unpacked_hours WHERE per {} AND "
+        "(count_high > 0 OR cpu_total > 0 OR read_total > 0 OR write_total > 0)",
+        labels, figures_in_hour(dimension), per);
+  };
+  return {{"unpacked_polls", unpacked_polls()},
+          {"unpacked_hours", unpacked_hours()},
+          {"usage_history", of_polls("per, name", kByService, "!= 'command'")},
+          {"usage_hourly", of_hours("per, name", kByService, "!= 'command'")},
+          {"command_history", of_polls(kCommandColumns, kByCommand, "= 'command'")},
+          {"command_hourly", of_hours(kCommandColumns, kByCommand, "= 'command'")},
           {"process_history",
            "SELECT time, host, name, cpu_percent, mem_kib, count FROM usage_history WHERE per = 'name'"},
           {"process_hourly",

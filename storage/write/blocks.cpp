@@ -1,6 +1,7 @@
 #include "storage/write/blocks.hpp"
 
 #include "common/log.hpp"
+#include "model/leaders.hpp"
 
 namespace hostwalk::storage {
 namespace {
@@ -44,7 +45,7 @@ void put_block(Connection& db, std::int64_t host_id, const Block& block, Stage s
   const Coverage& polls = block.coverage;
   tables().blocks.put(db, block.last_id, host_id, block.start, static_cast<int>(stage), block.first_id,
                       block.polls, polls.first_poll, polls.last_poll, polls.measured_cs, polls.partial_cs,
-                      polls.listed, polls.cpus, Blob{block.host}, Blob{block.series},
+                      polls.listed, polls.cpus, polls.detailed_cs, Blob{block.host}, Blob{block.series},
                       checksum_of(block.digits), Blob{block.digits});
 }
 
@@ -64,7 +65,10 @@ void add_to_day(Connection& db, std::int64_t host_id, const Block& block) {
     return;
   }
   Slice hour;
-  read_rollup(block, Parts::all(), hour);
+  // Which commands lead in a day is known only at its end, so the day gets them when its hours expire.
+  Parts parts = Parts::all();
+  parts.dimensions[kByCommand] = false;
+  read_rollup(block, parts, hour);
   sum.add(hour);
   static_cast<Block&>(day) = pack_rollup(midnight, sum);
   put_day(db, day);
@@ -131,10 +135,46 @@ void drop_polls_of_hour(Connection& db, std::int64_t host_id, UnixTime hour) {
     delete_block(db, *block);
   }
   if (!first_id) return;
+  keep_leading_commands(sum);
   Block rollup = pack_rollup(hour, sum);
   rollup.first_id = *first_id;
   rollup.last_id = last_id;
   put_block(db, host_id, rollup, Stage::expired);
+}
+
+void drop_hours_of_day(Connection& db, std::int64_t host_id, UnixTime midnight) {
+  const std::vector<std::int64_t> ids = block_ids(db, host_id, Stage::expired, midnight, midnight + kDay - 1);
+  if (ids.empty()) db.fail_as_damaged("a block is missing from an index");
+  Slice commands;
+  Slice hour;
+  Parts parts;
+  parts.dimensions[kByCommand] = true;
+  for (const std::int64_t id : ids) {
+    if (const auto block = read_unless_damaged(db, id, false)) {
+      read_rollup(*block, parts, hour);
+      commands.add(hour);
+    }
+    db.run("DELETE FROM blocks WHERE id = ?", id);
+    if (db.optional_int("SELECT changes()") == 0)
+      db.fail_as_damaged("an index has a block that is not there");
+  }
+  try {
+    auto day = read_day(db, host_id, midnight, midnight);
+    if (!day) return;
+    day->has_hours = false;
+    if (!commands.series[kByCommand].empty()) {
+      Slice sum;
+      read_rollup(*day, Parts::all(), sum);
+      add_series(sum.series[kByCommand], commands.series[kByCommand]);
+      keep_leading_commands(sum);
+      static_cast<Block&>(*day) = pack_rollup(midnight, sum);
+    }
+    put_day(db, *day);
+  } catch (const SqliteError& error) {
+    if (!error.is_damage()) throw;
+    // It stays damaged, and expires in its turn.
+    db.run("UPDATE days SET has_hours = 0 WHERE host_id = ? AND time = ?", host_id, midnight);
+  }
 }
 
 }  // namespace hostwalk::storage

@@ -24,4 +24,7 @@ void pack_hour(Connection& db, std::int64_t host_id, UnixTime hour, bool is_over
 /// Replaces the host's finished blocks of one hour with their rollup.
 void drop_polls_of_hour(Connection& db, std::int64_t host_id, UnixTime hour);
 
+/// Deletes the rollups of the host's hours in one day. Their leading commands go into the day's rollup.
+void drop_hours_of_day(Connection& db, std::int64_t host_id, UnixTime midnight);
+
 }  // namespace hostwalk::storage

@@ -125,11 +125,7 @@ class Expiry {
             WHERE host_id = b.host_id AND stage IN (0, 1) AND time BETWEEN b.time / 86400 * 86400 AND b.time / 86400 * 86400 + 86399))",
                                    expirable);
       if (!hour) break;
-      const UnixTime midnight = floor_to(hour->time, kDay);
-      db_.run("DELETE FROM blocks WHERE host_id = ?1 AND stage = 2 AND time >= ?2 AND time < ?2 + 86400",
-              hour->host_id, midnight);
-      require_progress();
-      note_that_hours_are_gone({hour->host_id, midnight});
+      drop_hours_of_day(db_, hour->host_id, floor_to(hour->time, kDay));
     }
     return days > 0;
   }
@@ -137,17 +133,6 @@ class Expiry {
   /// After a DELETE of rows that were just found. If it took none, the same rows would be found for ever.
   void require_progress() {
     if (db_.optional_int("SELECT changes()") == 0) db_.fail_as_damaged("a row is missing from an index");
-  }
-
-  void note_that_hours_are_gone(HostPeriod period) try {
-    if (auto day = read_day(db_, period.host_id, period.time, period.time)) {
-      day->has_hours = false;
-      put_day(db_, *day);
-    }
-  } catch (const SqliteError& error) {
-    if (!error.is_damage()) throw;
-    // It stays damaged, and expires in its turn.
-    db_.run("UPDATE days SET has_hours = 0 WHERE host_id = ? AND time = ?", period.host_id, period.time);
   }
 
   bool expire_days(const Expirable& expirable) {

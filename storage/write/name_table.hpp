@@ -16,7 +16,8 @@ class NameTable {
 
   /// Some hosts make names that never repeat, such as job-1234, and would fill the file with them. So an idle
   /// name that the file has never held costs the host some of an allowance. Once that is used up, such names
-  /// are added up as kOverflowName. A busy name is always admitted.
+  /// are added up as kOverflowName. A busy name is always admitted. The same goes for users, services and
+  /// commands.
   ///
   /// Returns the record as it is to be stored, or nothing if it can be stored as it is.
   std::optional<PollRecord> admit(Connection& db, const PollRecord& record, Host& host);

@@ -25,18 +25,19 @@ std::int64_t packing_turn(const Host& host, UnixTime time) {
   return (time * 1000 / std::max<std::int64_t>(host.label.interval_ms, 1) + host.id) / kPollsBetweenPackings;
 }
 
-/// The names that were running at the host's last reading. None if that cannot be read: the poll is then
-/// stored without names, and `db check` reports the damage.
-std::vector<SeriesRow> names_still_running(Connection& db, const Host& host) try {
+/// Gives a poll the series that were running at the host's last reading. It gets none if that cannot be read,
+/// and `db check` reports the damage.
+void repeat_last_reading(Connection& db, const Host& host, Poll& poll) try {
   const auto found =
-      latest_poll(db, host, [](const PollHeader& poll) { return poll.listed != Listed::nothing; });
-  if (!found) return {};
-  Poll poll = BlockPolls(found->block, Parts::all()).poll(found->position);
-  std::erase_if(poll.rows[kByName], [](const SeriesRow& row) { return row.figures[kCount] <= 0; });
-  return std::move(poll.rows[kByName]);
+      latest_poll(db, host, [](const PollHeader& each) { return each.listed != Listed::nothing; });
+  if (!found) return;
+  Poll last = BlockPolls(found->block, Parts::all()).poll(found->position);
+  for (const Dimension dimension : kProcessDimensions) {
+    poll.rows[dimension] = std::move(last.rows[dimension]);
+    std::erase_if(poll.rows[dimension], [](const SeriesRow& row) { return row.figures[kCount] <= 0; });
+  }
 } catch (const SqliteError& error) {
   if (!error.is_damage()) throw;
-  return {};
 }
 
 void update_from(Host& host, const PollRecord& record, const Poll& poll) {
@@ -179,7 +180,7 @@ Poll Writer::poll_to_store(const PollRecord& record, Host& host) {
                         [&](const std::string& label) { return names_.id_of(db(), label, day); });
   if (record.listed == Listed::as_before) {
     // The agent's table was cached, so the names are those of the last reading.
-    poll.rows[kByName] = names_still_running(db(), host);
+    repeat_last_reading(db(), host, poll);
     if (poll.rows[kByName].empty()) poll.listed = Listed::nothing;
   }
   if (!last_poll_id_)

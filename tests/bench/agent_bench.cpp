@@ -33,6 +33,18 @@ double cost_of_poll(const LoopbackAgent& agent, const std::string& community,
   return cost;
 }
 
+void under_storm(Snmpd& master, const Subagent& subagent) {
+  constexpr int kSeconds = 20;
+  Child storm({test_program("workload"), "storm", "storm", "1000"});
+  storm.await_log("ready");
+  const double before = cpu_ms({&subagent});
+  std::this_thread::sleep_for(std::chrono::seconds(kSeconds));
+  figure("under 1,000 new processes a second: subagent's CPU between polls",
+         (cpu_ms({&subagent}) - before) / kSeconds / 10, "%");
+  figure("  CPU for one poll", cost_of_poll(master, "public", {&master.process(), &subagent}), "ms");
+  at_most("  peak RSS", megabytes(subagent.status_kib("VmHWM")), 25, "MB");
+}
+
 }  // namespace
 
 void agent() {
@@ -58,8 +70,8 @@ void agent() {
     through_agentx.push_back(cost_of_poll(master, "standard", {&master.process(), &subagent}));
   }
   figure("stock snmpd, cold cache, CPU for one poll", median(cold), "ms");
-  figure("subagent and snmpd, table by name", median(by_name), "ms");
-  at_most("  as a share of stock's", median(by_name) / median(cold), 1.0 / 4);
+  figure("subagent and snmpd, tables by name, user, service and command", median(by_name), "ms");
+  at_most("  as a share of stock's", median(by_name) / median(cold), 1.0 / 6);
   figure("standalone, standard tables, scan included", median(native), "ms");
   at_most("  as a share of stock's", median(native) / median(cold), 1.0 / 3);
   figure("subagent and snmpd, standard tables", median(through_agentx), "ms");
@@ -67,6 +79,7 @@ void agent() {
   at_most("subagent's peak RSS", megabytes(subagent.status_kib("VmHWM")), 25, "MB");
   at_most("standalone's peak RSS", megabytes(standalone.process.status_kib("VmHWM")), 25, "MB");
   at_most("subagent's CPU while nobody polls", median(idle), 0.1, "%");
+  under_storm(master, subagent);
 }
 
 }  // namespace hostwalk::bench

@@ -88,6 +88,10 @@ void compare_with_first_release(const Hostwalk& ours, UnixTime end, double secon
   const Hostwalk theirs;
   const double their_seconds = fill(of_first_release("fill_history"), theirs, end, 1);
   figure("the first release: bytes", bytes_of(theirs) / kSamplesADay, "B");
+  const Hostwalk with_agent;
+  succeed({test_program("fill_history"), with_agent.db(), std::to_string(end), "1", "agent"});
+  figure("with users, services, commands and I/O: bytes", bytes_of(with_agent) / kSamplesADay, "B");
+  at_most("  as a multiple of the first release's", bytes_of(with_agent) / bytes_of(theirs), 1);
   figure("CPU to store a poll, as a multiple of the first release's", seconds_to_fill / their_seconds, "");
   for (const auto& [what, question] : questions(end)) {
     const Words released = Words{of_first_release("hostwalk")} + question + Words{"--db", theirs.db()};

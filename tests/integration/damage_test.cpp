@@ -203,7 +203,7 @@ TEST_F(Damage, KillsDuringPackingAndExpiryLoseAndDoubleNothing) {
     const auto hosts = fleet.select(query::Query({}, 0), unused);
     ASSERT_EQ(hosts.size(), 3U);
     for (const query::FleetHost* host : hosts) {
-      const Slice sum = fleet.sum(*host, {});
+      const Slice sum = fleet.sum(*host, {}, storage::Subject::processes);
       ASSERT_EQ(sum.measured_cs, 60'000 * polls);
       ASSERT_EQ(sum.names().back().tallies[kCpu].total, 6000 * polls);
     }

@@ -223,8 +223,17 @@ TEST(HostwalkMib, ItsTextAndTheServedObjectsAgreeInOidAndType) {
   proc.write("slabinfo", "dentry 300 400 192 21 1 : tunables 0 0 0 : slabdata 18 20 0\n");
   proc.write("spl/kstat/zfs/arcstats", "size 4 2048\nc_min 4 1024\n");
   proc.write("meminfo", file_text(proc.proc() + "/meminfo") + "Slab: 100 kB\n");
+  proc.set({.pid = 10, .name = "victim"});
+  proc.set({.pid = 11, .name = "server", .cgroup = "0::/a.service\n"});
+  proc.write("11/smaps_rollup", "Pss: 4 kB\n");
+  proc.write_sys("fs/cgroup/a.service/cpu.stat", "throttled_usec 0\n");
+  proc.write_sys("fs/cgroup/a.service/memory.max", "4096\n");
   const Snmpd snmpd;
   const Subagent subagent(snmpd, proc.options() + Words{"--pss"});
+  EXPECT_TRUE(eventually([&] { return !snmpd.get(name_cell(3, "victim")).type.empty(); }));
+  proc.write("vmstat", "pgpgin 1\npgpgout 1\npswpin 1\npswpout 1\npgmajfault 1\noom_kill 2\n");
+  proc.remove("10");
+  EXPECT_TRUE(eventually([&] { return !snmpd.get(kHw + ".14.1.2.2").type.empty(); }));
   EXPECT_TRUE(eventually([&] { return !snmpd.get(name_cell(6, "init")).type.empty(); }));
 
   const agent::Catalog catalog(agent::hostwalk_module().objects);

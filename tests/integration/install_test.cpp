@@ -58,7 +58,8 @@ TEST(Install, BashCompletesCommandsOptionsValuesAndNamesAsText) {
   EXPECT_EQ(complete({hostwalk_program(), "h"}), "history hosts");
   EXPECT_EQ(complete({hostwalk_program(), "db", "b"}), "backup");
   EXPECT_EQ(complete({hostwalk_program(), "top", "--fleet", "--b"}), "--by --busy");
-  EXPECT_EQ(complete({hostwalk_program(), "top", "--by", ""}), "cpu mem count swap growth");
+  EXPECT_EQ(complete({hostwalk_program(), "top", "--by", ""}),
+            "cpu mem count swap io read write wait files throttled mem-limit growth");
   EXPECT_EQ(complete({hostwalk_program(), "top", "--db", store.db(), "--host", "w"}), "web1");
   EXPECT_EQ(complete({hostwalk_program(), "top", "--db", store.db(), "--name", ""}), R"(\$\(touch\ ran\))");
   EXPECT_EQ(complete({agent_program(), "measure", "--m"}), "--memory-usage");

@@ -31,6 +31,10 @@ void FakeProc::set(const FakeProcess& process) const {
         fmt::format(
             "Name:\tx\nUid:\t{0}\t{0}\t{0}\t{0}\nVmSize:\t    9000 kB\nVmSwap:\t{1:8} kB\nThreads:\t1\n",
             process.uid, process.swap_kib));
+  write(folder + "io", fmt::format("rchar: 1\nread_bytes: {}\nwrite_bytes: {}\ncancelled_write_bytes: 0\n",
+                                   process.read_kib * 1024, process.written_kib * 1024));
+  write(folder + "schedstat", fmt::format("1 {} 1\n", process.wait_cs * 10'000'000));
+  for (int file = 0; file < process.open_files; ++file) write(fmt::format("{}fd/{}", folder, file), "");
   write(folder + "cgroup", process.cgroup);
   write(folder + "stat",
         fmt::format("{} ({}) {} {} 0 0 0 -1 {} 0 0 0 0 {} 0 {} 0 20 0 1 0 {} 1000000 {} 0 0\n", process.pid,

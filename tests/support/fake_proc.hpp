@@ -18,6 +18,8 @@ struct FakeProcess {
   int uid = 0;
   std::string cgroup = "0::/\n";
   std::int64_t swap_kib = 0;
+  std::int64_t read_kib = 0, written_kib = 0, wait_cs = 0;
+  int open_files = 1;
 };
 
 /// Folders that stand in for /proc and /sys. They start as a host with two CPUs, 16,000,000 kB and only init.

@@ -7,7 +7,9 @@
 //   threaded NAME MS               has a thread use MS; on SIGUSR1, uses as much itself and exits
 //   job NAME MS UID EUID           takes those users and uses MS; on SIGUSR1, exits
 //   worker NAME MS UID             on SIGUSR1, forks a copy that becomes that user, uses MS and exits
+//   storm NAME COUNT               starts /bin/true COUNT times a second
 //   zombie NAME                    has a child "NAME-kid" that is never waited for
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -122,6 +124,18 @@ void await_go() {
   rest();
 }
 
+[[noreturn]] void keep_starting(int per_second) {
+  std::signal(SIGCHLD, SIG_IGN);
+  std::string program = "/bin/true";
+  const std::array<char*, 2> words{program.data(), nullptr};
+  say("ready");
+  for (auto next = std::chrono::steady_clock::now();;
+       next += std::chrono::microseconds(1'000'000 / per_second)) {
+    std::this_thread::sleep_until(next);
+    if (posix_spawn(nullptr, words[0], nullptr, nullptr, words.data(), &words[1]) != 0) _exit(1);
+  }
+}
+
 /// Forks children that call prepare(number) and then sleep.
 template <typename Prepare>
 [[noreturn]] void keep_children(int count, Prepare prepare) {
@@ -163,6 +177,7 @@ int main(int argc, char** argv) {
   if (words[1] == "threaded") work_twice(number(3) / 1000.0);
   if (words[1] == "job") work_as(name, number(3) / 1000.0, number(4), number(5));
   if (words[1] == "worker") fork_worker(number(3) / 1000.0, number(4));
+  if (words[1] == "storm") keep_starting(std::max(number(3), 1));
   if (words[1] != "zombie") return 2;
   keep_children(1, [&](int) {
     become(name + "-kid");

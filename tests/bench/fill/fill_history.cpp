@@ -1,4 +1,5 @@
-// fill_history FILE END DAYS: stores the made-up fleet's polls up to the Unix time END.
+// fill_history FILE END DAYS [agent]: stores the made-up fleet's polls up to the Unix time END. With `agent`,
+// they have all that hostwalk-agent gives.
 //
 // scripts/bench also builds it against the first release, to have the same data in that one's format.
 #include <cstdio>
@@ -9,6 +10,7 @@
 #include "storage/writer.hpp"
 #else
 #include "storage/write/writer.hpp"
+#include "tests/bench/fill/made_up_details.hpp"
 #endif
 
 int main(int argc, char** argv) try {
@@ -40,6 +42,10 @@ int main(int argc, char** argv) try {
         const NameFigures figures = hosts[host].next(name);
         round[host].names.emplace_back(process_name(name), figures.cpu_cs, figures.mem_kib, figures.count);
       }
+#ifndef HOSTWALK_FIRST_RELEASE
+      std::mt19937_64 random(time * kHosts + host);
+      words.size() > 4 ? add_details(round[host], random) : add_stock_commands(round[host]);
+#endif
     }
     writer.write(round);
     while (writer.tidy({}, time)) {

@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "agent/snapshot/names.hpp"
 #include "tests/support/expect.hpp"
 
 namespace hostwalk::agent {
@@ -12,6 +11,11 @@ constexpr std::int64_t kSecondNs = 100 * kNsPerCs;
 
 using Credits = std::map<std::string, std::int64_t>;
 
+Owner owner_named(const std::string& name) {
+  static std::map<std::string, Owner> owners;
+  return owners.try_emplace(name, std::make_shared<const Attribution>(Attribution{name})).first->second;
+}
+
 Process process(int pid, int parent, const std::string& name, std::int64_t cpu_cs,
                 std::int64_t children_cs = 0) {
   return {.pid = pid,
@@ -20,7 +24,7 @@ Process process(int pid, int parent, const std::string& name, std::int64_t cpu_c
                    .cpu_ns = cpu_cs * kNsPerCs,
                    .children_ns = children_cs * kNsPerCs,
                    .rss_kib = 10},
-          .identity = std::make_shared<const Identity>(Identity{name, name})};
+          .identity = std::make_shared<const Identity>(Identity{name, owner_named(name)})};
 }
 
 Process zombie(Process living) {
@@ -32,12 +36,15 @@ Process zombie(Process living) {
 class Books {
  public:
   explicit Books(bool with_records)
-      : ledger_([this](const std::string& name, std::int64_t ns) { credits_[name] += ns / kNsPerCs; },
-                with_records ? Ledger::NameOfExit(
-                                   [](const ExitRecord& record, const Process* as_scanned, const Process*) {
-                                     return as_scanned != nullptr ? as_scanned->identity->name : record.name;
-                                   })
-                             : nullptr) {}
+      : ledger_(
+            [this](const Owner& owner, std::size_t metric, std::int64_t amount) {
+              (metric == kCpu ? credits_ : written)[owner->name] +=
+                  metric == kCpu ? amount / kNsPerCs : amount;
+            },
+            with_records ? Ledger::OwnerOfExit([](const ExitRecord& record, const Process* as_scanned) {
+              return as_scanned != nullptr ? as_scanned->identity->owner : owner_named(record.name);
+            })
+                         : nullptr) {}
 
   /// Returns what was credited since the scan before.
   Credits scan(Processes now, std::int64_t seconds_later = 1) {
@@ -69,6 +76,7 @@ class Books {
 
   bool some_are_hidden = false;
   OptionalInt host_busy_cs;
+  Credits written;
 
  private:
   Credits credits_;
@@ -196,6 +204,18 @@ TEST(WithParents, AParentThatNeverGetsTheTimeOwesNothingLater) {
   EXPECT_EQ(books.scan({process(5, 1, "server", 1, 20)}), (Credits{{"server", 20}}));
 }
 
+TEST(WithParents, AChildsWritesAreNotCreditedAgainWhenItsParentInheritsThem) {
+  const auto writer = [](Process made, std::int64_t bytes) {
+    made.written_bytes = bytes;
+    return made;
+  };
+  Books books(false);
+  books.scan({writer(process(5, 1, "sh", 1), 9000)});
+  books.scan({writer(process(5, 1, "sh", 1), 9000), writer(process(7, 5, "dd", 1), 500)});
+  books.scan({writer(process(5, 1, "sh", 1), 9000 + 600)});
+  EXPECT_EQ(books.written, (Credits{{"dd", 500}, {"sh", 100}}));
+}
+
 /// Random trees in which processes fork, work, exit and are orphaned, with a scan now and then.
 TEST(WithParents, NothingIsEverCreditedTwiceAndLittleIsLost) {
   for (unsigned seed = 1; seed <= 40; ++seed) {
@@ -229,107 +249,6 @@ TEST(WithParents, NothingIsEverCreditedTwiceAndLittleIsLost) {
     for (const auto& [name, cpu_cs] : books.scan(running)) credited += cpu_cs;
     EXPECT_GE(credited, used * 95 / 100) << "seed " << seed;
   }
-}
-
-std::vector<std::string> names_after_scan(NameAccounts& accounts, const Processes& processes,
-                                          std::int64_t seconds) {
-  accounts.expire();
-  std::vector<std::string> names;
-  for (const NameTotals& row : accounts.totals(processes, seconds * 100)) names.push_back(row.name);
-  return names;
-}
-
-TEST(NameAccountsTest, ADeadNameExpiresButNotBeforeItsLastCpuCouldBeRead) {
-  NameAccounts accounts(100, std::chrono::seconds(60));
-  accounts.credit("job", kNsPerCs);
-  EXPECT_EQ(names_after_scan(accounts, {}, 5000).size(), 1U);
-  EXPECT_EQ(names_after_scan(accounts, {}, 5060).size(), 1U);
-  EXPECT_EQ(names_after_scan(accounts, {}, 5061).size(), 0U);
-}
-
-TEST(NameAccountsTest, TheNamesAreBoundedAndNoCpuIsLost) {
-  NameAccounts accounts(10, std::chrono::hours(1));
-  for (int i = 0; i < 1000; ++i) accounts.credit("job" + std::to_string(i), kNsPerCs);
-  const std::vector<NameTotals> rows = accounts.totals({}, 100);
-  ASSERT_EQ(rows.size(), 10U);
-  EXPECT_EQ(rows.back().name, "(overflow)");
-  EXPECT_EQ(rows.back().figures[kCpu].value(), 991);
-  EXPECT_EQ(names_after_scan(accounts, {process(1, 0, "db", 0)}, 2).front(), "db");
-}
-
-TEST(NameAccountsTest, OfTenThousandNamesTheBusyAndTheLargeGetRowsWhateverTheirPids) {
-  NameAccounts accounts(2000, std::chrono::hours(1));
-  Processes running;
-  for (int pid = 1; pid <= 10'000; ++pid) running.push_back(process(pid, 1, "p" + std::to_string(pid), 0));
-  running[9000].stat.rss_kib = 8 << 20;
-  const auto first = names_after_scan(accounts, running, 60);
-  EXPECT_EQ(first.size(), 2000U);
-  EXPECT_EQ(std::ranges::count(first, "p9001"), 1);
-  EXPECT_EQ(names_after_scan(accounts, running, 120), first);
-
-  // Between two scans, a busy job ends amid more short-lived names than the accounts will keep.
-  accounts.credit("job", 3000 * kNsPerCs);
-  for (int i = 0; i < 50'000; ++i) accounts.credit("short" + std::to_string(i), kNsPerCs / 10);
-  for (const Process& each : running)
-    accounts.credit(each.identity->name, each.pid > 9990 ? 600 * kNsPerCs : 0);
-  Credits cpu_cs;
-  std::int64_t processes = 0;
-  for (const NameTotals& row : accounts.totals(running, 18'000)) {
-    if (row.figures[kCpu].value() > 0) cpu_cs[row.name] = row.figures[kCpu].value();
-    processes += row.count();
-  }
-  Credits expected{{"job", 3000}, {"(overflow)", 5000}};
-  for (int pid = 9991; pid <= 10'000; ++pid) expected["p" + std::to_string(pid)] = 600;
-  EXPECT_EQ(cpu_cs, expected);
-  EXPECT_EQ(processes, 10'000);
-}
-
-/// A manager takes the growth of each counter, and the whole counter of a row that is new to it.
-TEST(NameAccountsTest, AsNamesComeAndGoAManagerGetsAllCpuOnceAndTheBusiestByName) {
-  for (unsigned seed = 1; seed <= 10; ++seed) {
-    std::mt19937 random(seed);
-    NameAccounts accounts(10, std::chrono::minutes(5));
-    Credits counters;
-    for (std::int64_t minute = 1; minute <= 100; ++minute) {
-      accounts.expire();
-      Credits used;
-      Processes running;
-      for (int pid = 1; pid <= 30; ++pid) {
-        const std::string name = "p" + std::to_string(random() % 60);
-        used[name] += static_cast<std::int64_t>(random() % 100);
-        if (random() % 2 == 0) running.push_back(process(pid, 1, name, 0));
-      }
-      const std::string hog = "p" + std::to_string(random() % 60);
-      used[hog] = 3000;
-      std::int64_t unread_cs = 0;
-      for (const auto& [name, cpu_cs] : used) {
-        accounts.credit(name, cpu_cs * kNsPerCs);
-        unread_cs += cpu_cs;
-      }
-      Credits before = std::exchange(counters, {});
-      for (const NameTotals& row : accounts.totals(running, minute * 6000)) {
-        ASSERT_GE(row.figures[kCpu].value(), before[row.name]) << "seed " << seed;
-        unread_cs -= row.figures[kCpu].value() - before[row.name];
-        counters[row.name] = row.figures[kCpu].value();
-      }
-      ASSERT_LE(counters.size(), 10U);
-      ASSERT_EQ(unread_cs, 0) << "seed " << seed;
-      ASSERT_EQ(counters[hog] - before[hog], 3000) << "seed " << seed;
-    }
-  }
-}
-
-TEST(NameAccountsTest, ThePercentageIsTheAverageSinceTheLastManagerAsked) {
-  NameAccounts accounts(10, std::chrono::hours(1));
-  const Processes running{process(1, 0, "db", 0), zombie(process(2, 1, "db", 0))};
-  accounts.credit("db", 99'999 * kNsPerCs);
-  EXPECT_EQ(accounts.totals(running, 100).at(0).cpu_percent_hundredths, std::nullopt);
-  accounts.credit("db", 45'000 * kNsPerCs);
-  EXPECT_EQ(accounts.totals(running, 30'100).at(0).cpu_percent_hundredths, 15'000);
-  accounts.credit("db", 3000 * kNsPerCs);
-  const NameTotals row = accounts.totals(running, 60'100).at(0);
-  EXPECT_EQ(row.cpu_percent_hundredths, 1000);
-  EXPECT_EQ(row.count(), 1);
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ std::vector<Poll> random_polls(unsigned seed) {
     if (style % 7 == 0 || (style % 3 == 0 && random() % 4 == 0)) return std::nullopt;
     return style % 2 * 1000 + random() % kRanges.at(style % 5) * (1 + style % 4);
   };
+  std::map<LabelId, Figures> last_figures;
   std::vector<Poll> polls(1 + random() % 40);
   for (std::int64_t i = 0; i < std::ssize(polls); ++i) {
     Poll& poll = polls[i];
@@ -26,14 +27,20 @@ std::vector<Poll> random_polls(unsigned seed) {
         .listed = random() % 9 == 0 ? Listed::some : Listed::all,
         .elapsed_cs = random() % 9 == 0 ? OptionalInt() : OptionalInt(5990 + random() % 20),
         .cpus = 4};
+    poll.has_details = poll.listed == Listed::all && seed % 4 > 0 && (seed % 4 > 1 || random() % 3 > 0);
     for (std::size_t metric = 0; metric < poll.host.size(); ++metric)
       poll.host[metric] = figure(seed + metric);
     for (LabelId label = 1; label < 12; ++label) {
       if (label % 3 == 0 && random() % 2 == 0) continue;
       SeriesRow& row = poll.rows[kByName].emplace_back(SeriesRow{label * label * label});
       for (std::size_t metric = 0; metric < kProcessMetrics.size(); ++metric) {
-        if (poll.elapsed_cs || kProcessMetrics[metric].kind == MetricKind::gauge)
-          row.figures[metric] = figure(seed + 11 * label + metric);
+        const bool is_measured = poll.elapsed_cs && (poll.has_details || !is_detail_counter(kByName, metric));
+        const bool stands_still = label % 4 == 0 && i > 0 && random() % 10 > 0;
+        OptionalInt& last = last_figures[label][metric];
+        if (!stands_still) last = figure(seed + 11 * label + metric);
+        if (kProcessMetrics[metric].applies_to(kByName) &&
+            (is_measured || kProcessMetrics[metric].kind == MetricKind::gauge))
+          row.figures[metric] = last;
       }
       row.figures[kCount] = figure(seed + label).value_or(1);
     }
@@ -58,7 +65,7 @@ TEST(Block, EveryPollComesBackAsItWasPackedAndTheRollupIsTheirSum) {
     for (std::size_t i = 0; i < polls.size(); ++i) {
       const Poll poll = stored.poll(i);
       const auto header = [](const Poll& of) {
-        return std::tuple(of.id, of.time, of.listed, of.elapsed_cs, of.cpus);
+        return std::tuple(of.id, of.time, of.listed, of.elapsed_cs, of.cpus, of.has_details);
       };
       ASSERT_EQ(header(poll), header(polls[i]));
       ASSERT_EQ(poll.host, polls[i].host);
@@ -77,7 +84,7 @@ TEST(Block, EveryPollComesBackAsItWasPackedAndTheRollupIsTheirSum) {
     EXPECT_EQ(rollup.fullest, sum.fullest);
     for (const Usage& usage : sum.names()) {
       for (std::size_t metric = 0; metric < kProcessMetrics.size(); ++metric)
-        EXPECT_EQ(rollup.value(rollup.usage_of(usage.label), metric), sum.value(usage, metric));
+        EXPECT_EQ(rollup.value(rollup.usage_of(usage.label), metric), sum.value(usage, metric)) << metric;
       EXPECT_EQ(rollup.peak(rollup.usage_of(usage.label), kCpu), sum.peak(usage, kCpu));
     }
   }
@@ -96,6 +103,23 @@ TEST(Block, AFigureThatDoesNotMoveOrThatAHostLacksCostsNothingForEachPoll) {
     return block.series.size() + block.digits.size();
   };
   EXPECT_LE(size_of(200) - size_of(100), 100U * 8);  // 8 bytes a name for the whole hour
+}
+
+TEST(Block, AFigureThatSeldomChangesCostsOnlyItsChanges) {
+  std::vector<Poll> polls;
+  for (std::int64_t minute = 0; minute < 60; ++minute) {
+    Poll& poll =
+        polls.emplace_back(Poll{{.id = 1, .time = kMidnight, .listed = Listed::all, .elapsed_cs = 6000}});
+    poll.rows[kByName].push_back({1, Sample("",
+                                            minute == 7   ? 1234
+                                            : minute == 8 ? 5
+                                                          : 0,
+                                            minute < 30 ? 1000 : 987'654, 1)
+                                         .figures});
+  }
+  const storage::Block block = pack(polls);
+  EXPECT_EQ(block.digits, "");
+  EXPECT_LT(block.series.size(), 60U);
 }
 
 }  // namespace

@@ -254,7 +254,8 @@ TEST_F(LongHistory, SeveralFilesAreReadAsOneAlsoWhereAHostMoved) {
 
 TEST_F(LongHistory, AFilterOnHostAndTimeScansNoTableOfAnyView) {
   fill(kMidnight, kMidnight + 2 * kHour, 600);
-  for (const char* view : {"process_history", "process_hourly", "memory_history"}) {
+  for (const char* view : {"process_history", "process_hourly", "memory_history", "usage_history",
+                           "usage_hourly", "command_history", "command_hourly"}) {
     const std::string plan =
         run({"sqlite3", store.db(),
              fmt::format("EXPLAIN QUERY PLAN SELECT * FROM {} WHERE host = 'web1' AND time BETWEEN 1 AND 2",
@@ -262,7 +263,7 @@ TEST_F(LongHistory, AFilterOnHostAndTimeScansNoTableOfAnyView) {
             .out;
     EXPECT_CONTAINS(plan, "time>? AND time<?");
     EXPECT_EQ(occurrences(plan, "SCAN "), occurrences(plan, "SCAN (subquery") +
-                                              occurrences(plan, "SCAN usage_") +
+                                              occurrences(plan, "SCAN unpacked_") +
                                               occurrences(plan, " VIRTUAL TABLE "))
         << plan;
   }

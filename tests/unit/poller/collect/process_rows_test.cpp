@@ -141,7 +141,7 @@ TEST_F(ProcessRows, GroupRulesWorkOnAStockAgentAndSayWhereArgumentsStop) {
   testing::internal::CaptureStderr();
   EXPECT_EQ(names_of(host.poll()), (Words{"billing", "java", "php"}));
   EXPECT_CONTAINS(testing::internal::GetCapturedStderr(), "arguments stop at 128 bytes");
-  EXPECT_EQ(host.asked_for(mib::hrSWRunPath), 2U);
+  EXPECT_EQ(host.asked_for(mib::hrSWRunPath), 3U);  // each once, for its group or for its command
 }
 
 TEST_F(ProcessRows, AGroupsNameIsNotFoldedAsAKernelThreadsIs) {

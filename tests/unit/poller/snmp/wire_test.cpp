@@ -40,7 +40,7 @@ class WireFixture : public testing::Test {
   /// The requests of this poll so far that were for the table's first column.
   std::size_t table_requests() const { return host.asked_for(first_column()); }
   /// Those of a poll that meets no fault.
-  std::size_t steady_requests() const { return by_name ? 3 + 5 : 2 + 4; }
+  std::size_t steady_requests() const { return by_name ? 3 + 4 : 2 + 4; }
 
   PollRecord expect_whole_poll() {
     host.wait(60);
@@ -164,7 +164,7 @@ TEST_P(Wire, AHostThatDiesInMidWalkIsPartialAndDoesNotShrinkItsRequests) {
   host.wait(60);
   const PollRecord poll = host.poll();
   EXPECT_EQ(poll.status, Status::partial);
-  EXPECT_EQ(poll.names.size(), by_name ? 23U : 33U);
+  EXPECT_EQ(poll.names.size(), by_name ? 31U : 33U);
   EXPECT_CONTAINS(poll.error, "raise --timeout or timeout in [poll]");
   EXPECT_CONTAINS(poll.error, "raise --retries or retries in [poll]");
   host.before_answer = nullptr;

@@ -27,7 +27,9 @@ TEST_F(CpuRules, AFirstPollHasNamesAndMemoryButNoCpu) {
   host.mib.set_process(10, "imapd", 100, 2048);
   const PollRecord first = host.poll();
   EXPECT_EQ(first.elapsed_cs, std::nullopt);
-  EXPECT_EQ(sample_of(first, "imapd"), (Sample{"imapd", std::nullopt, 2048, 1}));
+  Sample expected{"imapd", std::nullopt, 2048, 1};
+  expected.figures[kPid] = 10;
+  EXPECT_EQ(sample_of(first, "imapd"), expected);
 }
 
 TEST_F(CpuRules, TheSamePidIsCreditedWithItsDifferenceUnderItsPresentName) {

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "model/attribution.hpp"
+#include "model/leaders.hpp"
+#include "tests/bench/made_up_fleet.hpp"
+
+namespace hostwalk::bench::made_up {
+
+inline constexpr std::size_t kUsers = 12;
+inline constexpr std::size_t kServices = 40;
+
+/// Makes a poll of the made-up fleet one of hostwalk-agent's. Every busy name also reads, writes and waits a
+/// random amount and has a random number of files open, and each name has one command.
+inline void add_details(PollRecord& poll, std::mt19937_64& random) {
+  const auto below = [&](std::uint64_t end) { return static_cast<std::int64_t>(random() % end); };
+  poll.users.assign(kUsers, {});
+  poll.services.assign(kServices, {});
+  std::vector<Sample> commands;
+  for (std::size_t i = 0; i < poll.names.size(); ++i) {
+    Sample& name = poll.names[i];
+    const bool is_busy = name.cpu_cs() > 0;
+    name.figures[kSwap] = 0;
+    name.figures[kRead] = is_busy ? 4 * below(250) : 0;
+    name.figures[kWrite] = is_busy ? 4 * below(1000) : 0;
+    name.figures[kWait] = is_busy ? below(100) : 0;
+    name.figures[kFiles] = 20 + (is_busy ? below(10) : 0);
+    Sample& user = poll.users[i * kUsers / poll.names.size()];
+    Sample& service = poll.services[i * kServices / poll.names.size()];
+    user.label = "user" + std::to_string(&user - poll.users.data());
+    service.label = "unit" + std::to_string(&service - poll.services.data()) + ".service";
+    add_known(user.figures, name.figures);
+    add_known(service.figures, name.figures);
+    service.figures[kThrottled] = 0;
+    Sample& command = commands.emplace_back(name);
+    command.label =
+        to_label({name.label, name.label + " /opt/main.py", user.label, service.label, "systemd"});
+    command.figures[kPid] = 1000 + i;
+  }
+  poll.commands.clear();
+  const std::vector<bool> leads = find_leaders(commands, poll.elapsed_cs);
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    if (leads[i]) poll.commands.push_back(commands[i]);
+  }
+}
+
+/// On a stock host, the names that lead have the PID of their busiest process, and two of them are scripts.
+inline void add_stock_commands(PollRecord& poll) {
+  poll.commands.clear();
+  for (std::size_t i = 0; i < poll.names.size(); i += 6) {
+    Sample& name = i == 60 || i == 120 ? poll.commands.emplace_back(poll.names[i]) : poll.names[i];
+    if (&name != &poll.names[i]) name.label = to_label({name.label, name.label + " /opt/main.py"});
+    name.figures[kPid] = 1000 + i;
+  }
+}
+
+}  // namespace hostwalk::bench::made_up

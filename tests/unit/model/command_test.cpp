@@ -1,0 +1,104 @@
+#include "model/command.hpp"
+
+#include <random>
+
+#include "model/attribution.hpp"
+#include "tests/support/expect.hpp"
+
+namespace hostwalk::test {
+namespace {
+
+using Argv = std::vector<std::string_view>;
+
+CommandLine line_of(const Argv& words) {
+  return {words[0].substr(words[0].rfind('/') + 1), words[0], {words.begin() + 1, words.end()}};
+}
+
+TEST(Command, IsTheProgramAndTheWordThatSaysWhatItRuns) {
+  const std::vector<std::pair<Argv, std::string>> cases{
+      {{"/usr/bin/python3", "/opt/jobs/report.py", "--all"}, "python3 /opt/jobs/report.py"},
+      {{"python3.11", "-u", "-W", "ignore", "job.py"}, "python3.11 job.py"},
+      {{"python3", "-m", "http.server", "80"}, "python3 -m http.server"},
+      {{"perl", "-w", "-I", "lib", "-Mstrict", "/usr/bin/munin"}, "perl /usr/bin/munin"},
+      {{"ruby", "-r", "json", "bin/rails", "server"}, "ruby bin/rails"},
+      {{"php", "-d", "memory_limit=1G", "-f", "cron.php"}, "php cron.php"},
+      {{"node", "--require", "dotenv", "--max-old-space-size=4096", "server.js"}, "node server.js"},
+      {{"/bin/bash", "-o", "pipefail", "-e", "/etc/cron.daily/backup"}, "bash /etc/cron.daily/backup"},
+      {{"java", "-Xmx2g", "-cp", "a.jar:b.jar", "org.example.Main", "x"}, "java org.example.Main"},
+      {{"java", "-Dport=1", "-jar", "billing.jar"}, "java billing.jar"},
+      {{"/usr/sbin/nginx", "-g", "daemon off;"}, "nginx"},
+      {{"python3"}, "python3"}};
+  for (const auto& [words, command] : cases) EXPECT_EQ(command_of(line_of(words)), command);
+}
+
+TEST(Command, OnWindowsNamesTheServiceOrThePool) {
+  EXPECT_EQ(command_of(command_line_from_text("svchost.exe", R"(C:\Windows\system32\)",
+                                              "-k NetworkService -p -s Dnscache")),
+            "svchost.exe Dnscache");
+  EXPECT_EQ(command_of(command_line_from_text("w3wp.exe", R"(c:\windows\system32\inetsrv\)",
+                                              R"(-ap "Intranet Pool" -v "v4.0" -a \\.\pipe\x)")),
+            "w3wp.exe Intranet Pool");
+}
+
+TEST(Command, NeverHasInlineCodeEvenWithItsArguments) {
+  for (const Argv& words : std::vector<Argv>{{"sh", "-c", "CODE"},
+                                             {"bash", "-ec", "CODE"},
+                                             {"python3", "-uc", "CODE"},
+                                             {"python3", "-cCODE"},
+                                             {"perl", "-lne", "CODE"},
+                                             {"ruby", "-e", "CODE"},
+                                             {"php", "-r", "CODE"},
+                                             {"node", "--eval=CODE"},
+                                             {"pwsh", "-EncodedCommand", "CODE"},
+                                             {"sudo", "sh", "-c", "CODE"}}) {
+    EXPECT_EQ(command_of(line_of(words)), words[0]);
+    EXPECT_LACKS(command_with_arguments(line_of(words)), "CODE");
+  }
+}
+
+TEST(Command, WithItsArgumentsMasksWhatLooksSecretAndKeepsTheRest) {
+  const std::vector<std::pair<Argv, std::string>> cases{
+      {{"backup", "--password", "hunter2", "--full"}, "backup --password *** --full"},
+      {{"backup", "--api-token=hunter2"}, "backup --api-token=***"},
+      {{"mysql", "-phunter2", "shop"}, "mysql -p*** shop"},
+      {{"curl", "https://ann:hunter2@example.net/x"}, "curl https://***@example.net/x"},
+      {{"java", "-Ddb.password=hunter2", "-jar", "a.jar"}, "java -Ddb.password=*** -jar a.jar"},
+      {{"deploy", "ghp1aB2cD3eF4gH5iJ6kL7mN8"}, "deploy ***"},
+      {{"rsync", "--delete", "/srv/", "/backup/"}, "rsync --delete /srv/ /backup/"}};
+  for (const auto& [words, command] : cases) EXPECT_EQ(command_with_arguments(line_of(words)), command);
+}
+
+TEST(Command, NoMixOfOptionsLetsAnAnnouncedPasswordThrough) {
+  const Argv programs{"python3", "java", "node", "perl", "bash", "php", "ruby", "backup"};
+  const Argv others{"-u", "-v", "--quiet", "job.py", "-jar", "-W", "--", "-x", "-m"};
+  const std::vector<Argv> secrets{
+      {"--password", "hunter2"}, {"--password=hunter2"}, {"-Dpass=hunter2"}, {"db://ann:hunter2@db1"}};
+  for (unsigned seed = 0; seed < 3000; ++seed) {
+    std::mt19937 random(seed);
+    Argv words{programs[random() % programs.size()]};
+    for (auto count = random() % 4; count > 0; --count) words.push_back(others[random() % others.size()]);
+    std::ranges::copy(secrets[random() % secrets.size()], std::back_inserter(words));
+    words.push_back(others[random() % others.size()]);
+    const CommandLine line = line_of(words);
+    ASSERT_FALSE(contains(command_of(line) + command_with_arguments(line), "hunter2")) << "seed " << seed;
+  }
+}
+
+TEST(Attribution, AnyTextSurvivesInALabel) {
+  const Attribution who{"a\"b", "sh [x], \\", "", "d\n.service", "cron > é"};
+  EXPECT_EQ(attribution_from(to_label(who)), who);
+}
+
+TEST(Attribution, ALongChainOfParentsKeepsItsStartAndItsEnd) {
+  Attribution parent{.command = "cron", .parents = "init"};
+  parent = {.command = "sh", .parents = parents_of_child(parent, true)};
+  EXPECT_EQ(parents_of_child(parent, false), "cron > sh");
+  for (int i = 0; i < 100; ++i)
+    parent = {.command = "make" + std::to_string(i), .parents = parents_of_child(parent, false)};
+  EXPECT_TRUE(parent.parents.starts_with("cron > ... > make")) << parent.parents;
+  EXPECT_TRUE(parent.parents.ends_with("make97 > make98"));
+  EXPECT_LE(parent.parents.size(), 250U);
+}
+
+}  // namespace
+}  // namespace hostwalk::test
