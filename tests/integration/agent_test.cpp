@@ -1,5 +1,6 @@
 #include <atomic>
 #include <filesystem>
+#include <regex>
 #include <thread>
 
 #include "agent/linux/exit_records.hpp"
@@ -275,7 +276,9 @@ TEST_F(StandaloneAgent, GetbulkOfAnySizeGivesWhatGetnextDoes) {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     Words found;
     for (const std::string_view line : split(outcome.out, "\n")) {
-      if (line.starts_with(".1.") && !contains(line, ".25.3.1.6."))
+      // A percentage is absent until the second snapshot, which may be taken between two walks.
+      static const std::regex percentage(R"(\.25\.(3|11|12|13)\.1\.6\.)");
+      if (line.starts_with(".1.") && !std::regex_search(line.begin(), line.end(), percentage))
         found.emplace_back(line.substr(0, line.find(' ')));
     }
     return found;
@@ -362,7 +365,8 @@ TEST_F(Confined, WithoutRootOnlyWhatNeedsRootIsAbsent) {
   EXPECT_FALSE(hostwalk.top("snmpd").is_null("cpu_percent"));
   const std::string log = agent.stop().err;
   EXPECT_EQ(occurrences(log, "slabinfo"), 1U) << log;
-  EXPECT_EQ(occurrences(log, "CAP_NET_ADMIN"), 1U) << log;
+  EXPECT_EQ(occurrences(log, "taskstats would"), 1U) << log;
+  EXPECT_LE(occurrences(log, "exec events would"), 1U) << log;  // From Linux 6.6 on, anyone may have them.
 }
 
 TEST_F(Confined, UnderHidepidThePollerSaysThatVisibilityIsRestricted) {

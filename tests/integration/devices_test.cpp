@@ -79,9 +79,12 @@ TEST(Probe, NamesTheLinesThatMendDebiansDefaultViewAndTheyDo) {
   }
   const Snmpd mended(debian + mends);
   const Subagent agent(mended);
-  const Rows rows = hostwalk.rows({"probe", mended.address()});
-  EXPECT_EQ(rows.size(), 6U);
-  for (const Row& row : rows) EXPECT_EQ(row.text("status"), "ok") << row.text("item");
+  std::map<std::string, std::string> statuses;
+  for (const Row& row : hostwalk.rows({"probe", mended.address()}))
+    statuses[row.text("item")] = row.text("status");
+  // The other items depend on the agent's privileges and on the kernel, and not on the view.
+  for (const char* item : {"snmp", "uptime", "cpus", "processes", "memory", "hostwalk-agent", "details"})
+    EXPECT_EQ(statuses[item], "ok") << item;
 }
 
 TEST(Probe, TakesAListedHostsCredentialsAndStoresNothing) {
