@@ -39,7 +39,7 @@ constexpr auto kInterpreters = std::to_array<Interpreter>({
      .value_letters = "WXQ",
      .value_options = "--check-hash-based-pycs",
      .naming_options = "-m"},
-    {.programs = "perl", .code_letters = "eE", .value_letters = "I", .attached_letters = "MmiFCDdxV"},
+    {.programs = "perl", .code_letters = "eE", .value_letters = "I", .attached_letters = "MmiFCDxV:="},
     {.programs = "ruby",
      .code_letters = "e",
      .value_letters = "ICrE",
@@ -57,11 +57,14 @@ constexpr auto kInterpreters = std::to_array<Interpreter>({
      .code_options = "--eval --print",
      .value_options = "--require --import --loader --experimental-loader --conditions --env-file --title "
                       "--inspect-port --input-type --watch-path"},
-    {.programs = "sh bash dash ash ksh mksh zsh csh tcsh fish",
+    {.programs = "sh bash dash ash ksh mksh zsh csh tcsh",
      .code_letters = "cs",
      .value_letters = "oO",
-     .code_options = "--command",
      .value_options = "--rcfile --init-file"},
+    {.programs = "fish",
+     .code_letters = "cC",
+     .value_letters = "dfop",
+     .code_options = "--command --init-command"},
     {.programs = "java javaw",
      .value_options = "-cp -classpath --class-path -p --module-path --add-modules --add-opens --add-exports "
                       "--add-reads --patch-module --upgrade-module-path --source",
@@ -142,33 +145,67 @@ Target find_by_naming_option(const Interpreter& interpreter, Arguments arguments
   return {};
 }
 
-/// Such as report.py, ./run or org.example.Main.
+/// Such as report.py, /opt/run or org.example.Main.
 bool looks_like_file_or_class(std::string_view word) {
+  if (word.starts_with('/') || word.starts_with("./")) return true;
   const std::size_t dot = word.rfind('.');
-  return word.starts_with('/') || (dot != std::string_view::npos && dot + 1 < word.size());
+  if (dot == std::string_view::npos || dot + 1 == word.size()) return false;
+  const std::string_view ending = word.substr(dot + 1);
+  return is_listed(ending, "py pyz pl rb php phar js mjs cjs ts sh jar java") ||
+         (ending[0] >= 'A' && ending[0] <= 'Z');
+}
+
+/// For code that an option brings which is not known here. Paths have brackets too: "Program Files (x86)".
+bool looks_like_code(std::string_view word) {
+  const bool is_path = word.starts_with('/') || contains(word, ":\\");
+  return word.find_first_of(is_path ? ";'\"" : ";'\"$(") != std::string_view::npos;
+}
+
+/// Why the next word that is no option may not be the script, in rising order.
+enum class Doubt {
+  none,
+  may_be_value,     ///< of an option that is not known here, or of one that was cut at its spaces
+  may_be_secret,    ///< likewise, and the option names a secret
+  script_is_hidden  ///< Java's @FILE may have named the class, and then these are the program's arguments
+};
+
+bool may_be_script(std::string_view word, Doubt doubt) {
+  if (doubt == Doubt::script_is_hidden) return false;
+  return doubt == Doubt::none || looks_like_file_or_class(word) ||
+         (doubt == Doubt::may_be_value && contains(word, "/"));
 }
 
 Target find_target(const Interpreter& interpreter, const CommandLine& line) {
   const Arguments arguments = line.arguments;
   if (interpreter.needs_naming_option) return find_by_naming_option(interpreter, arguments);
-  // An option that is not known here may have a value, and a secret that was cut at its spaces has several.
-  bool may_be_value = false;
+  Doubt doubt = Doubt::none;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view word = arguments[i];
-    if (is_listed(word, interpreter.naming_options)) return {.script = i + 1};
-    if (!word.starts_with('-') && !word.starts_with('+') && !word.starts_with('@')) {
-      if (!may_be_value || looks_like_file_or_class(word)) return {.script = i};
-      continue;
+    if (is_listed(word.substr(0, word.find('=')), interpreter.naming_options))
+      return {.script = contains(word, "=") ? i : i + 1};
+    if (word.starts_with('@')) doubt = Doubt::script_is_hidden;
+    if (!word.starts_with('-') && !word.starts_with('+')) {
+      if (!may_be_script(word, doubt)) continue;
+      return looks_like_code(word) ? Target{.code = i} : Target{.script = i};
     }
     // Python also takes -mMODULE.
     if (interpreter.naming_options == "-m" && word.starts_with("-m")) return {.script = i};
     const OptionKind kind = kind_of_option(interpreter, word);
     if (kind == OptionKind::brings_code) return {.code = i};
+    const bool is_unknown = kind == OptionKind::plain && word.starts_with("--") && word.size() > 2;
     if (kind == OptionKind::takes_next_word && i + 1 < arguments.size()) ++i;
-    may_be_value = announces_secret(arguments[i]) && (line.was_split || !contains(arguments[i], "="));
-    if (may_be_value && !contains(arguments[i], "=")) ++i;
+    const bool has_value = contains(arguments[i], "=");
+    if (has_value ? line.was_split : is_unknown) doubt = std::max(doubt, Doubt::may_be_value);
+    if (!announces_secret(arguments[i])) continue;
+    if (line.was_split || !has_value) doubt = std::max(doubt, Doubt::may_be_secret);
+    if (!has_value) ++i;
   }
   return {};
+}
+
+/// The script's word, without the option that it may be joined to, as in --file=cron.php.
+std::string_view script_in(std::string_view word) {
+  return word.starts_with("--") ? word.substr(word.find('=') + 1) : word;
 }
 
 }  // namespace
@@ -200,12 +237,14 @@ CommandLine command_line_from_text(std::string_view name, std::string_view path,
 std::string command_of(const CommandLine& line) {
   const auto [interpreter, program] = program_of(line);
   std::string command(program);
-  const auto script = interpreter != nullptr ? find_target(*interpreter, line).script : std::nullopt;
-  if (script && *script < line.arguments.size()) {
+  const Target target = interpreter != nullptr ? find_target(*interpreter, line) : Target();
+  if (const auto script = target.script; script && *script < line.arguments.size()) {
     const bool is_module =
         interpreter->naming_options == "-m" && *script > 0 && line.arguments[*script - 1] == "-m";
-    command.append(is_module ? " -m " : " ").append(mask_within_word(line.arguments[*script]));
+    command.append(is_module ? " -m " : " ").append(mask_within_word(script_in(line.arguments[*script])));
     if (line.is_cut_short && *script + 1 == line.arguments.size()) command += "...";
+  } else if (interpreter != nullptr && line.is_cut_short && !target.code) {
+    command += " ...";
   }
   return limited_utf8(command, kLongestCommandText);
 }
@@ -223,10 +262,22 @@ std::string command_with_arguments(const CommandLine& line) {
         .was_split = line.was_split};
     if (const auto inner_code = find_target(*inner, rest).code) code = i + 1 + *inner_code;
   }
+  // Database clients take their statements in this way.
+  for (std::size_t i = 0; i < code.value_or(arguments.size()); ++i) {
+    const bool is_mysql = program.starts_with("mysql") || program.starts_with("mariadb");
+    if (arguments[i].starts_with("--execute") || arguments[i].starts_with("--eval") ||
+        (is_mysql && arguments[i].starts_with("-e")))
+      code = i;
+  }
   if (code) arguments = arguments.first(*code);
   std::string command(program);
   for (const std::string& word : mask_secrets(arguments, line.was_split)) command.append(" ").append(word);
   if (code || line.is_cut_short) command += " ...";
+  // A long class path must not push out the word that tells one program from another.
+  if (command.size() > kLongestWithArguments && interpreter != nullptr) {
+    const std::string plain = command_of(line);
+    return plain.ends_with("...") ? plain : plain + " ...";
+  }
   return limited_utf8(command, kLongestWithArguments);
 }
 

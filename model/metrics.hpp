@@ -205,6 +205,12 @@ inline void add_known(Figures& sums, const Figures& more) {
   }
 }
 
+/// What our agent may not read of a running process can be any amount, so a sum with it is unknown too.
+constexpr bool spoils_sum(std::size_t metric, bool is_running, bool is_known) {
+  return kProcessMetrics[metric].needs_our_agent && !kProcessMetrics[metric].only_for && is_running &&
+         !is_known;
+}
+
 /// Whether some counter is above zero.
 inline bool has_used_any(const Figures& figures) {
   for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {

@@ -46,7 +46,28 @@ bool looks_random(std::string_view word) {
 }
 
 bool is_secret_letter(std::string_view word) {
-  return word.size() >= 2 && word[0] == '-' && contains(kSecretLetters, word.substr(1, 1));
+  return word.size() >= 2 && word[0] == '-' && contains(kSecretLetters, word.substr(1, 1)) && word != "-cp" &&
+         word != "-classpath";
+}
+
+/// Whether the word that follows this one is a secret.
+bool announces_next_word(std::string_view word) {
+  if (contains(word, "=") || word.find('/', 1) != std::string_view::npos) return false;
+  if (word.starts_with("--"))
+    return names_secret(word) || word.ends_with("-user") || word == "--header" || word.starts_with("--data");
+  // Letters may be run together, as in `curl -sSu`, and then the last one takes the value.
+  const bool is_letters = word.starts_with('-') && word.size() >= 2 && word.size() <= 5;
+  if (is_letters && contains(kSecretLetters, word.substr(word.size() - 1)) &&
+      (word.size() == 2 || !is_secret_letter(word)) && word != "-cp")
+    return true;
+  return names_secret(word) && (word.starts_with('-') || !contains(word, "."));
+}
+
+/// An '@' that belongs to a path, as in node_modules/@angular/cli or ws/job@tmp/run.sh.
+bool is_in_path(std::string_view word, std::size_t at) {
+  const std::string_view rest = word.substr(at);
+  return !contains(word, ":") && (word.substr(0, at).ends_with('/') || rest.starts_with("@tmp/") ||
+                                  (contains(rest, "/") && std::ranges::count(word.substr(0, at), '/') > 1));
 }
 
 }  // namespace
@@ -59,7 +80,7 @@ bool announces_secret(std::string_view option) {
 std::string mask_within_word(std::string_view word) {
   std::string text(word);
   // Credentials end at the last '@': in a URL, in user:password@tcp(host), and in Oracle's user/password@db.
-  if (const std::size_t at = text.rfind('@'); at != std::string::npos) {
+  if (const std::size_t at = text.rfind('@'); at != std::string::npos && !is_in_path(word, at)) {
     const std::size_t scheme = text.find("://");
     const std::size_t start =
         scheme < at ? scheme + 2 : text.find_first_of(text.starts_with('/') ? ":" : ":/");
@@ -94,8 +115,7 @@ std::vector<std::string> mask_secrets(std::span<const std::string_view> argument
       const std::size_t equals = word.starts_with('-') ? masked.find('=') : std::string::npos;
       masked.replace(equals + 1, std::string::npos, kMask);
     }
-    next_is_secret = (is_bare && names_secret(word) && !contains(word, ".")) || word == "--user" ||
-                     word == "--header" || word == "--data" || (word.size() == 2 && is_secret_letter(word));
+    next_is_secret = announces_next_word(word);
     secret_may_go_on = was_split && masked.ends_with(kMask);
     words.push_back(std::move(masked));
   }

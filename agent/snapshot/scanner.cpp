@@ -192,8 +192,11 @@ void Scanner::read_io(Process& process, const std::string& file) const {
 OptionalInt Scanner::count_open_files(const Process& process) const {
   if (process.stat.is_kernel_thread || process.stat.is_dead()) return 0;
   const std::string folder = fmt::format("{}/fd", process.pid);
-  if (fd_size_is_count_) return proc_.size_of(folder).value_or(0);
-  if (const auto files = proc_.list_numbered(folder, "")) return std::ssize(*files);
+  if (fd_size_is_count_) {
+    if (const OptionalInt count = proc_.size_of(folder)) return count;
+  } else if (const auto files = proc_.list_numbered(folder, "")) {
+    return std::ssize(*files);
+  }
   return proc_.exists(std::to_string(process.pid)) ? OptionalInt() : 0;
 }
 

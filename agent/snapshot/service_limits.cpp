@@ -35,7 +35,9 @@ std::map<std::string, ServiceLimit> ServiceLimits::read(const Processes& process
     cgroups.with_containers.insert({identity.cgroup, identity.container_cgroup});
   }
 
-  read_usec_.clear();
+  // A cgroup keeps its counter while it has no process, so the last reading is kept for as long as it exists.
+  read_usec_ = throttled_usec_;
+  std::erase_if(read_usec_, [&](const auto& entry) { return !sys_.exists(tree_ + entry.first); });
   std::map<std::string, ServiceLimit> limits;
   for (const auto& [name, cgroups] : services) {
     ServiceLimit limit{.mem_limit_kib = 0};

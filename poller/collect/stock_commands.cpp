@@ -77,8 +77,7 @@ std::vector<StockCommands::Name> StockCommands::choose_names(usage::UsageByName&
   return names;
 }
 
-std::vector<const Process*> StockCommands::choose_to_read(std::span<const Name> names, OptionalInt elapsed_cs,
-                                                          bool keep_arguments) {
+std::vector<const Process*> StockCommands::choose_to_read(std::span<const Name> names, bool keep_arguments) {
   std::vector<std::pair<std::pair<OptionalInt, OptionalInt>, const Process*>> wanted;
   for (const Name& name : names) {
     if (!name.leads || plain_names_.contains(name.sample->label)) continue;
@@ -86,12 +85,9 @@ std::vector<const Process*> StockCommands::choose_to_read(std::span<const Name> 
     const Process* const busiest = name.processes.front().first;
     const bool may_differ = keep_arguments || !busiest->own_name.empty() || runs_scripts(busiest->name) ||
                             known_.contains(busiest->index);
-    const bool used_cpu = elapsed_cs && is_notable_cpu(name.sample->cpu_cs().value_or(0), *elapsed_cs);
     for (const auto& [process, cpu_cs] :
          std::span(name.processes).first(may_differ ? name.processes.size() : 1)) {
-      const bool matters = process == busiest || (used_cpu && cpu_cs > 0) ||
-                           process->mem_kib >= name.sample->mem_kib().value_or(0) / 50;
-      if (!matters || known_.contains(process->index)) continue;
+      if (known_.contains(process->index)) continue;
       if (!process->command.empty()) {
         known_[process->index] = {std::string(own_name_of(*process)), process->cpu_cs, process->command};
       } else {
@@ -123,7 +119,7 @@ snmp::Task<> StockCommands::add_to(usage::UsageByName& usage, const usage::Proce
                                    snmp::Client& client, const std::string& encoding, bool keep_arguments) {
   forget_ended(table);
   const std::vector<Name> names = choose_names(usage, table);
-  const std::vector<const Process*> unread = choose_to_read(names, usage.elapsed_cs, keep_arguments);
+  const std::vector<const Process*> unread = choose_to_read(names, keep_arguments);
   for (std::size_t first = 0; first < unread.size(); first += kProcessesInRequest) {
     const auto batch = std::span(unread).subspan(first, std::min(kProcessesInRequest, unread.size() - first));
     std::vector<Oid> cells;
@@ -149,11 +145,14 @@ snmp::Task<> StockCommands::add_to(usage::UsageByName& usage, const usage::Proce
       name.sample->figures[kPid] = name.processes.front().first->index;
       continue;
     }
+    if (std::ranges::none_of(name.processes,
+                             [&](const auto& each) { return known_.contains(each.first->index); }))
+      continue;
     std::map<std::string_view, Sample> by_command;
     for (const auto& [process, cpu_cs] : name.processes) {
       const auto known = known_.find(process->index);
-      if (known == known_.end()) continue;
-      Figures& sums = by_command[known->second.command].figures;
+      // Those that are not read yet go by their name, so that a large pool is not shown as a small one.
+      Figures& sums = by_command[known == known_.end() ? name.sample->label : known->second.command].figures;
       if (!sums[kPid]) sums[kPid] = process->index;
       add_known(sums,
                 Sample({}, cpu_cs, name.sample->mem_kib() ? process->mem_kib : std::nullopt, 1).figures);

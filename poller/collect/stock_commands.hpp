@@ -43,8 +43,7 @@ class StockCommands {
 
   std::vector<Name> choose_names(usage::UsageByName& usage, const usage::ProcessTable& table);
   void forget_ended(const usage::ProcessTable& table);
-  std::vector<const usage::Process*> choose_to_read(std::span<const Name> names, OptionalInt elapsed_cs,
-                                                    bool keep_arguments);
+  std::vector<const usage::Process*> choose_to_read(std::span<const Name> names, bool keep_arguments);
   bool is_plain(const Name& name, bool keep_arguments);
 
   std::map<std::uint32_t, Known> known_;  ///< by PID

@@ -81,18 +81,20 @@ void add_processes(std::vector<Point>& points, const Slice& slice, Dimension dim
       add_point(points, catalogue().of_metric[dimension][metric], label, kProcessMetrics[metric].unit, value);
   };
   std::array<std::optional<double>, kProcessMetrics.size()> rest;
+  std::array<bool, kProcessMetrics.size()> is_rest_unknown{};
   for (std::size_t i = 0; i < names.size(); ++i) {
-    for (std::size_t metric = 0; metric < names[i]->tallies.size(); ++metric) {
-      const auto value = slice.value(*names[i], metric);
+    for (std::size_t metric = 0; metric < kProcessMetrics.size(); ++metric) {
+      const auto value = metric < names[i]->tallies.size() ? slice.value(*names[i], metric) : std::nullopt;
       if (i < own) {
         add(metric, text_of(names[i]->label), value);
       } else if (!kProcessMetrics[metric].only_for) {
         add_known(rest[metric], value);
+        is_rest_unknown[metric] |= spoils_sum(metric, names[i]->tallies[kCount].high > 0, value.has_value());
       }
     }
   }
   for (std::size_t metric = 0; metric < rest.size(); ++metric)
-    add(metric, std::string(kRestName), rest[metric]);
+    add(metric, std::string(kRestName), is_rest_unknown[metric] ? std::nullopt : rest[metric]);
 }
 
 }  // namespace

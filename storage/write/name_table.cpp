@@ -26,14 +26,19 @@ void leave_out(std::vector<Sample>& samples, Dimension dimension, const std::vec
   if (std::ranges::count(is_refused, true) == 0) return;
   std::vector<Sample> admitted;
   Sample overflow{std::string(kOverflowName)};
+  std::vector<std::size_t> unknown{kMemLimit};
   for (std::size_t i = 0; i < samples.size(); ++i) {
     if (is_refused[i] || samples[i].label == kOverflowName) {
+      for (std::size_t metric = 0; metric < kProcessMetrics.size(); ++metric) {
+        if (spoils_sum(metric, samples[i].count() > 0, samples[i].figures[metric].has_value()))
+          unknown.push_back(metric);
+      }
       add_known(overflow.figures, samples[i].figures);
     } else {
       admitted.push_back(std::move(samples[i]));
     }
   }
-  overflow.figures[kMemLimit].reset();
+  for (const std::size_t metric : unknown) overflow.figures[metric].reset();
   if (dimension != kByCommand) admitted.push_back(std::move(overflow));
   samples = std::move(admitted);
 }

@@ -63,6 +63,20 @@ class Details : public testing::Test {
   Hostwalk hostwalk;
 };
 
+TEST_F(Details, AServiceThatWasEmptyForAPollIsNotThrottledAgainForItsPast) {
+  const Standalone agent(proc.options());
+  set_throttled(500);
+  poll(agent);
+  for (const char* pid : {"5", "10"}) proc.remove(pid);
+  poll(agent);
+  job.pid = 11;
+  job.parent = 1;
+  proc.set(job);
+  set_throttled(501);
+  poll(agent);
+  EXPECT_EQ(hostwalk.top("cron.service", {"--per", "service"}).number("throttled_percent"), 50);
+}
+
 TEST_F(Details, ReachTheCommandsChecksWatchesAndPrometheus) {
   const Standalone agent(proc.options());
   const std::string watch = "[[watch]]\nper = 'user'\nprocess = '54321'\nmetric = 'io'\nrange = '1000'\n";

@@ -26,9 +26,33 @@ TEST(Command, IsTheProgramAndTheWordThatSaysWhatItRuns) {
       {{"/bin/bash", "-o", "pipefail", "-e", "/etc/cron.daily/backup"}, "bash /etc/cron.daily/backup"},
       {{"java", "-Xmx2g", "-cp", "a.jar:b.jar", "org.example.Main", "x"}, "java org.example.Main"},
       {{"java", "-Dport=1", "-jar", "billing.jar"}, "java billing.jar"},
+      {{"java", "@/opt/app/jvm.args", "hunter2"}, "java"},
+      {{"java", "@jvm.args", "-jar", "a.jar"}, "java a.jar"},
+      {{"java", "--module=app/app.Main", "hunter2"}, "java app/app.Main"},
+      {{"php", "--file=cron.php", "hunter2"}, "php cron.php"},
+      {{"node", "--stack-size", "900", "app.js"}, "node app.js"},
+      {{"ruby", "--yjit", "bin/rails", "server"}, "ruby bin/rails"},
+      {{"perl", "-d:NYTProf", "job.pl"}, "perl job.pl"},
+      {{"node", "node_modules/@angular/cli/bin/ng"}, "node node_modules/@angular/cli/bin/ng"},
+      {{"sh", "ws/job@tmp/x.sh"}, "sh ws/job@tmp/x.sh"},
       {{"/usr/sbin/nginx", "-g", "daemon off;"}, "nginx"},
       {{"python3"}, "python3"}};
   for (const auto& [words, command] : cases) EXPECT_EQ(command_of(line_of(words)), command);
+}
+
+TEST(Command, FromAStockAgentTakesNoPieceOfAValueForTheScript) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"-Ddb.password=my hunter.two M.java", "java M.java"},
+      {"-Ddb=user sa hunter2 -jar a.jar", "java a.jar"},
+      {"-XX:OnOutOfMemoryError=kill -9 %p org.example.Main", "java org.example.Main"},
+      {"-cp " + std::string(124, 'a'), "java ..."}};
+  for (const auto& [parameters, command] : cases)
+    EXPECT_EQ(command_of(command_line_from_text("java", "/usr/bin/java", parameters)), command);
+}
+
+TEST(Command, WithArgumentsThatAreTooLongStillSaysWhatRuns) {
+  const std::string class_path(500, 'a');
+  EXPECT_EQ(command_with_arguments(line_of({"java", "-cp", class_path, "org.Main"})), "java org.Main ...");
 }
 
 TEST(Command, OnWindowsNamesTheServiceOrThePool) {
@@ -47,6 +71,10 @@ TEST(Command, NeverHasInlineCodeEvenWithItsArguments) {
                                              {"python3", "-cCODE"},
                                              {"perl", "-lne", "CODE"},
                                              {"ruby", "-e", "CODE"},
+                                             {"perl", "-de", "CODE"},
+                                             {"fish", "-C", "CODE"},
+                                             {"node", "-Z", "run(CODE)"},
+                                             {"mysql", "-e", "CODE"},
                                              {"php", "-r", "CODE"},
                                              {"node", "--eval=CODE"},
                                              {"pwsh", "-EncodedCommand", "CODE"},
@@ -60,6 +88,12 @@ TEST(Command, WithItsArgumentsMasksWhatLooksSecretAndKeepsTheRest) {
   const std::vector<std::pair<Argv, std::string>> cases{
       {{"backup", "--password", "hunter2", "--full"}, "backup --password *** --full"},
       {{"backup", "--api-token=hunter2"}, "backup --api-token=***"},
+      {{"app", "--redis.password", "hunter2"}, "app --redis.password ***"},
+      {{"app.exe", "/password", "hunter2"}, "app.exe /password ***"},
+      {{"curl", "-sSu", "ann:hunter2"}, "curl -sSu ***"},
+      {{"curl", "--proxy-user", "ann:hunter2"}, "curl --proxy-user ***"},
+      {{"sqlplus", "ann/hunter2@db1"}, "sqlplus ann/***@db1"},
+      {{"java", "-cp", "a.jar", "org.Main"}, "java -cp a.jar org.Main"},
       {{"mysql", "-phunter2", "shop"}, "mysql -p*** shop"},
       {{"curl", "https://ann:hunter2@example.net/x"}, "curl https://***@example.net/x"},
       {{"java", "-Ddb.password=hunter2", "-jar", "a.jar"}, "java -Ddb.password=*** -jar a.jar"},

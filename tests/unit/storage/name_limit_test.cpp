@@ -22,5 +22,20 @@ TEST(NameLimit, AHostWhoseNamesNeverRepeatKeepsItsBusyOnesAndItsTotalAndCostsOth
   EXPECT_EQ(store.ask("top", {{"host", "calm"}}).at(0).text("name"), "calm-5");
 }
 
+TEST(NameLimit, TheOverflowHasNoSumOfAFigureThatSomeOfItsNamesLack) {
+  Store store;
+  std::vector<Sample> names;
+  for (int i = 0; i < 5100; ++i) {
+    Sample& sample = names.emplace_back(fmt::format("job-{}", i), 0, 6000 - i, 1);
+    sample.figures[kSwap] = 1;
+    if (i != 5099) sample.figures[kFiles] = 3;
+  }
+  store.write({poll_of("churning", kMidnight, 6000, names)});
+  const Rows rows = store.sql(
+      "SELECT swap_kib, open_files IS NULL AS unknown FROM process_history WHERE name = '(overflow)'");
+  EXPECT_EQ(rows.at(0).number("swap_kib"), 100);
+  EXPECT_EQ(rows.at(0).number("unknown"), 1);
+}
+
 }  // namespace
 }  // namespace hostwalk::test

@@ -81,6 +81,16 @@ TEST_F(CommandsOfStockAgent, AReusedPidIsReadAgain) {
   EXPECT_EQ(cpu_by_command(poll_a_minute_later()), expected);
 }
 
+TEST_F(CommandsOfStockAgent, ALargePoolIsCountedWholeAlsoBeforeAllOfItIsRead) {
+  for (SubId pid = 100; pid < 170; ++pid) start(pid, "perl", "worker.pl", 0);
+  const PollRecord first = poll_a_minute_later();
+  ASSERT_EQ(first.commands.size(), 2U);
+  EXPECT_EQ(first.commands[0].count() + first.commands[1].count(), 70);
+  const PollRecord second = poll_a_minute_later();
+  ASSERT_EQ(second.commands.size(), 1U);
+  EXPECT_EQ(second.commands[0].mem_kib(), 70 * 500);
+}
+
 TEST_F(CommandsOfStockAgent, APollKeepsABoundedNumberAndTheBusiestAmongThem) {
   for (SubId pid = 100; pid < 600; ++pid)
     start(pid, "php", fmt::format("job{}.php", pid), pid == 444 ? 50 : 0);
