@@ -42,6 +42,13 @@ void keep_lowest(std::optional<T>& lowest, const std::optional<T>& value) {
 /// As every output gives a fraction. Halves round up, as they do in the SQL views.
 inline double to_hundredths(double value) { return std::round(value * 100 + 1e-7) / 100; }
 
+/// Unknown if the figure is, or if there is nothing to divide by.
+template <typename Figure, typename Divisor>
+std::optional<double> divide_if_known(const Figure& figure, Divisor divisor) {
+  const std::optional<double> known = figure;
+  return known && divisor > 0 ? std::optional(*known / static_cast<double>(divisor)) : std::nullopt;
+}
+
 /// Unknown if either side is, or if there is no whole.
 inline std::optional<double> percent(OptionalInt part, OptionalInt whole) {
   if (!part || !whole || *whole <= 0) return std::nullopt;

@@ -63,6 +63,21 @@ inline const Oid hwNodeEntry = child(hostwalkMIB, {9, 1});
 inline const Oid hwNodeTotal = child(hwNodeEntry, {2});
 inline const Oid hwNodeFree = child(hwNodeEntry, {3});
 
+inline const Oid hwLoad = child(hostwalkMIB, {15});
+inline const Oid hwLoadAverage = child(hwLoad, {1});
+inline const Oid hwCpuUser = child(hwLoad, {2});
+inline const Oid hwCpuSystem = child(hwLoad, {3});
+inline const Oid hwCpuIdle = child(hwLoad, {4});
+inline const Oid hwCpuIoWait = child(hwLoad, {5});
+inline const Oid hwCpuSteal = child(hwLoad, {6});
+inline const Oid hwPressureCpu = child(hwLoad, {7});
+inline const Oid hwPressureIo = child(hwLoad, {8});
+
+inline const Oid hwFileSystemEntry = child(hostwalkMIB, {16, 1});
+inline constexpr SubId hwFileSystemMount = 2, hwFileSystemSize = 3, hwFileSystemUsed = 4,
+                       hwFileSystemAvailable = 5, hwFileSystemInodes = 6, hwFileSystemInodesUsed = 7,
+                       hwFileSystemUsedPercent = 8;
+
 // The poller's notifications.
 inline const Oid hwAlertFired = child(hostwalkMIB, {0, 1});
 inline const Oid hwAlertCleared = child(hostwalkMIB, {0, 2});

@@ -6,6 +6,7 @@ namespace hostwalk {
 namespace {
 
 using OfMemory = OptionalInt Memory::*;
+using OfLoad = OptionalInt Load::*;
 using OfActivity = OptionalInt MemoryActivity::*;
 
 constexpr std::size_t kRuleIndex = host_metric_index("rule");
@@ -14,8 +15,10 @@ constexpr std::size_t kTotalIndex = host_metric_index("total_kib");
 
 }  // namespace
 
-OptionalInt figure_of(const HostMetric& metric, const Memory& memory, const MemoryDetail* detail) {
+OptionalInt figure_of(const HostMetric& metric, const Memory& memory, const MemoryDetail* detail,
+                      const Load& load) {
   if (const auto* const member = std::get_if<OfMemory>(&metric.member)) return memory.**member;
+  if (const auto* const member = std::get_if<OfLoad>(&metric.member)) return load.**member;
   if (const auto* const member = std::get_if<OfActivity>(&metric.member))
     return detail != nullptr ? detail->activity.**member : std::nullopt;
   if (const auto* const pool = std::get_if<Pool>(&metric.member))
@@ -23,9 +26,10 @@ OptionalInt figure_of(const HostMetric& metric, const Memory& memory, const Memo
   return memory.rule ? OptionalInt(static_cast<int>(*memory.rule)) : std::nullopt;
 }
 
-HostFigures figures_of(const Memory& memory, const MemoryDetail* detail) {
+HostFigures figures_of(const Memory& memory, const MemoryDetail* detail, const Load& load) {
   HostFigures figures;
-  for (std::size_t i = 0; i < figures.size(); ++i) figures[i] = figure_of(kHostMetrics[i], memory, detail);
+  for (std::size_t i = 0; i < figures.size(); ++i)
+    figures[i] = figure_of(kHostMetrics[i], memory, detail, load);
   return figures;
 }
 

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "model/load.hpp"
 #include "model/memory.hpp"
 #include "model/metrics.hpp"
 
@@ -11,7 +12,7 @@ namespace hostwalk {
 struct HostMetric {
   /// Where the figure is in the structs that the formulas use.
   using Member = std::variant<OptionalInt Memory::*, std::optional<MemoryRule> Memory::*,
-                              OptionalInt MemoryActivity::*, Pool>;
+                              OptionalInt MemoryActivity::*, Pool, OptionalInt Load::*>;
 
   std::string_view name;
   Member member;
@@ -20,7 +21,22 @@ struct HostMetric {
   /// For a sign of shortage, which may be at its worst when the memory is not at its fullest.
   std::string_view peak_field, peak_title;
   Family prometheus;
+  MetricKind kind = MetricKind::gauge;
+
+  constexpr bool is_of_load() const { return std::holds_alternative<OptionalInt Load::*>(member); }
+  /// What a stored figure is divided by to be shown.
+  constexpr double scale() const { return unit == Unit::percent || is_of_load() ? 100 : 1; }
 };
+
+/// A figure of the command `load`. Its name is its field there.
+constexpr HostMetric load_metric(std::string_view name, OptionalInt Load::* member, Unit unit,
+                                 std::string_view family, std::string_view help) {
+  return {.name = name,
+          .member = member,
+          .unit = unit,
+          .prometheus = {family, "gauge", help},
+          .kind = MetricKind::averaged_gauge};
+}
 
 /// A metric's place is its place in stored history, so new ones go last.
 inline constexpr auto kHostMetrics = std::to_array<HostMetric>({
@@ -31,7 +47,8 @@ inline constexpr auto kHostMetrics = std::to_array<HostMetric>({
     {.name = "used_kib",
      .member = &Memory::used_kib,
      .mib_id = 10,
-     .prometheus = {"hostwalk_host_memory_used_bytes", "gauge", "The memory that cannot be had back."}},
+     .prometheus = {"hostwalk_host_memory_used_bytes", "gauge", "The memory that cannot be had back."},
+     .kind = MetricKind::averaged_gauge},
     {"rule", &Memory::rule, 0, Unit::number},
     {"free_kib", &Memory::free_kib, 2},
     {"buffers_kib", &Memory::buffers_kib, 3},
@@ -82,6 +99,22 @@ inline constexpr auto kHostMetrics = std::to_array<HostMetric>({
     {"huge-pages", Pool::huge_pages},
     {"zswap", Pool::zswap},
     {"zfs-arc", Pool::zfs_arc},
+    {"new_oom_kills", &MemoryActivity::new_oom_kills, 0, Unit::number},
+    load_metric("load1", &Load::load1, Unit::number, "hostwalk_host_load1",
+                "The load average over one minute."),
+    load_metric("user_percent", &Load::user, Unit::percent, "hostwalk_host_cpu_user_percent",
+                "The share of the time of all CPUs that went to programs."),
+    load_metric("system_percent", &Load::system, Unit::percent, "hostwalk_host_cpu_system_percent",
+                "The share of the time of all CPUs that went to the kernel."),
+    load_metric("iowait_percent", &Load::iowait, Unit::percent, "hostwalk_host_cpu_iowait_percent",
+                "The share of the time of all CPUs in which they were idle and waited for I/O."),
+    load_metric("steal_percent", &Load::steal, Unit::percent, "hostwalk_host_cpu_steal_percent",
+                "The share of the time of all CPUs that the hypervisor gave to others."),
+    load_metric("pressure_cpu_percent", &Load::pressure_cpu, Unit::percent,
+                "hostwalk_host_pressure_cpu_percent",
+                "The share of the last minute in which some task waited for a CPU."),
+    load_metric("pressure_io_percent", &Load::pressure_io, Unit::percent, "hostwalk_host_pressure_io_percent",
+                "The share of the last minute in which some task waited for I/O."),
 });
 
 /// The place of a metric that is in the table.
@@ -95,8 +128,9 @@ constexpr std::size_t host_metric_index(std::string_view name) {
 using HostFigures = std::array<OptionalInt, kHostMetrics.size()>;
 
 /// `detail` may be null.
-OptionalInt figure_of(const HostMetric& metric, const Memory& memory, const MemoryDetail* detail);
-HostFigures figures_of(const Memory& memory, const MemoryDetail* detail);
+OptionalInt figure_of(const HostMetric& metric, const Memory& memory, const MemoryDetail* detail,
+                      const Load& load);
+HostFigures figures_of(const Memory& memory, const MemoryDetail* detail, const Load& load);
 
 Memory memory_of(const HostFigures& figures);
 /// Nothing if no figure of our agent's is known. NUMA nodes are series of their own, so it has none.

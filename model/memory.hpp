@@ -80,7 +80,7 @@ struct MemoryActivity {
   /// The share of the last minute in which some, or all, tasks waited for memory, in 1/100 percent.
   OptionalInt pressure_some, pressure_full;
   /// Since the poll before.
-  OptionalInt swap_in_kib_per_second, swap_out_kib_per_second;
+  OptionalInt swap_in_kib_per_second, swap_out_kib_per_second, new_oom_kills;
 
   bool operator==(const MemoryActivity&) const = default;
 };

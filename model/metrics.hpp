@@ -17,7 +17,7 @@ namespace hostwalk {
 
 /// A way to divide a host into series. A series is a host, a dimension and a label, such as web1, name and
 /// "nginx". A dimension's number is its place in stored history, so new ones go last.
-enum Dimension : std::size_t { kByName, kByNumaNode, kByUser, kByService, kByCommand };
+enum Dimension : std::size_t { kByName, kByNumaNode, kByUser, kByService, kByCommand, kByFileSystem };
 
 /// Those that add up processes. The first three each cover all of a host's processes, while only the commands
 /// that matter are kept.
@@ -27,6 +27,7 @@ inline constexpr std::array kProcessDimensions{kByName, kByUser, kByService, kBy
 enum class MetricKind {
   counter,  ///< an amount used since the poll before. Over time it is a sum, shown as a rate with its peak
   gauge,    ///< a level at the time of a poll. Over time it is shown as its highest value
+  averaged_gauge,  ///< a gauge whose average over the polls is kept as well
 };
 
 /// A Prometheus metric family.
@@ -168,6 +169,31 @@ inline constexpr auto kNumaMetrics = std::to_array<Metric>({
     {.name = "free", .unit = Unit::kib, .field = "free_kib"},
 });
 
+/// Percentages are kept in hundredths. FileSystemUse in file_system.hpp says what each figure means.
+inline constexpr auto kFileSystemMetrics = std::to_array<Metric>({
+    {.name = "trend-polls"},
+    {.name = "total",
+     .unit = Unit::kib,
+     .field = "total_kib",
+     .prometheus = {"size_bytes", "gauge", "The size of a file system."}},
+    {.name = "used",
+     .unit = Unit::kib,
+     .field = "used_kib",
+     .prometheus = {"used_bytes", "gauge", "The space that is in use on it."}},
+    {.name = "used-percent",
+     .unit = Unit::percent,
+     .field = "used_percent",
+     .prometheus = {"used_percent", "gauge", "How full it is."}},
+    {.name = "inodes-percent",
+     .unit = Unit::percent,
+     .field = "inodes_used_percent",
+     .prometheus = {"inodes_used_percent", "gauge", "The share of its inodes that is in use."}},
+    {.name = "full-in",
+     .unit = Unit::seconds,
+     .field = "full_in_seconds",
+     .prometheus = {"full_in_seconds", "gauge", "The time until it is full, while it grows steadily."}},
+});
+
 /// A metric's place in its table. A name that is not there does not compile.
 consteval std::size_t metric_index(std::string_view name, std::span<const Metric> table = kProcessMetrics) {
   std::size_t index = 0;
@@ -187,7 +213,8 @@ inline constexpr std::size_t kFiles = metric_index("files");
 inline constexpr std::size_t kThrottled = metric_index("throttled");
 inline constexpr std::size_t kMemLimit = metric_index("mem-limit");
 
-inline constexpr std::size_t kMostMetrics = std::max(kProcessMetrics.size(), kNumaMetrics.size());
+inline constexpr std::size_t kMostMetrics =
+    std::max({kProcessMetrics.size(), kNumaMetrics.size(), kFileSystemMetrics.size()});
 
 /// One value for each metric of a table, in the table's order.
 using Figures = std::array<OptionalInt, kMostMetrics>;
@@ -236,6 +263,7 @@ inline constexpr auto kDimensions = std::to_array<DimensionInfo>({
     {"user", kProcessMetrics, kCount, "USER", &mib::hwUserEntry, &mib::hwUsers},
     {"service", kProcessMetrics, kCount, "SERVICE", &mib::hwServiceEntry, &mib::hwServices},
     {"command", kProcessMetrics, kCount, "COMMAND", &mib::hwCommandEntry, &mib::hwCommands},
+    {"mount", kFileSystemMetrics, metric_index("trend-polls", kFileSystemMetrics), "MOUNT"},
 });
 
 /// The *details* of a poll are what only our agent can give: users, services, and all counters but CPU. A

@@ -28,7 +28,7 @@ void Poll::complete() {
 
 Poll poll_from(const PollRecord& record, const std::function<LabelId(const std::string&)>& id_of) {
   Poll poll{{.time = record.time, .status = record.status, .listed = record.listed, .cpus = record.cpus},
-            figures_of(record.memory, record.detail.get())};
+            figures_of(record.memory, record.detail.get(), record.load)};
   if (record.listed != Listed::nothing) {
     poll.elapsed_cs = record.elapsed_cs;
     poll.has_details = record.listed == Listed::all && !record.users.empty();
@@ -46,6 +46,8 @@ Poll poll_from(const PollRecord& record, const std::function<LabelId(const std::
     for (const NumaNode& node : record.detail->nodes)
       poll.rows[kByNumaNode].push_back({id_of(std::to_string(node.node)), {node.total_kib, node.free_kib}});
   }
+  for (const FileSystemUse& each : record.file_systems)
+    poll.rows[kByFileSystem].push_back({id_of(each.mount), each.figures()});
   poll.complete();
   return poll;
 }

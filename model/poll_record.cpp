@@ -30,6 +30,7 @@ std::size_t PollRecord::bytes() const {
   for (const Dimension dimension : kProcessDimensions) {
     for (const Sample& sample : samples(dimension)) total += sizeof(Sample) + sample.label.size();
   }
+  for (const FileSystemUse& each : file_systems) total += sizeof(FileSystemUse) + each.mount.size();
   return detail ? total + sizeof(MemoryDetail) : total;
 }
 

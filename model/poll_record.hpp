@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "model/file_system.hpp"
+#include "model/load.hpp"
 #include "model/memory.hpp"
 #include "model/metrics.hpp"
 
@@ -118,6 +120,8 @@ struct PollRecord {
 
   Memory memory;
   std::shared_ptr<const MemoryDetail> detail;
+  Load load;
+  std::vector<FileSystemUse> file_systems;  ///< none where the host did not tell
   std::vector<Event> events;
   std::optional<std::vector<ProcessLimit>> limits;  ///< unknown where the host did not tell
 

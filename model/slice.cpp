@@ -59,7 +59,8 @@ Slice Slice::of(const Poll& poll) {
       }
     }
   }
-  for (const OptionalInt& figure : poll.host) slice.host.push_back(tally(MetricKind::gauge, figure));
+  for (std::size_t i = 0; i < kHostMetrics.size(); ++i)
+    slice.host.push_back(tally(kHostMetrics[i].kind, poll.host[i]));
   return slice;
 }
 
@@ -136,6 +137,28 @@ std::optional<double> Slice::value_at(UnixTime moment, const Usage& usage, std::
   if (rest_cs <= 0) return value(usage, metric);
   return tally.spike.covers(moment) ? percent(tally.spike.total, spike_cs)
                                     : percent(tally.total - tally.spike.total, rest_cs);
+}
+
+std::optional<double> Slice::host_average(std::size_t metric) const {
+  return metric < host.size() ? divide_if_known(host[metric].average(), kHostMetrics[metric].scale())
+                              : std::nullopt;
+}
+
+std::optional<double> Slice::host_peak(std::size_t metric) const {
+  return metric < host.size() ? divide_if_known(host[metric].certain_high(), kHostMetrics[metric].scale())
+                              : std::nullopt;
+}
+
+std::optional<double> Slice::average_used_percent() const {
+  const auto total_kib = static_cast<double>(fullest[host_metric_index("total_kib")].value_or(0));
+  return divide_if_known(host_average(host_metric_index("used_kib")), total_kib / 100);
+}
+
+std::optional<double> Slice::host_cpu_percent() const {
+  const auto user = host_average(host_metric_index("user_percent"));
+  const auto system = host_average(host_metric_index("system_percent"));
+  if (user && system) return *user + *system;
+  return divide_if_known(value(usage_of(kHostTotal), kCpu), cpus.value_or(0));
 }
 
 const Usage* find_overflow(const Slice& slice, const LabelText& text_of, Dimension dimension) {

@@ -85,6 +85,13 @@ struct Slice : Coverage {
   /// The best estimate of value() at one moment within an hour or a day. For a counter, that is its average
   /// during its spike if the moment is in the spike, and its average for the rest of the time if not.
   std::optional<double> value_at(UnixTime moment, const Usage& usage, std::size_t metric) const;
+
+  /// For a place in kHostMetrics, as it is shown. Only an averaged gauge has an average.
+  std::optional<double> host_average(std::size_t metric) const;
+  std::optional<double> host_peak(std::size_t metric) const;
+  std::optional<double> average_used_percent() const;
+  /// The share of all CPUs that was in use: user and system time, or else the sum of the processes.
+  std::optional<double> host_cpu_percent() const;
 };
 
 using LabelText = std::function<const std::string&(LabelId)>;

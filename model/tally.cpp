@@ -3,15 +3,10 @@
 namespace hostwalk {
 namespace {
 
-Tally tally_of_gauge(std::span<const PollHeader> polls, Values values) {
+Tally tally_of_gauge(MetricKind kind, std::span<const PollHeader> polls, Values values) {
   Tally tally;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i] < 0) continue;
-    if (values[i] > tally.high) {
-      tally.high = values[i];
-      tally.peak_time = polls[i].time;
-    }
-    keep_lowest(tally.low, OptionalInt(values[i]));
+    if (values[i] >= 0) tally.add(Tally::of_reading(kind, values[i], polls[i].time));
   }
   return tally;
 }
@@ -66,8 +61,8 @@ Tally tally_of_counter(std::span<const PollHeader> polls, Values values, bool is
 }  // namespace
 
 Tally tally_of(MetricKind kind, std::span<const PollHeader> polls, Values values, bool is_detail) {
-  return kind == MetricKind::gauge ? tally_of_gauge(polls, values)
-                                   : tally_of_counter(polls, values, is_detail);
+  return kind == MetricKind::counter ? tally_of_counter(polls, values, is_detail)
+                                     : tally_of_gauge(kind, polls, values);
 }
 
 }  // namespace hostwalk

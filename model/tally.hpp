@@ -28,11 +28,26 @@ struct Tally {
   std::int64_t unknown_cs = 0;
   Spike spike;
 
+  std::int64_t readings = 0;  ///< of an averaged gauge, whose `total` is their sum
+
+  /// Of one poll, for a gauge of either kind.
+  static Tally of_reading(MetricKind kind, std::int64_t value, UnixTime time) {
+    const bool is_averaged = kind == MetricKind::averaged_gauge;
+    return {.high = value,
+            .low = value,
+            .peak_time = time,
+            .total = is_averaged ? value : 0,
+            .readings = is_averaged ? 1 : 0};
+  }
   /// For a gauge of which nothing was kept. It marks any sum that it is part of, by a `low` that no figure
   /// has.
   static Tally of_untallied_polls() { return {.low = -1}; }
   /// Unknown if some of the polls were not tallied, as the peak may be among those.
   OptionalInt certain_high() const { return low == of_untallied_polls().low ? std::nullopt : high; }
+  /// Of an averaged gauge. It too is unknown if some of the polls were not tallied.
+  std::optional<double> average() const {
+    return certain_high() ? divide_if_known(total, readings) : std::nullopt;
+  }
 
   void add(const Tally& other) {
     if (other.high > high) {
@@ -43,6 +58,7 @@ struct Tally {
     keep_lowest(low, other.low);
     total += other.total;
     unknown_cs += other.unknown_cs;
+    readings += other.readings;
   }
   bool operator==(const Tally&) const = default;
 };

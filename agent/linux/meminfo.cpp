@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "agent/linux/system.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
 #include "model/zfs_arc.hpp"
@@ -52,17 +53,6 @@ Pools pools_from(const KeyedFigures& info, const ArcStats& arc) {
   return pools;
 }
 
-/// From "some avg10=0.00 avg60=1.25 ...", in 1/100 percent.
-OptionalInt pressure(std::string_view text, std::string_view kind) {
-  for (const std::string_view line : split(text, "\n")) {
-    const auto words = split(line, " =");
-    if (words.size() < 5 || words[0] != kind || words[3] != "avg60") continue;
-    if (const auto share = parse_number<double>(words[4]); share >= 0 && share <= 100)
-      return std::llround(*share * 100);
-  }
-  return std::nullopt;
-}
-
 MemoryActivity read_activity(const Root& proc) {
   const KeyedFigures counters(proc.read_expected("vmstat", "paging counters").value_or(""));
   const std::string stalls = proc.read_expected("pressure/memory", "memory pressure").value_or("");
@@ -72,8 +62,8 @@ MemoryActivity read_activity(const Root& proc) {
           .swap_out_kib = times(counters["pswpout"], page_kib()),
           .major_faults = counters["pgmajfault"],
           .oom_kills = counters["oom_kill"],
-          .pressure_some = pressure(stalls, "some"),
-          .pressure_full = pressure(stalls, "full")};
+          .pressure_some = parse_pressure(stalls, "some"),
+          .pressure_full = parse_pressure(stalls, "full")};
 }
 
 std::vector<NumaNode> read_nodes(const Root& sys, const Memory& memory) {

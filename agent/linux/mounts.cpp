@@ -7,6 +7,7 @@
 #include "common/error.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
+#include "model/file_system.hpp"
 
 namespace hostwalk::agent {
 namespace {
@@ -20,6 +21,21 @@ Mount::Kind kind_of(std::string_view type) {
       " ");
   if (std::ranges::find(network, type) != network.end()) return Mount::Kind::network;
   return std::ranges::find(local, type) != local.end() ? Mount::Kind::local : Mount::Kind::not_storage;
+}
+
+bool is_real(std::string_view type, std::string_view path) {
+  static const auto images = split("cd9660 cdfs hsfs iso9660", " ");
+  static const auto unknown_to_snmpd = split(
+      "9p bcachefs beegfs ceph exfat fuse.ceph-fuse fuseblk gpfs lustre nilfs2 ntfs3 smb3 ubifs virtiofs",
+      " ");
+  // In a container, the root is an overlay. Any other overlay repeats the disk under it.
+  if (type == "overlay") return path == "/";
+  const bool is_storage =
+      kind_of(type) != Mount::Kind::not_storage || std::ranges::count(unknown_to_snmpd, type) > 0;
+  const bool is_removable_drive = path.starts_with("/run/media/");
+  // A disk is real wherever it is mounted, but a tmpfs only where programs keep files, such as /tmp.
+  return is_storage && std::ranges::count(images, type) == 0 && !is_removable_drive &&
+         ((type != "tmpfs" && type != "zfs") || !is_pseudo_or_removable(path));
 }
 
 /// The kernel writes a space as \040.
@@ -43,8 +59,12 @@ std::vector<Mount> read_mounts(const Root& proc) {
   for (const std::string_view line : split(text, "\n")) {
     // The device may be empty, so count from the end: path, type, options, 0, 0.
     const auto words = split(line, " ");
-    if (words.size() >= 5)
-      mounts.push_back({unescape(words[words.size() - 5]), kind_of(words[words.size() - 4])});
+    if (words.size() < 5) continue;
+    const std::string path = unescape(words[words.size() - 5]);
+    const std::string_view type = words[words.size() - 4];
+    // Every tmpfs is called "tmpfs" or "none".
+    const bool names_device = words.size() > 5 && type != "tmpfs" && words[0] != "none";
+    mounts.push_back({path, kind_of(type), std::string(names_device ? words[0] : ""), is_real(type, path)});
   }
   return mounts;
 }
@@ -66,8 +86,13 @@ std::optional<Space> read_space(ReadGuard& guard, const std::string& path) {
     return std::nullopt;
   }
   const auto blocks = static_cast<std::int64_t>(figures.f_blocks);
-  return Space{figures.f_bsize, blocks,
-               *subtract_if_known(blocks, static_cast<std::int64_t>(figures.f_bfree))};
+  const auto inodes = static_cast<std::int64_t>(figures.f_files);
+  return Space{figures.f_bsize,
+               blocks,
+               *subtract_if_known(blocks, static_cast<std::int64_t>(figures.f_bfree)),
+               std::max<std::int64_t>(static_cast<std::int64_t>(figures.f_bavail), 0),
+               std::max<std::int64_t>(inodes, 0),
+               inodes > 0 ? *subtract_if_known(inodes, static_cast<std::int64_t>(figures.f_ffree)) : 0};
 }
 
 }  // namespace hostwalk::agent

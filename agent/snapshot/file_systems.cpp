@@ -21,10 +21,21 @@ FileSystems FileSystemSampler::make() {
   if (indexes_.size() > current.size() + kMostRemembered)
     std::erase_if(indexes_, [&](const auto& entry) { return !current.contains(entry.second); });
 
+  std::map<std::string, std::string> shortest_path;  // by device
+  for (const auto& [index, mount] : current) {
+    if (!mount.is_real || mount.device.empty()) continue;
+    std::string& path = shortest_path.try_emplace(mount.device, mount.path).first->second;
+    if (mount.path.size() < path.size()) path = mount.path;
+  }
+
   FileSystems systems;
   for (const auto& [index, mount] : current) {
-    if (mount.kind != Mount::Kind::not_storage)
-      systems.push_back({kMemoryIndexes + index, mount, read_space(proc_.guard(), mount.path)});
+    const bool is_in_snmpd = mount.kind != Mount::Kind::not_storage;
+    const bool is_real = mount.is_real && (mount.device.empty() || shortest_path[mount.device] == mount.path);
+    if (!is_in_snmpd && !is_real) continue;
+    const FileSystem system{kMemoryIndexes + index, mount, read_space(proc_.guard(), mount.path)};
+    if (is_in_snmpd) systems.as_in_snmpd.push_back(system);
+    if (is_real && (!system.space || system.space->blocks > 0)) systems.real.push_back(system);
   }
   return systems;
 }

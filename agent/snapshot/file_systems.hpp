@@ -13,8 +13,11 @@ struct FileSystem {
   std::optional<Space> space;
 };
 
-/// In the order of their indexes.
-using FileSystems = std::vector<FileSystem>;
+/// Each list is in the order of the indexes.
+struct FileSystems {
+  std::vector<FileSystem> as_in_snmpd;
+  std::vector<FileSystem> real;  ///< each at only one of its mount points
+};
 
 /// Numbers the file systems as snmpd does, whose hrFSTable points at our rows: each mount point gets the next
 /// index when it is first seen, whatever its type, and keeps it until snmpd restarts.

@@ -14,11 +14,14 @@ void HostSampler::sample_cpus() {
 HostSnapshot HostSampler::make() {
   HostSnapshot host{.uptime_cs = read_uptime_cs(proc_),
                     .users = count_users(proc_.guard()),
-                    .memory = read_host_memory(proc_, sys_)};
+                    .memory = read_host_memory(proc_, sys_),
+                    .load = read_load(proc_)};
   if (const auto parameters = proc_.read_expected("cmdline", "the boot parameters"))
     host.boot_parameters = trim(*parameters);
 
-  for (const auto& [number, now] : read_cpu_times(proc_).each) {
+  const CpuTimes times = read_cpu_times(proc_);
+  host.cpu_time = times.all;
+  for (const auto& [number, now] : times.each) {
     // In the agent's first moments, the average since boot.
     constexpr std::int64_t kShortestSpanCs = 50;
     CpuTime then;

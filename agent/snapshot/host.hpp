@@ -19,6 +19,8 @@ struct HostSnapshot {
   OptionalInt users;
   std::vector<Processor> processors;
   HostMemory memory;
+  Load load;
+  std::optional<CpuTime> cpu_time;  ///< of all CPUs
 };
 
 class HostSampler {

@@ -74,7 +74,7 @@ void add_memory(Objects& objects) {
     name.pop_back();
     objects.push_back(
         scalar(name, metric.unit == Unit::percent ? gauge32 : counter64, [&metric](View& view) -> Value {
-          return figure_of(metric, view.host().memory.memory, &view.host().memory.detail);
+          return figure_of(metric, view.host().memory.memory, &view.host().memory.detail, view.host().load);
         }));
   }
   add(mib::hwMemory, 11, gauge32,
@@ -149,12 +149,55 @@ void add_slabs(Objects& objects) {
   add(8, counter64, [](const SlabCache& total) { return total.overhead_bytes; });
 }
 
+void add_load(Objects& objects) {
+  for (const auto& [name, member] :
+       {std::pair(mib::hwLoadAverage, &Load::load1), std::pair(mib::hwPressureCpu, &Load::pressure_cpu),
+        std::pair(mib::hwPressureIo, &Load::pressure_io)})
+    objects.push_back(scalar(name, gauge32, [member](View& view) { return view.host().load.*member; }));
+  for (const auto& [name, member] :
+       {std::pair(mib::hwCpuUser, &CpuTime::user_cs), std::pair(mib::hwCpuSystem, &CpuTime::system_cs),
+        std::pair(mib::hwCpuIdle, &CpuTime::idle_cs), std::pair(mib::hwCpuIoWait, &CpuTime::iowait_cs),
+        std::pair(mib::hwCpuSteal, &CpuTime::steal_cs)}) {
+    objects.push_back(scalar(name, counter64, [member](View& view) {
+      return view.host().cpu_time ? Value((*view.host().cpu_time).*member) : Value();
+    }));
+  }
+}
+
+const FileSystem& file_system_at(View& view, std::size_t row) { return view.file_systems().real[row]; }
+
+void add_file_systems(Objects& objects) {
+  static const Rows rows{
+      [](View& view) { return view.file_systems().real.size(); },
+      [](View& view, std::size_t row, Oid& name) { name.push_back(file_system_at(view, row).index); }};
+  const Table<const FileSystem&> table{objects, mib::hwFileSystemEntry, &rows, file_system_at};
+  table.column(mib::hwFileSystemMount, octets,
+               [](const FileSystem& system) { return system.mount.path.substr(0, 2048); });
+  const auto of_space = [&](SubId id, SnmpType type, Value (*read)(const Space&)) {
+    table.column(id, type,
+                 [read](const FileSystem& system) { return system.space ? read(*system.space) : Value(); });
+  };
+  of_space(mib::hwFileSystemSize, counter64,
+           [](const Space& space) { return Value(space.kib(space.blocks)); });
+  of_space(mib::hwFileSystemUsed, counter64,
+           [](const Space& space) { return Value(space.kib(space.blocks_used)); });
+  of_space(mib::hwFileSystemAvailable, counter64,
+           [](const Space& space) { return Value(space.kib(space.blocks_available)); });
+  of_space(mib::hwFileSystemInodes, counter64,
+           [](const Space& space) { return space.inodes > 0 ? Value(space.inodes) : Value(); });
+  of_space(mib::hwFileSystemInodesUsed, counter64,
+           [](const Space& space) { return space.inodes > 0 ? Value(space.inodes_used) : Value(); });
+  of_space(mib::hwFileSystemUsedPercent, gauge32, [](const Space& space) {
+    return hundredths(percent(space.blocks_used, space.blocks_used + space.blocks_available));
+  });
+}
+
 }  // namespace
 
 Module hostwalk_module() {
   Module module{{mib::hostwalkMIB}};
-  for (const auto add :
-       {add_snapshot, add_usage_tables, add_processes, add_memory, add_pools, add_nodes, add_slabs})
+  for (const auto add : {add_snapshot, add_usage_tables, add_processes, add_memory, add_pools, add_nodes,
+                         add_slabs, add_load, add_file_systems})
     add(module.objects);
   return module;
 }

@@ -102,7 +102,7 @@ std::optional<StorageRow> storage_row(View& view, std::size_t row) {
     const StorageRow memory = memory_row(view.host().memory, kMemoryRowIndexes[row]);
     return memory.size ? std::optional(memory) : std::nullopt;
   }
-  const FileSystem& system = view.file_systems()[row - kMemoryRowIndexes.size()];
+  const FileSystem& system = view.file_systems().as_in_snmpd[row - kMemoryRowIndexes.size()];
   const StorageType type =
       system.mount.kind == Mount::Kind::network ? StorageType::network_disk : StorageType::fixed_disk;
   if (!system.space) return StorageRow{system.index, type, system.mount.path};
@@ -117,12 +117,13 @@ void add_storage(Module& module) {
   module.objects.push_back(scalar(mib::hrMemorySize, integer,
                                   [](View& view) { return saturated(view.host().memory.memory.total_kib); }));
 
-  static const Rows rows{[](View& view) { return kMemoryRowIndexes.size() + view.file_systems().size(); },
-                         [](View& view, std::size_t row, Oid& name) {
-                           name.push_back(row < kMemoryRowIndexes.size()
-                                              ? kMemoryRowIndexes[row]
-                                              : view.file_systems()[row - kMemoryRowIndexes.size()].index);
-                         }};
+  static const Rows rows{
+      [](View& view) { return kMemoryRowIndexes.size() + view.file_systems().as_in_snmpd.size(); },
+      [](View& view, std::size_t row, Oid& name) {
+        name.push_back(row < kMemoryRowIndexes.size()
+                           ? kMemoryRowIndexes[row]
+                           : view.file_systems().as_in_snmpd[row - kMemoryRowIndexes.size()].index);
+      }};
   const Table<std::optional<StorageRow>> table{module.objects, mib::hrStorageEntry, &rows, storage_row};
   const auto column = [&](SubId id, SnmpType type, Value (*read)(const StorageRow&)) {
     table.column(id, type,

@@ -29,7 +29,7 @@ const FleetHost& the_host(const Fleet& fleet, const std::string& pattern, UnixTi
 Slice slice_to_judge(Fleet& fleet, const FleetHost& host, const alerts::Condition& condition,
                      UnixTime since) {
   const Subject subject =
-      condition.quantity->of_processes != nullptr ? storage::subject_of(condition.per) : Subject::memory;
+      condition.quantity->of_processes != nullptr ? storage::subject_of(condition.per) : Subject::host;
   if (condition.quantity->is_counter()) return fleet.sum(host, {since, host.state().last_poll}, subject);
   return fleet.moment(host, {}, subject).value_or(Slice());
 }

@@ -47,11 +47,11 @@ class MemCommand {
   void add_host(const FleetHost& host) {
     if (over_window_) {
       SpanMaker spans(host.state());
-      const Timeline timeline{timeline_window(fleet_, host, query_, Subject::memory), query_.step_seconds,
-                              Subject::memory};
+      const Timeline timeline{timeline_window(fleet_, host, query_, Subject::host), query_.step_seconds,
+                              Subject::host};
       const auto take = [&](const Slice& slice) { add_slice(host, slice, spans.next(slice)); };
       widened_ = std::max(widened_, read_timeline(fleet_, host, timeline, take));
-    } else if (const auto slice = fleet_.moment(host, query_.at, Subject::memory)) {
+    } else if (const auto slice = fleet_.moment(host, query_.at, Subject::host)) {
       add_slice(host, *slice, {});
       widened_ = std::max(widened_, slice->resolution);
     }
@@ -92,7 +92,7 @@ class MemCommand {
 
   void add_notes(std::span<const FleetHost* const> chosen) {
     note_widening(report_, widened_);
-    if (!over_window_ && !query_.at) note_trouble(report_, chosen, query_.now, Subject::memory);
+    if (!over_window_ && !query_.at) note_trouble(report_, chosen, query_.now, Subject::host);
     if (!was_polled_) {
       report_.notes.push_back(nothing_found(query_, chosen));
     } else if (!has_rows_) {

@@ -28,7 +28,8 @@ constexpr auto kReferences = std::to_array<Reference>({
 /// Which of two equal peaks is kept depends on the order of adding, so their times are left out.
 bool same_sums(const Slice& a, const Slice& b) {
   const auto same_tally = [](const Tally& x, const Tally& y) {
-    return std::tie(x.high, x.low, x.total, x.unknown_cs) == std::tie(y.high, y.low, y.total, y.unknown_cs);
+    return std::tie(x.high, x.low, x.total, x.unknown_cs, x.readings) ==
+           std::tie(y.high, y.low, y.total, y.unknown_cs, y.readings);
   };
   const auto same_usage = [&](const Usage& x, const Usage& y) {
     for (std::size_t i = 0; i < kMostMetrics; ++i) {

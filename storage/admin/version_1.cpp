@@ -52,9 +52,11 @@ void for_each_period(Connection& db, Resolution resolution, const std::function<
                                       row.number(), row.number() != 0, row.optional_int()};
     rollup.fullest_time = row.number();
     for (std::size_t i = 0; i < kMemoryColumns; ++i) rollup.fullest[i] = row.optional_int();
-    // It kept the host's figures of the fullest poll only, so their own peaks are unknown.
-    for (const HostMetric& metric : kHostMetrics)
-      rollup.host.push_back(metric.peak_field.empty() ? Tally() : Tally::of_untallied_polls());
+    // It kept the host's figures of the fullest poll only, so their own peaks and averages are unknown.
+    for (const HostMetric& metric : kHostMetrics) {
+      const bool is_missed = !metric.peak_field.empty() || metric.name == "used_kib";
+      rollup.host.push_back(is_missed ? Tally::of_untallied_polls() : Tally());
+    }
     visit(period);
   }
 }

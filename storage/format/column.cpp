@@ -86,7 +86,7 @@ NewColumn DigitWriter::add(Values values) {
 
 void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const NewColumn* column,
                   const Period& period) {
-  const bool is_gauge = kind == MetricKind::gauge;
+  const bool is_gauge = kind != MetricKind::counter;
   const bool moves = column != nullptr && column->moves();
   const OptionalInt base = column != nullptr && column->base >= 0 ? OptionalInt(column->base) : std::nullopt;
   const OptionalInt number = column != nullptr ? base : is_gauge || !tally.high ? tally.high : tally.total;
@@ -111,9 +111,9 @@ void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const Ne
   }
   out.add(has_digits ? OptionalInt(column->width) : std::nullopt);
   out.add(moves ? OptionalInt(column->step) : std::nullopt);
-  if (!is_gauge) {
+  if (kind != MetricKind::gauge) {
     out.add(tally.total);
-    out.add(tally.unknown_cs);
+    out.add(is_gauge ? tally.readings : tally.unknown_cs);
   }
   if (tally.spike.until != 0) {
     out.add(offset(tally.spike.until));
@@ -129,10 +129,13 @@ Tally read_listed_tally(ListReader& in, MetricKind kind, const Period& period) {
     return offset ? period.start + *offset : 0;
   };
   Tally tally{in.number(), in.number(), time()};
-  if (kind == MetricKind::counter) {
-    tally.low.reset();
+  if (kind != MetricKind::gauge) {
     for (int part = kPlace; part <= kStep; ++part) in.skip();
     tally.total = in.number().value_or(0);
+  }
+  if (kind == MetricKind::averaged_gauge) tally.readings = in.number().value_or(0);
+  if (kind == MetricKind::counter) {
+    tally.low.reset();
     tally.unknown_cs = in.number().value_or(0);
     tally.spike.until = time();
     tally.spike.since = tally.spike.until - in.number().value_or(0);
@@ -182,7 +185,7 @@ std::string sql_value_at(std::string_view json, std::string_view path) {
 }
 
 SqlTally sql_tally(MetricKind kind, std::string_view json, std::string_view path, bool is_detail) {
-  if (kind == MetricKind::gauge) return {sql_either(json, path, sql_part(json, path, kHigh), "{0}")};
+  if (kind != MetricKind::counter) return {sql_either(json, path, sql_part(json, path, kHigh), "{0}")};
   const std::string_view measured = is_detail ? "b.detailed_cs" : "b.measured_cs";
   return {
       sql_either(json, path, sql_part(json, path, kHigh),

@@ -13,7 +13,7 @@
 /// digits for each poll, from digit number `place` on. Digits of 0 mean unknown, and any other number N means
 /// base + step * (N - 1). Without a `width`, the value is `base` at every poll. The rest is its Tally, with
 /// times counted from the start of the block's hour or day. A gauge's base is its lowest value, and its list
-/// ends with `step`.
+/// ends with `step`. That of an averaged gauge goes on with the sum of its readings and their number.
 ///
 /// A figure that changes at only a few polls takes no digits. Its `place` is a list of its changes, each of
 /// which is N * (the block's polls) + the position of the poll. Before the first change, N is 1.
@@ -81,7 +81,8 @@ struct Period {
 /// The tally that a figure stands for when it is stored as one number, or as null. For a counter the number
 /// is its total, so that suits a single poll, and a counter that stood still.
 inline Tally tally_of_number(MetricKind kind, OptionalInt number, const Coverage& coverage) {
-  if (kind == MetricKind::gauge) return {number, number, number ? coverage.first_poll : 0};
+  if (kind != MetricKind::counter)
+    return number ? Tally::of_reading(kind, *number, coverage.first_poll) : Tally();
   if (!number) return {.unknown_cs = coverage.measured_cs - coverage.partial_cs};
   if (coverage.measured_cs <= 0) return {};
   if (number == 0) return {.high = 0, .unknown_cs = -coverage.partial_cs};

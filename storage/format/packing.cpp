@@ -82,7 +82,7 @@ class Packer {
     for (std::size_t metric = 0; metric < kHostMetrics.size(); ++metric) {
       std::ranges::transform(polls_, values_.begin(),
                              [&](const Poll& poll) { return stored_value(poll.host[metric]); });
-      sum.host.push_back(write_values(out, MetricKind::gauge));
+      sum.host.push_back(write_values(out, kHostMetrics[metric].kind));
       if (fullest->host[metric] >= 0) sum.fullest[metric] = fullest->host[metric];
     }
     out.end_list();
@@ -178,7 +178,8 @@ Block pack_rollup(UnixTime start, const Slice& sum) {
   host.begin_list();  // no polls
   host.end_list();
   host.begin_list();
-  for (const Tally& tally : sum.host) write_figure(host, MetricKind::gauge, tally, nullptr, block);
+  for (std::size_t i = 0; i < sum.host.size(); ++i)
+    write_figure(host, kHostMetrics[i].kind, sum.host[i], nullptr, block);
   host.end_list();
   write_fullest(host, sum, block);
   host.end_list();

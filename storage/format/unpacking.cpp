@@ -67,9 +67,10 @@ void read_rollup(const Block& block, const Parts& parts, Slice& into) {
   host.enter_list();
   if (host.enter_list()) host.leave_list();  // the polls
   host.enter_list();
-  for (OptionalInt& highest : into.fullest) {
-    const Tally tally = read_tally(host, MetricKind::gauge, block);
-    highest = tally.high;
+  if (parts.host_tallies) into.host.reserve(kHostMetrics.size());
+  for (std::size_t i = 0; i < kHostMetrics.size(); ++i) {
+    const Tally tally = read_tally(host, kHostMetrics[i].kind, block);
+    into.fullest[i] = tally.high;
     if (parts.host_tallies) into.host.push_back(tally);
   }
   host.leave_list();
@@ -176,7 +177,8 @@ void BlockPolls::sum(std::size_t first, std::size_t end, Slice& into) const {
       into.fullest_time = polls[i].time;
     }
     for (std::size_t metric = 0; metric < into.host.size(); ++metric) {
-      if (figures[metric]) into.host[metric].add({figures[metric], figures[metric], polls[i].time});
+      if (figures[metric])
+        into.host[metric].add(Tally::of_reading(kHostMetrics[metric].kind, *figures[metric], polls[i].time));
     }
   }
   for (std::size_t dimension = 0; dimension < series_.size(); ++dimension)

@@ -7,17 +7,21 @@ namespace hostwalk::storage {
 namespace {
 
 bool is_about_processes(Subject subject) {
-  return subject != Subject::memory && subject != Subject::numa_nodes && subject != Subject::times;
+  return subject != Subject::host && subject != Subject::numa_nodes && subject != Subject::file_systems &&
+         subject != Subject::times;
 }
 
 Parts parts_for(Subject subject, const std::function<bool(LabelId)>& wants_label = {}) {
-  Parts parts{.host_tallies = subject == Subject::memory,
+  const bool is_overview = subject == Subject::overview;
+  Parts parts{.host_tallies = subject == Subject::host || subject == Subject::everything || is_overview,
               .wants_label = wants_label,
-              .skips_idle = subject == Subject::busy_processes};
+              .skips_idle = subject == Subject::busy_processes || is_overview};
   for (const Dimension dimension : kProcessDimensions)
     parts.dimensions[dimension] = subject == subject_of(dimension) || subject == Subject::all_processes;
-  parts.dimensions[kByName] |= subject == Subject::busy_processes || subject == Subject::commands;
+  parts.dimensions[kByName] |= parts.skips_idle || subject == Subject::commands;
   parts.dimensions[kByNumaNode] = subject == Subject::numa_nodes;
+  parts.dimensions[kByFileSystem] = subject == Subject::file_systems || is_overview;
+  if (subject == Subject::everything) parts.dimensions.fill(true);
   return parts;
 }
 
@@ -88,13 +92,15 @@ Subject subject_of(Dimension dimension) {
                                    : Subject::commands;
 }
 
-History::History(const std::string& path) : db_(open_for_reading(path)) {
+History::History(const std::string& path)
+    : own_db_(std::make_unique<Connection>(open_for_reading(path))), db_(*own_db_) {
   // A query reads most pages once, and fresh memory to keep them in costs more than the reading.
   db_.run("PRAGMA cache_size = -256");
   db_.run("BEGIN");
 }
 
 void History::release() {
+  if (!own_db_) return;
   db_.run("COMMIT");
   db_.run("BEGIN");  // which holds nothing until the next read
 }
@@ -229,7 +235,7 @@ std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subjec
 
   const std::int64_t interval = host.label.interval_ms / 1000 + 1;
   const auto was_polled_before = [&] {
-    return poll_until_time(db_, host, time, polls_about(Subject::memory)).has_value();
+    return poll_until_time(db_, host, time, polls_about(Subject::host)).has_value();
   };
   if (const auto found = poll_from_time(db_, host, time, polls_about(subject))) {
     // The next poll answers for `time` if the interval that it covers reaches back that far. A poll that

@@ -32,8 +32,11 @@ enum class Subject {
   services,
   commands,       ///< with the names, which stand for the commands that have no series
   all_processes,  ///< in every dimension
-  memory,
+  host,           ///< its memory and load
   numa_nodes,
+  file_systems,
+  overview,  ///< busy_processes, host and file_systems
+  everything,
   times
 };
 
@@ -57,6 +60,8 @@ struct Visit {
 class History {
  public:
   explicit History(const std::string& path);
+  /// Reads through the writer's connection, within its transaction. release() does nothing then.
+  explicit History(Connection& borrowed) : db_(borrowed) {}
 
   const std::string& path() const { return db_.path(); }
   Connection& connection() { return db_; }
@@ -92,7 +97,8 @@ class History {
   std::optional<Slice> expired_hour_at(const Host& host, UnixTime time, Subject subject);
   std::optional<Slice> expired_day_at(const Host& host, UnixTime time, Subject subject);
 
-  Connection db_;
+  std::unique_ptr<Connection> own_db_;
+  Connection& db_;
   Labels labels_;
 };
 

@@ -165,6 +165,35 @@ std::string memory_history() {
   return fmt::format("SELECT p.time AS time, hosts.name AS host{}\n{}", columns, from_polls());
 }
 
+std::string load_history() {
+  std::string columns =
+      sql_value_at("h.value", fmt::format("$[0][{}]", static_cast<int>(kPollCpus))) + " AS cpus";
+  for (std::size_t i = 0; i < kHostMetrics.size(); ++i) {
+    if (kHostMetrics[i].is_of_load())
+      columns += fmt::format(",\n  {} / 100.0 AS {}", sql_value_at("h.value", fmt::format("$[1][{}]", i)),
+                             kHostMetrics[i].name);
+  }
+  return fmt::format("SELECT p.time AS time, hosts.name AS host,\n  {}\n{}", columns, from_polls());
+}
+
+std::string file_system_history() {
+  const DimensionInfo& info = kDimensions[kByFileSystem];
+  std::string columns;
+  for (std::size_t i = 0; i < info.metrics.size(); ++i) {
+    const Metric& metric = info.metrics[i];
+    if (metric.field.empty()) continue;
+    columns += fmt::format(",\n  {}{} AS {}", sql_value_at("s.value", path_of_metric(i)),
+                           metric.unit == Unit::percent ? " / 100.0" : "", metric.field);
+  }
+  return fmt::format(
+      "SELECT p.time AS time, hosts.name AS host, names.name AS mount{}\n{}"
+      "CROSS JOIN json_each({}, '$[{}]') AS s\n"
+      "CROSS JOIN names ON names.id = json_extract(s.value, '$[0]')\n"
+      "WHERE {} IS NOT NULL",
+      columns, from_polls(), sql_json_of("b.series"), static_cast<int>(kByFileSystem),
+      sql_value_at("s.value", path_of_metric(info.presence)));
+}
+
 /// By name. Programs may select `*` from the last three, so those never gain a column.
 std::vector<std::pair<std::string, std::string>> views() {
   const auto of_polls = [](std::string_view labels, Dimension dimension, std::string_view per) {
@@ -185,6 +214,8 @@ std::vector<std::pair<std::string, std::string>> views() {
           {"usage_hourly", of_hours("per, name", kByService, "!= 'command'")},
           {"command_history", of_polls(kCommandColumns, kByCommand, "= 'command'")},
           {"command_hourly", of_hours(kCommandColumns, kByCommand, "= 'command'")},
+          {"load_history", load_history()},
+          {"file_system_history", file_system_history()},
           {"process_history",
            "SELECT time, host, name, cpu_percent, mem_kib, count FROM usage_history WHERE per = 'name'"},
           {"process_hourly",

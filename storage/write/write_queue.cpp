@@ -68,10 +68,10 @@ void WriteQueue::enqueue_gap(const Gap& gap) {
       {.host = gap.host, .time = gap.last, .status = Status::lost, .error = text, .events = {{"gap", text}}});
 }
 
-void WriteQueue::configure(const Retention& retention, Judge judge) {
+void WriteQueue::configure(const Retention& retention, Judge judge, Explain explain) {
   const std::scoped_lock lock(mutex_);
   retention_ = retention;
-  judge_ = std::make_shared<const Judge>(std::move(judge));
+  alerting_ = std::make_shared<const Alerting>(Alerting{std::move(judge), std::move(explain)});
 }
 
 void WriteQueue::save_cursor(const std::string& name, std::int64_t position) {
@@ -165,11 +165,11 @@ bool WriteQueue::attempt(const std::function<void()>& work) {
 
 /// Keeps trying. Returns false if it had to give up.
 bool WriteQueue::write(const std::vector<PollRecord>& batch) {
-  const auto judge = [&] {
+  const auto alerting = [&] {
     const std::scoped_lock lock(mutex_);
-    return judge_;
+    return alerting_;
   }();
-  while (!attempt([&] { writer_.write(batch, *judge); })) {
+  while (!attempt([&] { writer_.write(batch, alerting->judge, alerting->explain); })) {
     if (const std::scoped_lock lock(mutex_); broken_ || (give_up_at_ && Clock::now() >= *give_up_at_))
       return false;
     // Expiry may be what makes room.

@@ -25,7 +25,7 @@ class WriteQueue {
 
   void push(PollRecord record);
 
-  void configure(const Retention& retention, Judge judge);
+  void configure(const Retention& retention, Judge judge, Explain explain = {});
 
   /// From any thread. It is stored soon; after a crash, a destination may get its last things again.
   void save_cursor(const std::string& name, std::int64_t position);
@@ -49,6 +49,11 @@ class WriteQueue {
   void finish(std::chrono::milliseconds patience, std::chrono::milliseconds tidy_for);
 
  private:
+  struct Alerting {
+    Judge judge;
+    Explain explain;
+  };
+
   struct Gap {
     HostLabel host;
     UnixTime first = 0, last = 0;
@@ -74,7 +79,7 @@ class WriteQueue {
   std::condition_variable wake_;
   std::condition_variable written_;
   Retention retention_;
-  std::shared_ptr<const Judge> judge_ = std::make_shared<const Judge>();
+  std::shared_ptr<const Alerting> alerting_ = std::make_shared<const Alerting>();
   std::map<std::string, std::int64_t> cursors_;
   bool flushing_ = false;
   std::deque<PollRecord> waiting_;

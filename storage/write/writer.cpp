@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "common/duration.hpp"
+#include "storage/read/history.hpp"
 #include "storage/read/poll_search.hpp"
 #include "storage/write/blocks.hpp"
 #include "storage/write/expiry.hpp"
@@ -17,6 +18,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::int64_t kPollsBetweenPackings = 12;
 /// New polls wait for one step of packing at most.
 constexpr std::chrono::milliseconds kStepTime(20);
+/// When a whole fleet's alerts fire at once, storing the polls matters more than explaining them all.
+constexpr std::chrono::milliseconds kMostTimeToExplain(500);
 /// By then, a host that is polled each minute has had its own turn to finish the hour before.
 constexpr std::int64_t kFinishLeftHoursAfter = kHour / 4;
 
@@ -75,9 +78,10 @@ std::unordered_map<std::string, std::string> Writer::baselines() {
   return found;
 }
 
-void Writer::write(std::span<const PollRecord> records, const Judge& judge) {
+void Writer::write(std::span<const PollRecord> records, const Judge& judge, const Explain& explain) {
+  explaining_ = {};
   transaction([&] {
-    for (const PollRecord& record : records) write_one(record, judge);
+    for (const PollRecord& record : records) write_one(record, judge, explain);
   });
 }
 
@@ -152,7 +156,7 @@ void Writer::transaction(const std::function<void()>& work) {
   log_.after_commit();
 }
 
-void Writer::write_one(const PollRecord& record, const Judge& judge) {
+void Writer::write_one(const PollRecord& record, const Judge& judge, const Explain& explain) {
   HostState& state = find_host(record.host.name);
   Host& host = state.row;
   const UnixTime time_before = host.last_poll;
@@ -162,7 +166,7 @@ void Writer::write_one(const PollRecord& record, const Judge& judge) {
   block.add(poll);
   store_polls(db(), host.id, block, Stage::open);
   if (!record.baseline.empty()) tables().baselines.put(db(), host.id, Blob{record.baseline});
-  write_events(state, record, judge);
+  write_events(state, record, judge, explain);
   put_host(db(), host);
 
   // hour_in_progress_ has exactly the hosts that wait in packing_due_.
@@ -206,7 +210,24 @@ Writer::HostState& Writer::find_host(const std::string& name) {
   return hosts_[name] = std::move(host);
 }
 
-void Writer::write_events(HostState& host, const PollRecord& record, const Judge& judge) {
+/// Nothing if the history before cannot be read: the alert must fire all the same.
+std::string Writer::explanation(const Host& host, const Explain& explain) {
+  if (explaining_ > kMostTimeToExplain) return {};
+  const auto start = Clock::now();
+  std::string text;
+  try {
+    History history(db());
+    text = explain(history, host);
+  } catch (const Error& error) {
+    const auto* const of_sqlite = dynamic_cast<const SqliteError*>(&error);
+    if (of_sqlite != nullptr && !of_sqlite->is_damage()) throw;
+  }
+  explaining_ += Clock::now() - start;
+  return text;
+}
+
+void Writer::write_events(HostState& host, const PollRecord& record, const Judge& judge,
+                          const Explain& explain) {
   Host& row = host.row;
   const auto add = [&](std::string_view kind, std::string_view text, std::string_view alert = {}) {
     tables().events.put(db(), row.id, record.time, kind, text, TextOrNull{alert}, OptionalInt());
@@ -222,7 +243,12 @@ void Writer::write_events(HostState& host, const PollRecord& record, const Judge
   for (const Event& event : record.events) add(event.kind, event.text);
   if (!judge) return;
   WatchState watches{host.alerts, row.has_proc_lines};
-  for (const Event& event : judge(record, watches)) add(event.kind, event.text, event.alert);
+  std::optional<std::string> why;
+  for (const Event& event : judge(record, watches)) {
+    const bool needs_cause = event.kind == "alert" && explain && answered(record.status);
+    if (needs_cause && !why) why = explanation(row, explain);
+    add(event.kind, needs_cause ? event.text + *why : event.text, event.alert);
+  }
   row.has_proc_lines = watches.has_proc_lines;
   if (watches.alerts == host.alerts) return;
   host.alerts = std::move(watches.alerts);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <map>
 #include <span>
@@ -11,6 +12,12 @@
 
 namespace hostwalk::storage {
 
+class History;
+
+/// What may be behind an alert that fires with a host's latest poll, as a text to follow the alert's own. The
+/// history has that poll already.
+using Explain = std::function<std::string(History&, const Host&)>;
+
 /// The only read-write connection to a database. For one thread at a time.
 class Writer {
  public:
@@ -20,7 +27,7 @@ class Writer {
   std::unordered_map<std::string, std::string> baselines();
 
   /// Stores all of the records, each with its host's counters, or else none of them.
-  void write(std::span<const PollRecord> records, const Judge& judge = {});
+  void write(std::span<const PollRecord> records, const Judge& judge = {}, const Explain& explain = {});
 
   void save_cursors(const std::map<std::string, std::int64_t>& cursors);
 
@@ -45,10 +52,11 @@ class Writer {
   };
 
   void transaction(const std::function<void()>& work);
-  void write_one(const PollRecord& record, const Judge& judge);
+  void write_one(const PollRecord& record, const Judge& judge, const Explain& explain);
   Poll poll_to_store(const PollRecord& record, Host& host);
   HostState& find_host(const std::string& name);
-  void write_events(HostState& host, const PollRecord& record, const Judge& judge);
+  void write_events(HostState& host, const PollRecord& record, const Judge& judge, const Explain& explain);
+  std::string explanation(const Host& host, const Explain& explain);
   Connection& db() { return file_.db; }
 
   WritableDatabase file_;
@@ -56,7 +64,8 @@ class Writer {
   std::unordered_map<std::string, HostState> hosts_;
   NameTable names_;
   OptionalInt last_poll_id_;
-  std::deque<std::int64_t> packing_due_;  ///< hosts' ids, in the order in which their turns came
+  std::chrono::steady_clock::duration explaining_{};  ///< the time that it has taken in this write()
+  std::deque<std::int64_t> packing_due_;              ///< hosts' ids, in the order in which their turns came
   std::unordered_map<std::int64_t, UnixTime> hour_in_progress_;  ///< of each of those hosts
 };
 
