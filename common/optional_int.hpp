@@ -39,8 +39,9 @@ void keep_lowest(std::optional<T>& lowest, const std::optional<T>& value) {
   if (value && (!lowest || *value < *lowest)) lowest = value;
 }
 
-/// As every output gives a fraction. Halves round up, as they do in the SQL views.
-inline double to_hundredths(double value) { return std::round(value * 100 + 1e-7) / 100; }
+/// As every output gives a fraction. Halves round up, as they do in the SQL views. Adding zero turns -0 into
+/// 0.
+inline double to_hundredths(double value) { return std::round(value * 100 + 1e-7) / 100 + 0.0; }
 
 /// Unknown if the figure is, or if there is nothing to divide by.
 template <typename Figure, typename Divisor>

@@ -39,13 +39,14 @@ inline Cell from_hundredths(std::optional<std::int64_t> figure) {
 }
 
 /// How a table shows a value to people. CSV and JSON give plain numbers, and times in RFC 3339.
-enum class Unit { text, status, number, percent, bytes, kib, kib_per_second, seconds, time };
+enum class Unit { text, status, number, percent, bytes, kib, kib_per_second, seconds, hours, time };
 
 struct Column {
   std::string_view field;  ///< its name in CSV and JSON
   Unit unit = Unit::text;
   std::string_view title;      ///< its heading in a table; without one, tables leave it out
   bool only_if_known = false;  ///< tables leave it out when no row has a value
+  bool is_change = false;      ///< tables show its sign, also a plus
 };
 
 /// The result of a command, ready for any format.

@@ -16,8 +16,10 @@ namespace {
 
 std::string readable(const Cell& cell, Unit unit) {
   if (const auto* text = std::get_if<std::string>(&cell.value)) return printable(*text);
-  if (const auto* real = std::get_if<double>(&cell.value))
+  if (const auto* real = std::get_if<double>(&cell.value)) {
+    if (unit == Unit::hours) return format_duration(std::chrono::seconds(std::llround(*real * 3600)));
     return unit == Unit::kib_per_second ? format_kib(std::llround(*real)) : fmt::format("{:.1f}", *real);
+  }
   const auto* whole = std::get_if<std::int64_t>(&cell.value);
   if (whole == nullptr) return "-";
   switch (unit) {
@@ -28,6 +30,16 @@ std::string readable(const Cell& cell, Unit unit) {
     case Unit::time: return format_local(*whole);
     default: return std::to_string(*whole);
   }
+}
+
+std::string readable_change(const Cell& cell, Unit unit) {
+  const auto* const real = std::get_if<double>(&cell.value);
+  const auto* const whole = std::get_if<std::int64_t>(&cell.value);
+  if (real == nullptr && whole == nullptr) return readable(cell, unit);
+  const bool is_negative = real != nullptr ? *real < 0 : *whole < 0;
+  const std::string size = readable(real != nullptr ? Cell(std::abs(*real)) : Cell(std::abs(*whole)), unit);
+  const bool shows_as_zero = size.find_first_of("123456789") == std::string::npos;
+  return (shows_as_zero ? "" : is_negative ? "-" : "+") + size;
 }
 
 /// The terminal's code for a cell's colour, or nothing.
@@ -85,7 +97,8 @@ std::string render_table(const Report& report, TablePart part, std::vector<std::
     if (!is_shown(report, index, part.is_first && part.is_last)) continue;
     const Column& column = report.columns[index];
     std::vector<std::string> texts{std::string(column.title)};
-    for (const auto& row : report.rows) texts.push_back(readable(row[index], column.unit));
+    for (const auto& row : report.rows)
+      texts.push_back((column.is_change ? readable_change : readable)(row[index], column.unit));
     std::size_t& width = widths[index];
     for (const std::string& text : texts) width = std::max(width, display_width(text));
 

@@ -18,7 +18,14 @@ inline const Oid hrSystem = child(host, {1});
 inline const Oid hrSystemUptime = child(hrSystem, {1});
 
 inline const Oid hrStorageTypes = child(host, {2, 1});
-enum class StorageType { other = 1, ram = 2, virtual_memory = 3, fixed_disk = 4, network_disk = 10 };
+enum class StorageType {
+  other = 1,
+  ram = 2,
+  virtual_memory = 3,
+  fixed_disk = 4,
+  flash_memory = 9,
+  network_disk = 10
+};
 inline const Oid hrMemorySize = child(host, {2, 2});
 inline const Oid hrStorageEntry = child(host, {2, 3, 1});
 inline const Oid hrStorageType = child(hrStorageEntry, {2});
@@ -50,6 +57,9 @@ inline const Oid snmpTrapOID{1, 3, 6, 1, 6, 3, 1, 1, 4, 1};
 inline const Oid prEntry{1, 3, 6, 1, 4, 1, 2021, 2, 1};
 inline const Oid prNames = child(prEntry, {2});
 inline constexpr SubId prMin = 3, prMax = 4, prCount = 5, prErrorFlag = 100;
+
+/// The load average times 100. Row 1 is that over one minute.
+inline const Oid laLoadInt{1, 3, 6, 1, 4, 1, 2021, 10, 1, 5};
 
 inline const Oid ucdMemory{1, 3, 6, 1, 4, 1, 2021, 4};
 /// A UCD memory figure in KiB, as an Integer32 and, since Net-SNMP 5.8, as a Counter64.

@@ -1,5 +1,6 @@
 #include "model/file_system.hpp"
 
+#include "common/text.hpp"
 #include "model/slice.hpp"
 
 namespace hostwalk {
@@ -40,41 +41,28 @@ Figures FileSystemUse::figures() const {
 }
 
 bool is_pseudo_or_removable(std::string_view mount) {
-  constexpr auto kWithAllBelow = std::to_array<std::string_view>({"/dev",
-                                                                  "/devices",
-                                                                  "/proc",
-                                                                  "/sys",
-                                                                  "/run",
-                                                                  "/var/run",
-                                                                  "/var/lock",
-                                                                  "/lib/init/rw",
-                                                                  "/system/contract",
-                                                                  "/system/object",
-                                                                  "/system/volatile",
-                                                                  "/etc/mnttab",
-                                                                  "/etc/svc/volatile",
-                                                                  "/etc/dfs/sharetab",
-                                                                  "/cdrom",
-                                                                  "/media/cdrom",
-                                                                  "/media/cdrom0",
-                                                                  "/var/lib/lxcfs",
-                                                                  "/var/lib/nfs/rpc_pipefs",
-                                                                  "/compat/linux/proc",
-                                                                  "/compat/linux/sys",
-                                                                  "/compat/linux/dev"});
-  // These folders may be disks of their own.
-  constexpr auto kOnlyBelow = std::to_array<std::string_view>(
-      {"/snap", "/var/lib/snapd/snap", "/var/lib/docker/overlay2", "/var/lib/docker/containers",
-       "/var/lib/docker/aufs", "/var/lib/containers/storage/overlay",
-       "/var/lib/containers/storage/overlay-containers", "/var/lib/kubelet/pods"});
+  static const auto with_all_below = split(
+      "/dev/pts /dev/mqueue /dev/hugepages /dev/.static /dev/.udev /devices /proc /sys /run /var/run "
+      "/var/lock "
+      "/lib/init/rw /system/contract /system/object /system/volatile /etc/mnttab /etc/svc/volatile "
+      "/etc/dfs/sharetab /cdrom /media/cdrom /media/cdrom0 /var/lib/lxcfs /var/lib/nfs/rpc_pipefs "
+      "/compat/linux/sys /compat/linux/dev",
+      " ");
+  // These folders themselves may be disks.
+  static const auto only_below = split(
+      "/snap /var/lib/snapd/snap /packages/mnt /var/lib/docker/overlay2 /var/lib/docker/containers "
+      "/var/lib/docker/aufs /var/lib/containers/storage/overlay "
+      "/var/lib/containers/storage/overlay-containers "
+      "/var/lib/kubelet/pods",
+      " ");
   const auto is_at_or_below = [&](std::string_view folder) {
     return mount == folder || is_below(mount, folder);
   };
-  // A jail or chroot has a /proc and such of its own.
-  return std::ranges::any_of(kWithAllBelow, is_at_or_below) ||
-         std::ranges::any_of(kOnlyBelow, [&](std::string_view folder) { return is_below(mount, folder); }) ||
-         mount.ends_with("/proc") || mount.ends_with("/dev/fd") || mount.ends_with("/dev/shm") ||
-         mount.find("/.zfs/snapshot/") != std::string_view::npos;
+  // AIX names a file system by its device in /dev. A jail or chroot has a /proc and such of its own.
+  return std::ranges::any_of(with_all_below, is_at_or_below) ||
+         std::ranges::any_of(only_below, [&](std::string_view folder) { return is_below(mount, folder); }) ||
+         mount == "/dev" || mount.ends_with("/proc") || mount.ends_with("/dev/fd") ||
+         mount.ends_with("/dev/shm") || mount.find("/.zfs/snapshot/") != std::string_view::npos;
 }
 
 const Usage* fullest_file_system(const Slice& slice) {

@@ -99,7 +99,10 @@ inline constexpr auto kHostMetrics = std::to_array<HostMetric>({
     {"huge-pages", Pool::huge_pages},
     {"zswap", Pool::zswap},
     {"zfs-arc", Pool::zfs_arc},
-    {"new_oom_kills", &MemoryActivity::new_oom_kills, 0, Unit::number},
+    {.name = "new_oom_kills",
+     .member = &MemoryActivity::new_oom_kills,
+     .unit = Unit::number,
+     .kind = MetricKind::averaged_gauge},  // which keeps their sum
     load_metric("load1", &Load::load1, Unit::number, "hostwalk_host_load1",
                 "The load average over one minute."),
     load_metric("user_percent", &Load::user, Unit::percent, "hostwalk_host_cpu_user_percent",

@@ -155,8 +155,10 @@ std::optional<double> Slice::average_used_percent() const {
 }
 
 std::optional<double> Slice::host_cpu_percent() const {
-  const auto user = host_average(host_metric_index("user_percent"));
-  const auto system = host_average(host_metric_index("system_percent"));
+  constexpr std::size_t kUser = host_metric_index("user_percent");
+  constexpr std::size_t kSystem = host_metric_index("system_percent");
+  const auto user = host_average(kUser);
+  const auto system = host_average(kSystem);
   if (user && system) return *user + *system;
   return divide_if_known(value(usage_of(kHostTotal), kCpu), cpus.value_or(0));
 }

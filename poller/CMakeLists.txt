@@ -4,7 +4,7 @@ add_library(hostwalk_usage STATIC ${sources})
 target_include_directories(hostwalk_usage SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(hostwalk_usage PUBLIC hostwalk_model PRIVATE Boost::headers)
 
-file(GLOB sources CONFIGURE_DEPENDS alerts/*.cpp collect/*.cpp config/*.cpp query/*.cpp snmp/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS alerts/*.cpp collect/*.cpp config/*.cpp query/*.cpp snmp/*.cpp why/*.cpp)
 add_library(hostwalk_poller STATIC ${sources})
 target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hostwalk_netsnmp Boost::headers
   PRIVATE ${CMAKE_DL_LIBS} Boost::json EXPAT::EXPAT PkgConfig::YAML)

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "common/duration.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "model/process_name.hpp"
@@ -9,21 +10,11 @@
 namespace hostwalk::alerts {
 namespace {
 
-const std::vector<Quantity>& quantities() {
-  static const std::vector<Quantity> all = [] {
-    std::vector<Quantity> list;
-    for (const Measure& measure : measures()) list.push_back({measure.name, measure.metric().unit, &measure});
-    list.push_back({.name = "memory-used", .of_memory = used_percent, .whole = "the memory"});
-    list.push_back({.name = "swap-used", .of_memory = swap_used_percent, .whole = "the swap"});
-    return list;
-  }();
-  return all;
-}
-
 struct Measurement {
   std::optional<double> value;
   double perhaps_more = 0;  ///< where the host has too many names, those that match may be in the overflow
   std::string label;        ///< if the value is that of one series among those that match
+  std::string unread;       ///< a file system that matches, and whose figures are unknown
 };
 
 /// Only some services have limits, and those do not add up. So it is the highest of any that matches.
@@ -67,10 +58,33 @@ Measurement measure_processes(const Condition& condition, const Slice& slice, co
   return sum;
 }
 
+/// The worst of the file systems that match.
+Measurement measure_disks(const Condition& condition, const Slice& slice, const LabelText& text_of) {
+  const Quantity& quantity = *condition.quantity;
+  Measurement worst;
+  for (const Usage& usage : slice.series[kByFileSystem]) {
+    const std::string& mount = text_of(usage.label);
+    if (!condition.process.empty() && !matches(condition.process, mount)) continue;
+    const FileSystemUse use = FileSystemUse::of(usage);
+    if (!use.used_percent) worst.unread = mount;
+    const auto value = quantity.of_disk(use);
+    if (value &&
+        (!worst.value || (quantity.is_worse_when_low() ? value < worst.value : value > worst.value))) {
+      worst.value = value;
+      worst.label = mount;
+    }
+  }
+  return worst;
+}
+
 std::string describe(const Condition& condition, const Measurement& measured) {
   const Quantity& quantity = *condition.quantity;
+  if (std::isinf(*measured.value))
+    return condition.process.empty() ? "no file system is filling up"
+                                     : condition.process + " is not filling up";
   const std::string amount = format_amount(quantity.unit, *measured.value);
-  if (quantity.of_processes == nullptr) return fmt::format("{} of {} is in use", amount, quantity.whole);
+  if (quantity.of_processes == nullptr)
+    return fmt::format(fmt::runtime(quantity.sentence), amount, measured.label);
   const std::string_view noun = quantity.of_processes->noun;
   std::string who = measured.label.empty() ? condition.process : measured.label;
   const bool is_total = who.empty();
@@ -86,47 +100,28 @@ std::string describe(const Condition& condition, const Measurement& measured) {
 
 }  // namespace
 
-Dimension Quantity::dimension_for(const std::optional<std::string>& per, std::string_view what) const {
-  const std::optional<Dimension> only_for =
-      of_processes != nullptr ? of_processes->metric().only_for : std::nullopt;
-  if (!per) return only_for.value_or(kByName);
-  const Dimension dimension = parse_dimension(*per, what);
-  if (of_processes == nullptr) throw UsageError("{}: {} is about a host, not its processes", what, name);
-  if (only_for && only_for != dimension)
-    throw UsageError("{}: only a {} has {}", what, kDimensions[*only_for].name, name);
-  return dimension;
-}
-
-const Quantity& find_quantity(std::string_view name, std::string_view what) {
-  std::vector<std::string_view> names;
-  for (const Quantity& quantity : quantities()) {
-    if (quantity.name == name) return quantity;
-    names.push_back(quantity.name);
-  }
-  throw UsageError("{}: unknown metric '{}'; {}", what, name, suggest(name, names));
-}
-
-std::string list_quantities() {
-  std::vector<std::string> names;
-  for (const Quantity& quantity : quantities())
-    names.push_back(fmt::format("{}{}", quantity.name,
-                                quantity.unit == Unit::kib              ? " (KiB)"
-                                : quantity.unit == Unit::kib_per_second ? " (KiB/s)"
-                                                                        : ""));
-  return join(names, ", ");
-}
-
 std::string format_amount(Unit unit, double value) {
   if (unit == Unit::percent) return fmt::format("{:.1f}%", value);
   if (unit == Unit::kib_per_second) return (value < 0.5 ? "0 KiB" : format_kib(std::llround(value))) + "/s";
-  return unit == Unit::kib ? format_kib(std::llround(value)) : std::to_string(std::llround(value));
+  if (unit == Unit::hours) return format_duration(std::chrono::seconds(std::llround(value * kHour)));
+  return unit == Unit::kib ? format_kib(std::llround(value)) : fmt::format("{}", to_hundredths(value));
+}
+
+Range range_for(const Quantity& quantity, std::string written, std::string_view what) {
+  Range range(std::move(written), what);
+  if (quantity.is_worse_when_low() && range.raises_alert(HUGE_VAL)) {
+    throw UsageError(
+        "{}: '{}' would raise an alert when there is much time left; for under 24 hours, write 24:", what,
+        range.text());
+  }
+  return range;
 }
 
 Judgement judge_figure(const Condition& condition, const Slice& slice, const LabelText& text_of) {
   const Quantity& quantity = *condition.quantity;
-  const Measurement measured = quantity.of_processes != nullptr
-                                   ? measure_processes(condition, slice, text_of)
-                                   : Measurement{quantity.of_memory(memory_of(slice.fullest))};
+  const Measurement measured = quantity.of_processes != nullptr ? measure_processes(condition, slice, text_of)
+                               : quantity.of_disk != nullptr    ? measure_disks(condition, slice, text_of)
+                                                                : Measurement{quantity.of_host(slice)};
   if (!measured.value) return {};
   const double perhaps_more = measured.perhaps_more;
   Judgement judgement{to_hundredths(*measured.value), describe(condition, measured)};
@@ -140,6 +135,9 @@ Judgement judge_figure(const Condition& condition, const Slice& slice, const Lab
     is_certain &= range->is_same_for(*judgement.value, *judgement.value + perhaps_more);
     if (range->raises_alert(*judgement.value)) judgement.level = i + 1;
   }
+  if (!measured.unread.empty() && judgement.level == 0)
+    return {.text =
+                fmt::format("the size of {} is unknown; of the others, {}", measured.unread, judgement.text)};
   if (perhaps_more > 0 && !(has_range && is_certain)) {
     return {.text =
                 fmt::format("'{}' is unknown: the host has too many names, and it may be among those in {}",

@@ -19,7 +19,7 @@ constexpr std::int64_t kPartialSeconds = 300;
 constexpr std::string_view kFromSnmpd = "proc ";
 
 Watch read_watch(const ConfigTable& table) {
-  table.allow_only({"name", "hosts", "tags", "process", "per", "metric", "range", "for"});
+  table.allow_only({"name", "hosts", "tags", "process", "mount", "per", "metric", "range", "for"});
   Watch watch{.where = table.where(),
               .hosts = table.texts("hosts"),
               .tags = table.texts("tags"),
@@ -30,19 +30,27 @@ Watch read_watch(const ConfigTable& table) {
   const Quantity* const quantity =
       metric == kReachable ? nullptr : &find_quantity(metric, table.where("metric"));
   if (!process.empty() && (quantity == nullptr || quantity->of_processes == nullptr))
-    throw UsageError("{}: {} is about a host, not a process", table.where("process"), metric);
+    throw UsageError("{}: {} is about {}, not a process", table.where("process"), metric,
+                     quantity != nullptr && quantity->of_disk != nullptr
+                         ? "a file system (the key is `mount`)"
+                         : "a host");
+  const std::string mount = table.text("mount").value_or("");
+  if (!mount.empty() && (quantity == nullptr || quantity->of_disk == nullptr))
+    throw UsageError("{}: {} is not about file systems", table.where("mount"), metric);
 
   const auto range = table.text("range");
   if (quantity == nullptr && range) throw UsageError("{}: reachable takes no range", table.where("range"));
   if (quantity != nullptr) {
-    if (!range && !quantity->is_of(kCount))
-      throw UsageError("{}: a watch on {} needs a range, such as \"80\"", table.where(), metric);
-    watch.condition = {quantity,
-                       process,
-                       {Range(range.value_or("1:"), table.where("range"))},
-                       quantity->dimension_for(table.text("per"), table.where("per"))};
+    if (!range && quantity->usual_range.empty())
+      throw UsageError("{}: a watch on {} needs a range, such as \"{}\"", table.where(), metric,
+                       quantity->is_worse_when_low() ? "24:" : "80");
+    watch.condition = {
+        quantity,
+        process + mount,
+        {range_for(*quantity, range.value_or(std::string(quantity->usual_range)), table.where("range"))},
+        quantity->dimension_for(table.text("per"), table.where("per"))};
   }
-  watch.name = table.text("name").value_or(std::string(trim(process + " " + metric)));
+  watch.name = table.text("name").value_or(std::string(trim(process + mount + " " + metric)));
   if (watch.name.empty() || watch.name == kPartial || watch.name.starts_with(kFromSnmpd))
     throw UsageError("{}: a watch's name cannot be empty or 'partial', or start with 'proc '",
                      table.where("name"));
@@ -103,9 +111,8 @@ class PollToJudge {
   std::string top_names(const Condition& condition) const {
     constexpr std::size_t kMostNames = 3;
     const Quantity& quantity = *condition.quantity;
-    if (quantity.is_of(kCount)) return "";
-    const Measure measure =
-        quantity.of_processes != nullptr ? *quantity.of_processes : Measure{.first = kMem};
+    if (quantity.behind.empty()) return "";
+    const Measure& measure = *std::ranges::find(measures(), quantity.behind, &Measure::name);
     std::vector<std::pair<double, LabelId>> top;
     for (const Usage& usage : slice_->series[condition.per]) {
       const auto value = measure.value([&](std::size_t metric) { return slice_->value(usage, metric); });

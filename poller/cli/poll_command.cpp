@@ -13,6 +13,7 @@
 #include "poller/export/exposition.hpp"
 #include "poller/export/remote_write.hpp"
 #include "poller/web/site.hpp"
+#include "poller/why/inquiry.hpp"
 #include "storage/write/write_queue.hpp"
 
 namespace hostwalk::cli {
@@ -65,10 +66,12 @@ class Poller {
 
  private:
   void apply(const Plan& plan) {
-    queue_.configure(plan.settings.retention,
-                     [watches = plan.settings.watches](const PollRecord& poll, WatchState& state) {
-                       return alerts::judge(watches, poll, state);
-                     });
+    queue_.configure(
+        plan.settings.retention,
+        [watches = plan.settings.watches](const PollRecord& poll, WatchState& state) {
+          return alerts::judge(watches, poll, state);
+        },
+        why::explain_alert);
     scheduler_.configure(plan.targets, plan.settings.poll);
   }
 

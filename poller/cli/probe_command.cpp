@@ -81,6 +81,23 @@ void describe_arc(Findings& found, const Memory& memory, const collect::Facts& f
   }
 }
 
+void describe_load_and_disks(Findings& found, const PollRecord& poll, const collect::HostPoller& poller) {
+  const usage::Platform& platform = *poller.facts()->platform;
+  const bool has_counters = poller.baseline().cpu.user.has_value();
+  if (poll.load.load1 || has_counters) {
+    found.has("load", poll.load.load1 ? fmt::format("{:.2f}{}", *divide_if_known(poll.load.load1, 100),
+                                                    has_counters ? ", and the shares of CPU time" : "")
+                                      : "the shares of CPU time");
+  } else {
+    found.lacks("load", "no load average, I/O wait or steal", platform.mend_for_memory);
+  }
+  if (poll.file_systems.empty()) {
+    found.lacks("file-systems", "none in hrStorageTable", platform.mend_for_processes);
+  } else {
+    found.has("file-systems", counted(poll.file_systems.size(), "file system"));
+  }
+}
+
 /// What a recent hostwalk-agent can tell beyond names, and what it would take for the rest.
 void describe_details(Findings& found, const PollRecord& poll, const collect::HostPoller& poller) {
   const collect::AgentOffer& offer = poller.agent_offer();
@@ -156,6 +173,7 @@ void describe(Findings& found, const PollRecord& poll, const collect::HostPoller
   describe_processes(found, poll, platform);
   describe_memory(found, poll.memory, facts);
   if (poll.source != "hostwalk") describe_arc(found, poll.memory, facts);
+  describe_load_and_disks(found, poll, poller);
 
   if (const auto& version = poller.agent_version()) {
     found.has(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/poll_record.hpp"
+#include "poller/collect/file_systems.hpp"
 #include "poller/collect/memory_rows.hpp"
 
 namespace hostwalk::collect {
@@ -12,6 +13,7 @@ struct Facts {
   bool is_net_snmp = false;  ///< so its process table comes from a cache, unless a subagent serves it
   OptionalInt cpus;
   MemoryRows memory_rows;
+  std::optional<DiskRows> disk_rows;  ///< unknown until hrStorageTable has been read
   std::optional<std::vector<ProcessLimit>> limits;
 
   // As of the latest poll.

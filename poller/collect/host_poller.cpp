@@ -75,6 +75,8 @@ HostPoller::HostPoller(snmp::Channel& channel, HostLabel label, std::string_view
   tracker_ = usage::Tracker(std::move(stored.tracker));
   request_size_ = stored.request_size;
   activity_ = stored.activity;
+  cpu_ = stored.cpu;
+  disks_ = std::move(stored.disks);
   if (request_size_.values > 0) client_.set_values_per_request(request_size_.values);
 }
 
@@ -120,6 +122,7 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
   usage::UsageByName credit;
   if (by_name) {
     figures = co_await read_hostwalk_figures(client_);
+    if (!offer_.has_details) co_await read_standard_load(client_, *facts_->platform, figures);
     keep_failure(settings);
     credit = co_await read_by_name(settings);
   } else {
@@ -138,10 +141,13 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
   if (record_.error.empty()) record_.error = credit.doubt;
   if (tracker_.take_reboot()) {
     activity_ = {};
+    cpu_ = {};
     record_.events.push_back({"reboot", fmt::format("the host restarted; it has been up for {} s",
                                                     record_.uptime_seconds.value_or(0))});
   }
+  add_load(figures, elapsed.elapsed_cs);
   co_await add_memory(std::move(figures), elapsed.elapsed_cs, was_paused(settings));
+  co_await add_file_systems(by_name && offer_.has_details, settings);
   remember_request_size();
   record_.baseline = usage::encode(baseline());
   co_return std::move(record_);
@@ -332,6 +338,29 @@ snmp::Task<> HostPoller::add_memory(HostReading host, OptionalInt elapsed_cs, bo
                             victims.empty() ? "" : ", ", victims)});
   }
   if (host.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*host.detail));
+}
+
+void HostPoller::add_load(const HostReading& host, OptionalInt elapsed_cs) {
+  record_.load = usage::cpu_shares(std::exchange(cpu_, host.cpu), host.cpu, elapsed_cs, record_.cpus);
+  record_.load.load1 = host.load.load1;
+  record_.load.pressure_cpu = host.load.pressure_cpu;
+  record_.load.pressure_io = host.load.pressure_io;
+}
+
+/// They come last, as a mount that hangs can stall an agent. The rest of the poll stands if they fail.
+snmp::Task<> HostPoller::add_file_systems(bool from_our_agent, const config::PollSettings& settings) {
+  if (client_.failed()) co_return;
+  std::vector<usage::DiskReading> disks;
+  if (from_our_agent) {
+    disks = co_await read_hostwalk_disks(client_, disks_.size(), label_.encoding);
+  } else {
+    disks = co_await read_standard_disks(client_, facts_->disk_rows, label_.encoding);
+  }
+  if (const auto failure = client_.take_failure(); failure && record_.error.empty())
+    record_.error = "its file systems are unknown: " + reason_for_breaking_off(*failure, settings);
+  if (disks.size() == kMostFileSystems)
+    say_once("disks", fmt::format("only its {} fullest file systems are kept", kMostFileSystems));
+  record_.file_systems = usage::follow_disks(disks_, disks, clocks_.own.wall_ms);
 }
 
 void HostPoller::say_once(std::string_view topic, std::string_view message) {

@@ -24,7 +24,9 @@ class HostPoller {
   const std::optional<Facts>& facts() const { return facts_; }
   const std::optional<std::string>& agent_version() const { return agent_version_; }
   const AgentOffer& agent_offer() const { return offer_; }
-  usage::Baseline baseline() const { return {label_.address, tracker_.state(), request_size_, activity_}; }
+  usage::Baseline baseline() const {
+    return {label_.address, tracker_.state(), request_size_, activity_, cpu_, disks_};
+  }
 
  private:
   snmp::Task<bool> read_clocks();
@@ -34,6 +36,8 @@ class HostPoller {
                                                  std::optional<usage::HostTicks> host_ticks);
   snmp::Task<usage::UsageByName> read_by_name(const config::PollSettings& settings);
   snmp::Task<> add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused);
+  void add_load(const HostReading& host, OptionalInt elapsed_cs);
+  snmp::Task<> add_file_systems(bool from_our_agent, const config::PollSettings& settings);
   void remember_request_size();
   void keep_failure(const config::PollSettings& settings);
   bool was_paused(const config::PollSettings& settings) const;
@@ -46,6 +50,8 @@ class HostPoller {
   usage::Tracker tracker_;
   usage::RequestSize request_size_;
   usage::ActivityCounters activity_;
+  usage::CpuCounters cpu_;
+  std::vector<usage::DiskTrend> disks_;
   ProcessNames names_;
   StockCommands commands_;
 

@@ -1,4 +1,4 @@
-// The host's memory from HOSTWALK-MIB.
+// The host's memory and load from HOSTWALK-MIB.
 #include <boost/asio/use_awaitable.hpp>
 #include <map>
 
@@ -35,11 +35,24 @@ snmp::Task<HostReading> read_hostwalk_figures(snmp::Client& client) {
   for (std::size_t i = 0; i < figures.size(); ++i) {
     if (Oid name = instance_of(kHostMetrics[i]); !name.empty()) get.add(std::move(name), figures[i]);
   }
+  usage::CpuCounters cpu;
+  Load load;
+  for (const auto& [name, figure] : {std::pair(&mib::hwLoadAverage, &load.load1),
+                                     {&mib::hwPressureCpu, &load.pressure_cpu},
+                                     {&mib::hwPressureIo, &load.pressure_io},
+                                     {&mib::hwCpuUser, &cpu.user},
+                                     {&mib::hwCpuSystem, &cpu.system},
+                                     {&mib::hwCpuIdle, &cpu.idle},
+                                     {&mib::hwCpuIoWait, &cpu.iowait},
+                                     {&mib::hwCpuSteal, &cpu.steal}}) {
+    get.add(child(*name, {0}), *figure);
+  }
   co_await get.read(client);
   if (client.failed()) co_return HostReading{};
   MemoryDetail detail = detail_of(figures).value_or(MemoryDetail());
   detail.nodes = co_await read_nodes(client);
-  co_return HostReading{settle(memory_of(figures), {.shared_hides_in_cached = true}), std::move(detail)};
+  co_return HostReading{
+      settle(memory_of(figures), {.shared_hides_in_cached = true}), std::move(detail), {}, cpu, load};
 }
 
 }  // namespace hostwalk::collect

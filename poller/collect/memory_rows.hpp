@@ -1,17 +1,10 @@
 #pragma once
 
-#include "poller/snmp/client.hpp"
+#include "poller/collect/storage_table.hpp"
 #include "poller/usage/platform.hpp"
 
 /// Finding the rows of hrStorageTable that are about memory. Every agent numbers and names them differently.
 namespace hostwalk::collect {
-
-/// How a row of hrStorageTable is known again. Windows renumbers its rows whenever a drive comes or goes.
-struct StorageRow {
-  SubId index = 0;
-  Oid type;
-  std::string description;
-};
 
 struct MemoryRows {
   std::vector<StorageRow> ram;  ///< one, unless the platform's rows add up
@@ -20,15 +13,9 @@ struct MemoryRows {
   bool row_11_is_swap = false;  ///< see Platform::Entry11
 };
 
-/// Walks the table. `memory_size_kib` is hrMemorySize.
-snmp::Task<MemoryRows> find_memory_rows(snmp::Client& client, OptionalInt memory_size_kib,
-                                        const usage::Platform& platform);
-
-/// An hrStorageDescr as StorageRow keeps it.
-std::string_view storage_description(std::string_view sent);
-
-/// An hrStorage amount in KiB.
-OptionalInt storage_kib(OptionalInt amount, OptionalInt unit_bytes);
+/// `total_kib` is hrMemorySize.
+MemoryRows find_memory_rows(std::span<const SizedRow> rows, OptionalInt total_kib,
+                            const usage::Platform& platform);
 
 /// The true unit of a RAM row. Some agents count kB, or bytes, and state another unit beside the count. That
 /// shows when the count agrees with `total_kib` only without the stated unit.

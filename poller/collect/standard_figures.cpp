@@ -50,12 +50,41 @@ struct RowValue {
   OptionalInt used_kib() const { return has_its_type() ? storage_kib(used, unit_bytes) : std::nullopt; }
 };
 
+/// The load average, and the counters of CPU time.
+struct LoadValues {
+  OptionalInt load1, user, nice, system, idle, wait, interrupt, soft_irq, steal;
+
+  void ask(BatchedGet& get) {
+    get.add(child(mib::laLoadInt, {1}), load1);
+    for (const auto& [id, figure] : {std::pair(mib::ssCpuRawUser, &user),
+                                     {mib::ssCpuRawNice, &nice},
+                                     {mib::ssCpuRawSystem, &system},
+                                     {mib::ssCpuRawIdle, &idle},
+                                     {mib::ssCpuRawWait, &wait},
+                                     {mib::ssCpuRawInterrupt, &interrupt},
+                                     {mib::ssCpuRawSoftIRQ, &soft_irq},
+                                     {mib::ssCpuRawSteal, &steal}}) {
+      get.add(child(mib::systemStats, {id, 0}), *figure);
+    }
+  }
+  Load load() const { return {.load1 = load1 < mib::kSaturated ? load1 : std::nullopt}; }
+  usage::CpuCounters counters(const Platform& platform) const {
+    // snmpd serves zeros for its first seconds.
+    if (!user || !system || !idle || *user + *system + *idle == 0) return {};
+    std::int64_t kernel = *system;
+    if (platform.system_time_has_wait) kernel -= wait.value_or(0);
+    if (!platform.system_time_has_interrupts) kernel += interrupt.value_or(0) + soft_irq.value_or(0);
+    return {*user + nice.value_or(0), kernel, idle, platform.counts_wait || wait > 0 ? wait : std::nullopt,
+            platform.counts_steal || steal > 0 ? steal : std::nullopt};
+  }
+};
+
 struct StandardValues {
   UcdValue total, free, buffers, cached, shared, swap_total, swap_free;
   OptionalInt sys_avail, memory_size;
   std::vector<RowValue> ram_rows, swap_rows;
   RowValue buffers_row, cached_row, shared_row, available_row;
-  OptionalInt user, nice, system, idle, wait, interrupt, soft_irq, steal;
+  LoadValues load;
   OptionalInt arc_lines;  ///< how many lines the command of `extend hostwalk-arc` printed
 
   bool rows_have_moved() const {
@@ -93,16 +122,7 @@ snmp::Task<StandardValues> read_values(snmp::Client& client, const MemoryRows& r
   if (rows.shared) values.shared_row.ask(get, *rows.shared);
   if (rows.available) values.available_row.ask(get, *rows.available);
   ask_for_rows(get, rows.swap, values.swap_rows);
-  for (const auto& [id, figure] : {std::pair(mib::ssCpuRawUser, &values.user),
-                                   {mib::ssCpuRawNice, &values.nice},
-                                   {mib::ssCpuRawSystem, &values.system},
-                                   {mib::ssCpuRawIdle, &values.idle},
-                                   {mib::ssCpuRawWait, &values.wait},
-                                   {mib::ssCpuRawInterrupt, &values.interrupt},
-                                   {mib::ssCpuRawSoftIRQ, &values.soft_irq},
-                                   {mib::ssCpuRawSteal, &values.steal}}) {
-    get.add(child(mib::systemStats, {id, 0}), *figure);
-  }
+  values.load.ask(get);
   get.add(child(mib::nsExtendOutNumLines, arc_index()), values.arc_lines);
   co_await get.read(client);
   co_return values;
@@ -184,17 +204,11 @@ Memory memory_from(const StandardValues& values, const ArcStats& arc, const Fact
                 {.shared_hides_in_cached = platform.shared_hides_in_cached, .ram_row_used_kib = row_used});
 }
 
-std::optional<usage::HostTicks> host_ticks_from(const StandardValues& values, const Facts& facts) {
-  const Platform& platform = *facts.platform;
-  if (!values.user || !values.system || !values.idle) return std::nullopt;
-  std::int64_t busy = *values.user + *values.system + values.nice.value_or(0);
-  if (platform.system_time_has_wait) busy -= values.wait.value_or(0);
-  if (!platform.system_time_has_interrupts)
-    busy += values.interrupt.value_or(0) + values.soft_irq.value_or(0);
-  const std::int64_t total = busy + *values.idle + values.wait.value_or(0) + values.steal.value_or(0);
-  // snmpd serves zeros for its first seconds.
-  if (total == 0) return std::nullopt;
-  const std::int64_t factor = platform.ticks_are_averaged ? facts.cpus.value_or(1) : 1;
+std::optional<usage::HostTicks> host_ticks_from(const usage::CpuCounters& cpu, const Facts& facts) {
+  if (!cpu.user) return std::nullopt;
+  const std::int64_t busy = *cpu.user + *cpu.system;
+  const std::int64_t total = busy + *cpu.idle + cpu.iowait.value_or(0) + cpu.steal.value_or(0);
+  const std::int64_t factor = facts.platform->ticks_are_averaged ? facts.cpus.value_or(1) : 1;
   return usage::HostTicks{static_cast<std::uint32_t>(busy * factor),
                           static_cast<std::uint32_t>(total * factor)};
 }
@@ -209,9 +223,10 @@ snmp::Task<HostReading> read_standard_figures(snmp::Client& client, Facts& facts
       facts.platform->ram_rows == Platform::RamRows::add_up && facts.ram_kib && facts.ram_kib != ram_kib;
   if (!client.failed() && (values.rows_have_moved() || may_have_new_row)) {
     client.relearn();
-    MemoryRows rows = co_await find_memory_rows(client, values.memory_size, *facts.platform);
+    const std::vector<SizedRow> storage = co_await read_storage_table(client);
     if (client.failed()) co_return HostReading{};
-    facts.memory_rows = std::move(rows);
+    facts.memory_rows = find_memory_rows(storage, values.memory_size, *facts.platform);
+    facts.disk_rows = find_disk_rows(storage);
     values = co_await read_values(client, facts.memory_rows);
   }
   ArcStats arc;
@@ -222,8 +237,20 @@ snmp::Task<HostReading> read_standard_figures(snmp::Client& client, Facts& facts
   correct_units(values);
   facts.shows_ucd_memory = values.total.kib().has_value();
   facts.has_arc_extension = values.arc_lines.has_value();
+  const usage::CpuCounters cpu = values.load.counters(*facts.platform);
   co_return HostReading{.memory = memory_from(values, arc, facts),
-                        .host_ticks = host_ticks_from(values, facts)};
+                        .host_ticks = host_ticks_from(cpu, facts),
+                        .cpu = cpu,
+                        .load = values.load.load()};
+}
+
+snmp::Task<> read_standard_load(snmp::Client& client, const Platform& platform, HostReading& reading) {
+  LoadValues values;
+  BatchedGet get;
+  values.ask(get);
+  co_await get.read(client);
+  reading.cpu = values.counters(platform);
+  reading.load = values.load();
 }
 
 }  // namespace hostwalk::collect

@@ -37,7 +37,7 @@ std::string expose_hosts(query::Fleet& fleet, const config::MetricsSettings& set
       return fleet.moment(host, {}, subject).value_or(Slice());
     };
     for (const Point& point : points_of(state.status, latest(query::Subject::all_processes),
-                                        latest(query::Subject::host).fullest, name_of, settings)) {
+                                        latest(query::Subject::file_systems), name_of, settings)) {
       std::string& line = lines.at(point.family).append(families()[point.family].name);
       char separator = '{';
       for (const auto& [key, value] : labels_of(host.name(), point))

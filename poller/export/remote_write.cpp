@@ -118,7 +118,7 @@ class RemoteWrite final : public Shipment {
     sent.time = next.slice.poll->time;
     const LabelText name_of = [&](LabelId id) -> const std::string& { return feed_.label(id); };
     std::vector<Point> points =
-        points_of(next.slice.poll->status, next.slice, next.slice.fullest, name_of, settings_);
+        points_of(next.slice.poll->status, next.slice, next.slice, name_of, settings_);
 
     std::map<std::string, FamilySet> live;
     for (const Point& point : points) live[point.label].set(point.family);

@@ -33,14 +33,17 @@ struct Catalogue {
     for (const HostMetric& metric : kHostMetrics) {
       if (!metric.prometheus.name.empty()) families.push_back({metric.prometheus});
     }
-    for (const Dimension dimension : {kByUser, kByService, kByCommand}) add_dimension(dimension);
+    for (const Dimension dimension : {kByUser, kByService, kByCommand, kByFileSystem})
+      add_dimension(dimension);
   }
 
   void add_dimension(Dimension dimension) {
-    for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
-      const Metric& metric = kProcessMetrics[i];
+    for (std::size_t i = 0; i < kDimensions[dimension].metrics.size(); ++i) {
+      const Metric& metric = kDimensions[dimension].metrics[i];
       if (!is_exported(metric, dimension)) continue;
-      const std::string_view prefix = dimension == kByName ? "process" : kDimensions[dimension].name;
+      const std::string_view prefix = dimension == kByName         ? "process"
+                                      : dimension == kByFileSystem ? "filesystem"
+                                                                   : kDimensions[dimension].name;
       Family family = metric.prometheus;
       family.name = names.emplace_back(fmt::format("hostwalk_{}_{}", prefix, family.name));
       if (const std::size_t place = family.help.find("a name"); place != std::string_view::npos)
@@ -97,11 +100,22 @@ void add_processes(std::vector<Point>& points, const Slice& slice, Dimension dim
     add(metric, std::string(kRestName), is_rest_unknown[metric] ? std::nullopt : rest[metric]);
 }
 
+void add_file_systems(std::vector<Point>& points, const Slice& slice, const LabelText& text_of) {
+  for (const Usage& usage : slice.series[kByFileSystem]) {
+    for (std::size_t i = 0; i < kFileSystemMetrics.size(); ++i) {
+      const Metric& metric = kFileSystemMetrics[i];
+      if (!is_exported(metric, kByFileSystem)) continue;
+      add_point(points, catalogue().of_metric[kByFileSystem][i], text_of(usage.label), metric.unit,
+                divide_if_known(usage.tallies[i].high, metric.unit == Unit::percent ? 100 : 1));
+    }
+  }
+}
+
 }  // namespace
 
 std::span<const ExportedFamily> families() { return catalogue().families; }
 
-std::vector<Point> points_of(Status status, const Slice& processes, const HostFigures& host,
+std::vector<Point> points_of(Status status, const Slice& processes, const Slice& host,
                              const LabelText& text_of, const config::MetricsSettings& settings) {
   std::vector<Point> points;
   for (const Dimension dimension : {kByName, kByUser, kByService})
@@ -113,8 +127,10 @@ std::vector<Point> points_of(Status status, const Slice& processes, const HostFi
   for (const OptionalInt& value : of_poll) add_point(points, family++, "", Unit::number, value);
   for (std::size_t i = 0; i < kHostMetrics.size(); ++i) {
     if (!kHostMetrics[i].prometheus.name.empty())
-      add_point(points, family++, "", kHostMetrics[i].unit, host[i]);
+      add_point(points, family++, "", kHostMetrics[i].unit,
+                divide_if_known(host.fullest[i], kHostMetrics[i].scale()));
   }
+  add_file_systems(points, host, text_of);
   return points;
 }
 

@@ -22,8 +22,9 @@ struct Point {
   double value = 0;
 };
 
-/// What is unknown has no point. Beyond `max_names`, the least busy labels are added up as "(rest)".
-std::vector<Point> points_of(Status status, const Slice& processes, const HostFigures& host,
+/// What is unknown has no point. Beyond `max_names`, the least busy labels are added up as "(rest)". `host`
+/// is the poll with the host's figures and file systems, which may be later than that of the processes.
+std::vector<Point> points_of(Status status, const Slice& processes, const Slice& host,
                              const LabelText& text_of, const config::MetricsSettings& settings);
 
 /// Prometheus's labels for a point, the host's too, in the order of their names. None is empty.

@@ -28,23 +28,33 @@ const FleetHost& the_host(const Fleet& fleet, const std::string& pattern, UnixTi
 /// A counter is averaged from `since` on. Any other figure is that of the latest poll.
 Slice slice_to_judge(Fleet& fleet, const FleetHost& host, const alerts::Condition& condition,
                      UnixTime since) {
-  const Subject subject =
-      condition.quantity->of_processes != nullptr ? storage::subject_of(condition.per) : Subject::host;
-  if (condition.quantity->is_counter()) return fleet.sum(host, {since, host.state().last_poll}, subject);
+  const alerts::Quantity& quantity = *condition.quantity;
+  const Subject subject = quantity.of_processes != nullptr ? storage::subject_of(condition.per)
+                          : quantity.of_disk != nullptr    ? Subject::file_systems
+                          : quantity.covers_time           ? Subject::overview
+                                                           : Subject::host;
+  if (quantity.covers_time) return fleet.sum(host, {since, host.state().last_poll}, subject);
   return fleet.moment(host, {}, subject).value_or(Slice());
 }
 
 /// Why a host that answers has no figure for the condition.
 std::string why_unknown(const alerts::Condition& condition, UnixTime since) {
   const alerts::Quantity& quantity = *condition.quantity;
-  if (quantity.of_processes == nullptr) return "the host does not report that";
+  if (quantity.of_disk != nullptr) {
+    return fmt::format("no file system{} has that figure{}; see `hostwalk df`",
+                       condition.process.empty() ? "" : " that matches " + condition.process,
+                       quantity.is_worse_when_low() ? ", which takes ten polls" : "");
+  }
+  if (quantity.of_processes == nullptr)
+    return quantity.covers_time ? "the host does not report that, or has not been polled twice"
+                                : "the host does not report that";
   const Metric& metric = quantity.of_processes->metric();
   if (!metric.needs_our_agent && condition.per == kByName)
     return quantity.is_of(kCpu) ? "no CPU was measured since " + format_local(since)
                                 : "the host does not report that";
   return fmt::format("{} by {} is not known: it needs a recent hostwalk-agent{}{}; see `hostwalk probe`",
                      quantity.name, kDimensions[condition.per].name,
-                     quantity.is_counter() ? ", two polls" : "",
+                     quantity.covers_time ? ", two polls" : "",
                      metric.only_for ? ", and a running service with such a limit" : "");
 }
 
@@ -56,11 +66,11 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   if (!options.host) throw UsageError("--host is required");
   const alerts::Quantity& quantity = alerts::find_quantity(options.metric.value_or("cpu"), "--metric");
   const std::string pattern = to_utf8(options.name.value_or(""));
-  if (!pattern.empty() && quantity.of_processes == nullptr)
+  if (!pattern.empty() && quantity.of_host != nullptr)
     throw UsageError("--metric {} is about a host, and takes no --name", quantity.name);
   // Monitoring systems pass an empty text for a threshold that is not set.
-  const auto range = [](const std::optional<std::string>& text, const char* option) {
-    return text && !text->empty() ? std::optional(alerts::Range(*text, option)) : std::nullopt;
+  const auto range = [&](const std::optional<std::string>& text, const char* option) {
+    return text && !text->empty() ? std::optional(alerts::range_for(quantity, *text, option)) : std::nullopt;
   };
   const auto warning = range(options.warning, "-w");
   const auto critical = range(options.critical, "-c");
@@ -96,10 +106,11 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
 
   const int status = static_cast<int>(judgement.level);
   const std::string_view unit = quantity.unit == Unit::kib ? "KB" : quantity.unit == Unit::percent ? "%" : "";
-  return {status,
-          fmt::format("{} | {}={}{};{};{};0", status_line(status, host.name() + ": " + judgement.text),
-                      quantity.name, *judgement.value, unit, warning ? warning->text() : "",
-                      critical ? critical->text() : "")};
+  // "U" is the guidelines' word for no value.
+  const std::string value = std::isinf(*judgement.value) ? "U" : fmt::format("{}", *judgement.value);
+  return {status, fmt::format("{} | {}={}{};{};{};0",
+                              status_line(status, host.name() + ": " + judgement.text), quantity.name, value,
+                              unit, warning ? warning->text() : "", critical ? critical->text() : "")};
 }
 
 }  // namespace hostwalk::query

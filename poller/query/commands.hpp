@@ -18,10 +18,14 @@ struct Command {
 
 std::span<const Command> commands();
 
+/// The command `why`.
+Report findings(Fleet& fleet, const Query& query);
 Report top(Fleet& fleet, const Query& query);
 Report ps(Fleet& fleet, const Query& query);
 Report history(Fleet& fleet, const Query& query);
 Report mem(Fleet& fleet, const Query& query);
+Report load(Fleet& fleet, const Query& query);
+Report df(Fleet& fleet, const Query& query);
 Report hosts(Fleet& fleet, const Query& query);
 Report overview(Fleet& fleet, const Query& query);
 Report alerts(Fleet& fleet, const Query& query);
@@ -31,11 +35,18 @@ inline Cell share_of_host(std::optional<double> cpu_percent, OptionalInt cpus) {
   return cpu_percent && cpus > 0 ? Cell(*cpu_percent / static_cast<double>(*cpus)) : Cell();
 }
 
+inline std::optional<double> change_between(std::optional<double> earlier, std::optional<double> later) {
+  return earlier && later ? std::optional(*later - *earlier) : std::nullopt;
+}
+
 /// The heading for the memory of these hosts' processes: "RSS", "PSS", "VSZ", or several, as in "RSS/PSS".
 std::string_view memory_title(std::span<const FleetHost* const> hosts);
 
 /// The note for a query about users, services or a figure that none of its hosts has told.
 std::string needs_our_agent(std::string_view what);
+
+/// Why the host's latest poll says nothing about now; empty if it does.
+std::string staleness(const storage::Host& host, UnixTime now);
 
 /// Notes on hosts whose latest poll failed or is old, at most a few.
 void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject);

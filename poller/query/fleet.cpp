@@ -21,6 +21,11 @@ Fleet::Fleet(std::span<const std::string> paths, Allowance allowance) : allowanc
   }
 }
 
+Fleet::Fleet(storage::Connection& db, const storage::Host& host) {
+  files_.emplace_back(db);
+  hosts_.emplace_back().parts.push_back({0, host});
+}
+
 std::vector<const FleetHost*> Fleet::select(const Query& query, Report& report) const {
   std::vector<const FleetHost*> chosen;
   for (const FleetHost& host : hosts_) {
@@ -187,6 +192,12 @@ std::string nothing_found(const Query& query, std::span<const FleetHost* const> 
   return fmt::format(
       "No poll falls in that window; the latest is from {}. Try an earlier --since, or run `hostwalk poll`.",
       format_local(latest));
+}
+
+std::string nothing_to_compare(const Query& query) {
+  const storage::Window earlier = query.earlier_window(kHour);
+  return fmt::format("No poll falls in the earlier window, from {} to {}, so the changes are unknown.",
+                     format_local(earlier.since), format_local(earlier.until));
 }
 
 }  // namespace hostwalk::query

@@ -34,6 +34,8 @@ struct Allowance {
 class Fleet {
  public:
   explicit Fleet(std::span<const std::string> paths, Allowance allowance = {});
+  /// One host, as the poller's writer sees it within its transaction.
+  Fleet(storage::Connection& db, const storage::Host& host);
 
   /// By name.
   const std::vector<FleetHost>& hosts() const { return hosts_; }
@@ -85,5 +87,8 @@ void note_widening(Report& report, Resolution resolution);
 
 /// The note for a result without rows: what was looked for, and when there is data.
 std::string nothing_found(const Query& query, std::span<const FleetHost* const> hosts);
+
+/// The note for --compare where the earlier window has no polls.
+std::string nothing_to_compare(const Query& query);
 
 }  // namespace hostwalk::query

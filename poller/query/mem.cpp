@@ -1,7 +1,7 @@
 #include "common/text.hpp"
 #include "model/memory_report.hpp"
 #include "poller/query/commands.hpp"
-#include "poller/query/steps.hpp"
+#include "poller/query/host_rows.hpp"
 
 namespace hostwalk::query {
 namespace {
@@ -14,26 +14,21 @@ class MemCommand {
   MemCommand(Fleet& fleet, const Query& query)
       : fleet_(fleet),
         query_(query),
-        over_window_(query.has_window() || query.step_seconds),
-        has_peaks_(!query.pools && !query.numa && (over_window_ || query.at)) {
-    if (query.at && over_window_) throw UsageError("--at cannot go with --step");
-    if (query.spans && !over_window_) throw UsageError("--spans needs a window: give --since");
-  }
+        rows_(fleet, query),
+        has_peaks_(!query.pools && !query.numa && (rows_.over_window() || query.at)) {}
 
   Report run() {
     report_ = report_of_rows({});
-    if (query_.spans)
-      report_.columns.insert(report_.columns.end(),
-                             {{"since", Unit::time, "SINCE"}, {"until", Unit::time, "UNTIL"}});
+    rows_.add_span_columns(report_);
     for (const HostMetric& metric : kHostMetrics) {
       if (has_peaks_ && !metric.peak_field.empty())
         report_.columns.push_back(
             {metric.peak_field, metric.unit, query_.step_seconds ? metric.peak_title : "", true});
     }
-    const auto chosen = fleet_.select(query_, report_);
-    if (!over_window_ && !query_.at) report_.hide_in_table("time");
-    for (const FleetHost* host : chosen) add_host(*host);
-    if (!chosen.empty()) add_notes(chosen);
+    const auto take = [&](const FleetHost& host, const Slice& slice, TimeSpan span) {
+      add_slice(host, slice, span);
+    };
+    if (rows_.read(report_, Subject::host, take)) add_notes();
     return std::move(report_);
   }
 
@@ -42,19 +37,6 @@ class MemCommand {
     return query_.pools  ? pools_report(rows)
            : query_.numa ? numa_report(rows)
                          : memory_report(rows, query_.buffers_used);
-  }
-
-  void add_host(const FleetHost& host) {
-    if (over_window_) {
-      SpanMaker spans(host.state());
-      const Timeline timeline{timeline_window(fleet_, host, query_, Subject::host), query_.step_seconds,
-                              Subject::host};
-      const auto take = [&](const Slice& slice) { add_slice(host, slice, spans.next(slice)); };
-      widened_ = std::max(widened_, read_timeline(fleet_, host, timeline, take));
-    } else if (const auto slice = fleet_.moment(host, query_.at, Subject::host)) {
-      add_slice(host, *slice, {});
-      widened_ = std::max(widened_, slice->resolution);
-    }
   }
 
   /// Of the poll at that time. Nodes are only shown together with the rest of one poll's figures.
@@ -76,10 +58,9 @@ class MemCommand {
     MemoryRow row{query_.step_seconds ? slice.time : slice.fullest_time, host.name(),
                   memory_of(slice.fullest), detail_of(slice.fullest)};
     if (query_.numa && row.detail) row.detail->nodes = nodes_at(host, slice.fullest_time);
-    was_polled_ = true;
     has_figures_ |= row.memory.used_kib.has_value();
     for (std::vector<Cell>& cells : report_of_rows({&row, 1}).rows) {
-      if (query_.spans) cells.insert(cells.end(), {span.since, span.until});
+      rows_.add_span_cells(cells, span);
       for (std::size_t i = 0; has_peaks_ && i < kHostMetrics.size(); ++i) {
         if (kHostMetrics[i].peak_field.empty()) continue;
         const OptionalInt peak = i < slice.host.size() ? slice.host[i].certain_high() : std::nullopt;
@@ -90,16 +71,11 @@ class MemCommand {
     }
   }
 
-  void add_notes(std::span<const FleetHost* const> chosen) {
-    note_widening(report_, widened_);
-    if (!over_window_ && !query_.at) note_trouble(report_, chosen, query_.now, Subject::host);
-    if (!was_polled_) {
-      report_.notes.push_back(nothing_found(query_, chosen));
-    } else if (!has_rows_) {
+  void add_notes() {
+    if (!has_rows_) {
       report_.notes.emplace_back(
           "Pools and NUMA nodes come only from hosts that run hostwalk-agent, and nodes are kept as long as "
-          "the "
-          "polls; see SOURCE in `hostwalk hosts`.");
+          "the polls; see SOURCE in `hostwalk hosts`.");
     } else if (!query_.pools && !query_.numa && !has_figures_) {
       report_.notes.emplace_back(
           "No memory figures were read; `hostwalk probe HOST` says what a host offers.");
@@ -108,11 +84,9 @@ class MemCommand {
 
   Fleet& fleet_;
   const Query& query_;
-  bool over_window_;
+  HostRows rows_;
   bool has_peaks_;
   Report report_;
-  Resolution widened_ = Resolution::poll;
-  bool was_polled_ = false;
   bool has_rows_ = false;
   bool has_figures_ = false;
 };

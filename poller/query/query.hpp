@@ -28,18 +28,23 @@ struct Query {
   Query(const Parameters& parameters, UnixTime current_time);
 
   UnixTime now;
-  std::vector<std::string> hosts, tags, names;
+  std::vector<std::string> hosts, tags, names, statuses;
   OptionalInt at, since, until;
-  OptionalInt step_seconds;
+  OptionalInt step_seconds, compare_seconds;
+  std::string sort;
   Dimension per = kByName;
   Measure by = measures().front();
   bool by_growth = false;  ///< rank by the growth of memory instead
   std::size_t limit = 20;  ///< 0: all
+  bool has_limit = false;  ///< it was given
+  bool reverse = false;
   bool fleet = false, busy = false, spans = false, buffers_used = false, pools = false, numa = false;
 
   bool has_window() const { return since || until; }
   /// Without --since, it starts `default_length` before its end.
   storage::Window window(std::int64_t default_length) const;
+  /// The window that --compare names.
+  storage::Window earlier_window(std::int64_t default_length) const;
   bool wants_name(const std::string& name) const;
 };
 

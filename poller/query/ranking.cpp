@@ -3,13 +3,18 @@
 namespace hostwalk::query {
 
 Ranking::Merit Ranking::merit_of(const UsageRow& row) const {
+  if (query_.compare_seconds) {
+    const auto change = query_.by.value([&](std::size_t metric) { return row.metrics[metric].change; });
+    return {change ? std::optional(std::abs(*change)) : std::nullopt,
+            query_.by.value([&](std::size_t metric) { return row.metrics[metric].value; })};
+  }
   return {query_.by_growth ? std::optional<double>(row.growth)
                            : query_.by.value([&](std::size_t metric) { return row.metrics[metric].rank; }),
           row.metrics[tie_breaker()].rank};
 }
 
 bool Ranking::may_keep(const Slice& slice, const Usage& usage) const {
-  return query_.by_growth || least_kept_ == Merit() ||
+  return query_.by_growth || query_.compare_seconds || least_kept_ == Merit() ||
          Merit(rank_of(query_.by, slice, usage, query_.at),
                rank_of({.first = tie_breaker()}, slice, usage, query_.at)) >= least_kept_;
 }

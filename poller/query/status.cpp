@@ -1,11 +1,10 @@
 #include "common/duration.hpp"
 #include "common/text.hpp"
 #include "poller/query/commands.hpp"
+#include "poller/query/host_order.hpp"
 
 namespace hostwalk::query {
-namespace {
 
-/// Why the host's latest poll says nothing about now; empty if it does.
 std::string staleness(const storage::Host& host, UnixTime now) {
   const std::int64_t age = now - host.last_poll;
   if (std::abs(age) <= host.longest_usual_gap()) return {};
@@ -13,22 +12,6 @@ std::string staleness(const storage::Host& host, UnixTime now) {
   return fmt::format("last polled {} ago; is `hostwalk poll` running?",
                      format_duration(std::chrono::seconds(age)));
 }
-
-/// Null if no name used CPU. `moment` is the time that was asked about.
-const Usage* busiest_in(const Slice& slice, OptionalInt moment) {
-  const Usage* busiest = nullptr;
-  std::optional<double> highest;
-  for (const Usage& usage : slice.names()) {
-    if (usage.label == kHostTotal || usage.tallies[kCpu].total == 0) continue;
-    if (const auto cpu = slice.value_at(moment.value_or(0), usage, kCpu); cpu > highest) {
-      busiest = &usage;
-      highest = cpu;
-    }
-  }
-  return busiest;
-}
-
-}  // namespace
 
 Report hosts(Fleet& fleet, const Query& query) {
   Report report{{{"host", Unit::text, "HOST"},
@@ -43,58 +26,24 @@ Report hosts(Fleet& fleet, const Query& query) {
                  {"source", Unit::text, "SOURCE"},
                  {"tags", Unit::text, "TAGS", true},
                  {"mem_measure"}}};
+  const HostOrder order(query, report.columns);
   bool addresses_differ = false;
   for (const FleetHost* each : fleet.select(query, report)) {
     const storage::Host& host = each->state();
+    if (!order.wants_status(staleness(host, query.now).empty() ? to_text(host.status) : "stale")) continue;
     report.rows.push_back({host.label.name, host.label.address, to_text(host.status),
                            text_or_unknown(host.error), host.last_poll, host.uptime_seconds, host.cpus,
                            host.processes, text_or_unknown(host.system), text_or_unknown(host.source),
                            text_or_unknown(join(host.label.tags, ",")), text_or_unknown(host.mem_measure)});
-    // A reason is too long for a column.
-    if (!host.error.empty()) report.footer.push_back(fmt::format("{}: {}", host.label.name, host.error));
     addresses_differ |= host.label.name != host.label.address;
   }
-  if (!addresses_differ) report.hide_in_table("address");
-  return report;
-}
-
-Report overview(Fleet& fleet, const Query& query) {
-  Report report{{{"host", Unit::text, "HOST"},
-                 {"status", Unit::status, "STATUS"},
-                 {"error"},
-                 {"time", Unit::time, query.at ? "POLLED" : ""},
-                 {"cpus", Unit::number, "CPUS"},
-                 {"cpu_percent", Unit::percent, "CPU%"},
-                 {"cpu_host_percent", Unit::percent, "HOST%"},
-                 {"used_percent", Unit::percent, "MEMORY%"},
-                 {"busiest", Unit::text, "BUSIEST"},
-                 {"busiest_cpu_percent", Unit::percent, "ITS CPU%"},
-                 {"system"},
-                 {"tags"}}};
-  auto widened = Resolution::poll;
-  for (const FleetHost* each : fleet.select(query, report)) {
-    const storage::Host& host = each->state();
-    const std::string stale = staleness(host, query.now);
-    const Slice slice = query.at || stale.empty()
-                            ? fleet.moment(*each, query.at, Subject::busy_processes).value_or(Slice())
-                            : Slice();
-    widened = std::max(widened, slice.resolution);
-    const auto cpu = slice.value(slice.usage_of(kHostTotal), kCpu);
-    const Usage* const busiest = busiest_in(slice, query.at);
-    const auto [status, error] = [&]() -> std::pair<Cell, Cell> {
-      if (!query.at && !stale.empty()) return {"stale", stale};
-      if (!query.at || slice.last_poll == host.last_poll)
-        return {to_text(host.status), text_or_unknown(host.error)};
-      return {slice.poll ? Cell(to_text(slice.poll->status)) : Cell(), {}};
-    }();
-    report.rows.push_back({host.label.name, status, error, slice.empty() ? Cell() : Cell(slice.last_poll),
-                           slice.cpus ? slice.cpus : host.cpus, cpu, share_of_host(cpu, slice.cpus),
-                           used_percent(memory_of(slice.fullest)),
-                           busiest != nullptr ? Cell(fleet.label(busiest->label)) : Cell(),
-                           busiest != nullptr ? Cell(slice.value(*busiest, kCpu)) : Cell(),
-                           text_or_unknown(host.system), text_or_unknown(join(host.label.tags, ","))});
+  order.apply(report);
+  // A reason is too long for a column.
+  for (const std::vector<Cell>& row : report.rows) {
+    if (const auto* const error = std::get_if<std::string>(&row[3].value))
+      report.footer.push_back(fmt::format("{}: {}", std::get<std::string>(row[0].value), *error));
   }
-  note_widening(report, widened);
+  if (!addresses_differ) report.hide_in_table("address");
   return report;
 }
 
@@ -153,7 +102,7 @@ void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixT
   for (const FleetHost* each : hosts) {
     const storage::Host& host = each->state();
     std::string trouble = staleness(host, now);
-    if (!host.error.empty() && (subject == Subject::processes || !answered(host.status))) {
+    if (!host.error.empty() && (subject != Subject::host || !answered(host.status))) {
       trouble =
           host.status == Status::ok ? host.error : fmt::format("{}: {}", to_text(host.status), host.error);
     }

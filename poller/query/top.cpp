@@ -1,3 +1,5 @@
+#include <set>
+
 #include "common/text.hpp"
 #include "poller/query/commands.hpp"
 #include "poller/query/growth.hpp"
@@ -20,7 +22,8 @@ class TopCommand {
         "host", "name", "cpu_percent", "cpu_peak_percent", "cpu_host_percent", "mem_kib", "count", "time"};
     if (query_.fleet) leading_fields.emplace_back("hosts");
     if (query_.by_growth) leading_fields.emplace_back("growth_kib_per_hour");
-    const UsageFields fields(leading_fields, query_.per);
+    UsageFields fields(leading_fields, query_.per);
+    if (query_.compare_seconds) fields.add_changes(query_.per, query_.by);
     Report report{fields.columns()};
     const auto chosen = fleet_.select(query_, report);
     UnixTime newest = 0;
@@ -70,6 +73,10 @@ class TopCommand {
     was_polled_ = true;
     has_listed_ |= !sum.names().empty();
     ++(sum.series[query_.per].empty() ? hosts_without_series_ : hosts_with_series_);
+    if (query_.compare_seconds) {
+      add_changes(host, sum, fleet_.sum(host, query_.earlier_window(kHour), subject, {}, &widened_));
+      return;
+    }
     const auto growth =
         query_.by_growth ? memory_growth(fleet_, host, sum, query_.per) : std::map<LabelId, std::int64_t>();
     for (const Usage& usage : sum.series[query_.per]) {
@@ -83,6 +90,36 @@ class TopCommand {
     }
   }
 
+  /// A row for each series that ran in either window.
+  void add_changes(const FleetHost& host, const Slice& later, const Slice& earlier) {
+    has_earlier_ |= !earlier.empty();
+    const Dimension per = query_.per;
+    // A series that is missing was not running, unless the host had too many to store each.
+    const auto usage_in = [&](const Slice& slice, LabelId label) {
+      const bool may_be_hidden =
+          slice.find(label, per) == nullptr && find_overflow(slice, fleet_.labels(), per) != nullptr;
+      return may_be_hidden ? slice.unknown_usage(label, per) : slice.usage_of(label, per);
+    };
+    std::set<LabelId> labels;
+    for (const Slice* slice : {&later, &earlier}) {
+      for (const Usage& usage : slice->series[per]) {
+        if (usage.label != kHostTotal && usage.ran() && (!query_.busy || usage.tallies[kCpu].total > 0))
+          labels.insert(usage.label);
+      }
+    }
+    for (const LabelId label : labels) {
+      if (!query_.wants_name(fleet_.label(label))) continue;
+      const Usage now = usage_in(later, label);
+      const Usage before = usage_in(earlier, label);
+      UsageRow row{&host, &fleet_.label(label), later.last_poll};
+      row.show(later, now);
+      row.compare(earlier, before);
+      row.is_new = !before.ran() && before.tallies[kCount].high == 0;
+      row.is_gone = !now.ran() && now.tallies[kCount].high == 0;
+      ranking_.add(label, row);
+    }
+  }
+
   void add_notes(Report& report, std::span<const FleetHost* const> chosen,
                  std::span<const UsageRow> rows) const {
     note_widening(report, widened_);
@@ -92,6 +129,8 @@ class TopCommand {
     if (reaches_back_ && widened_ == Resolution::poll)
       report.notes.emplace_back(
           "The first poll after a gap covers all of it, so these averages reach back before --since.");
+    if (query_.compare_seconds && was_polled_ && !has_earlier_)
+      report.notes.push_back(nothing_to_compare(query_));
     if (is_latest()) note_trouble(report, chosen, query_.now, Subject::processes);
     if (query_.per != kByName && hosts_with_series_ > 0 && hosts_without_series_ > 0) {
       report.notes.push_back(
@@ -131,6 +170,7 @@ class TopCommand {
   Resolution widened_ = Resolution::poll;
   bool was_polled_ = false;
   bool has_listed_ = false;
+  bool has_earlier_ = false;
   bool reaches_back_ = false;
   std::size_t hosts_with_series_ = 0, hosts_without_series_ = 0;
 };

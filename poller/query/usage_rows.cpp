@@ -19,16 +19,23 @@ void UsageRow::show(const Slice& slice, const Usage& usage, OptionalInt moment) 
   }
 }
 
+void UsageRow::compare(const Slice& earlier, const Usage& usage) {
+  for (std::size_t i = 0; i < metrics.size(); ++i)
+    metrics[i].change = change_between(earlier.value(usage, i), metrics[i].value);
+}
+
 void UsageRow::add(const UsageRow& other) {
   time = std::max(time, other.time);
   // The share of the hosts' CPUs counts only the hosts whose CPU is known.
   if (other.metrics[kCpu].value) cpus = metrics[kCpu].value ? add_if_known(cpus, other.cpus) : other.cpus;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
-    for (const auto part : {&Shown::value, &Shown::peak, &Shown::rank})
+    for (const auto part : {&Shown::value, &Shown::peak, &Shown::rank, &Shown::change})
       add_known(metrics[i].*part, other.metrics[i].*part);
     metrics[i].peak_time.reset();  // each host had its own
   }
   add_known(growth, other.growth);
+  is_new &= other.is_new;
+  is_gone &= other.is_gone;
   ++hosts;
 }
 
@@ -86,6 +93,35 @@ void UsageFields::add_metric(std::size_t index) {
       {{metric.peak_field, metric.unit}, [=](const UsageRow& row) { return row.metrics[index].peak; }});
   fields_.push_back({{metric.peak_time_field, Unit::time},
                      [=](const UsageRow& row) { return row.metrics[index].peak_time; }});
+}
+
+void UsageFields::add_changes(Dimension dimension, const Measure& ranked_by) {
+  struct Names {
+    std::string field, title;
+  };
+  static const auto names = [] {
+    std::array<Names, kProcessMetrics.size()> all;
+    for (std::size_t i = 0; i < all.size(); ++i)
+      all[i] = {fmt::format("{}_change", kProcessMetrics[i].field),
+                fmt::format("{} +/-", kProcessMetrics[i].title)};
+    return all;
+  }();
+  for (std::size_t i = 0; i < kProcessMetrics.size(); ++i) {
+    const Metric& metric = kProcessMetrics[i];
+    if (!metric.applies_to(dimension)) continue;
+    const bool is_shown = i == kCpu || i == kMem || i == ranked_by.first || i == ranked_by.second;
+    const Column column{names[i].field, metric.unit == Unit::percent ? Unit::number : metric.unit,
+                        is_shown ? std::string_view(names[i].title) : "", false, true};
+    fields_.push_back({column, [i](const UsageRow& row) {
+                         const std::optional<double>& change = row.metrics[i].change;
+                         return change && kProcessMetrics[i].kind == MetricKind::gauge
+                                    ? Cell(static_cast<std::int64_t>(*change))
+                                    : Cell(change);
+                       }});
+  }
+  fields_.push_back({{"change", Unit::text, "CHANGE", true}, [](const UsageRow& row) {
+                       return row.is_new ? Cell("new") : row.is_gone ? Cell("gone") : Cell();
+                     }});
 }
 
 std::vector<Column> UsageFields::columns() const {

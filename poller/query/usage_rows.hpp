@@ -10,7 +10,8 @@ namespace hostwalk::query {
 struct Shown {
   std::optional<double> value, peak;
   OptionalInt peak_time;
-  std::optional<double> rank;  ///< the value, or a better estimate for the moment that was asked about
+  std::optional<double> rank;    ///< the value, or a better estimate for the moment that was asked about
+  std::optional<double> change;  ///< of the value, with --compare
 };
 
 struct UsageRow {
@@ -22,9 +23,12 @@ struct UsageRow {
   OptionalInt cpus, growth;
   std::int64_t hosts = 1;
   TimeSpan span;
+  bool is_new = false, is_gone = false;  ///< with --compare
 
   /// Fills in `metrics` and `cpus`. `moment` is the time that was asked about, if one was.
   void show(const Slice& slice, const Usage& usage, OptionalInt moment = {});
+  /// Fills in the changes, after show().
+  void compare(const Slice& earlier, const Usage& usage);
   /// Adds another host's row for the same name.
   void add(const UsageRow& other);
 };
@@ -41,6 +45,9 @@ class UsageFields {
   /// `first` are the fields that the command has had since its release, in their order, since programs may
   /// read CSV by position. After them come the other fields of all metrics.
   UsageFields(const std::vector<std::string_view>& first, Dimension dimension);
+
+  /// Adds the fields for --compare. Tables show the changes of what the rows are ranked by.
+  void add_changes(Dimension dimension, const Measure& ranked_by);
 
   /// Tables leave out the peaks and the time, unless the command gives them a title.
   std::vector<Column> columns() const;

@@ -12,6 +12,7 @@ std::int64_t ActivityCounters::follow(MemoryActivity& activity, OptionalInt elap
   activity.swap_in_kib_per_second = per_second(activity.swap_in_kib, swap_in_kib);
   activity.swap_out_kib_per_second = per_second(activity.swap_out_kib, swap_out_kib);
   const OptionalInt kills = subtract_if_known(activity.oom_kills, oom_kills);
+  activity.new_oom_kills = kills;
   if (activity.oom_kills) oom_kills = activity.oom_kills;
   return kills.value_or(0);
 }

@@ -29,6 +29,23 @@ void describe(LastReading& last, Visit field) {
 }
 
 template <typename Visit>
+void describe(CpuCounters& cpu, Visit field) {
+  field(1, cpu.user), field(2, cpu.system), field(3, cpu.idle), field(4, cpu.iowait), field(5, cpu.steal);
+}
+
+template <typename Visit>
+void describe(Freeing& freeing, Visit field) {
+  field(1, freeing.before.time_ms), field(2, freeing.before.room_kib), field(3, freeing.freed_kib);
+  field(4, freeing.fastest_kib_per_day);
+}
+
+template <typename Visit>
+void describe(DiskTrend& disk, Visit field) {
+  field(1, disk.mount), field(2, disk.polls), field(3, disk.hours), field(4, disk.days);
+  field(5, disk.freeing), field(6, disk.fastest_kib_per_day), field(7, disk.was_filling);
+}
+
+template <typename Visit>
 void describe(Baseline& baseline, Visit field) {
   field(1, baseline.address), field(2, baseline.tracker.last_seen), field(3, baseline.tracker.reading);
   field(4, baseline.tracker.uptime_in_ms), field(5, baseline.tracker.uptime_wraps),
@@ -38,6 +55,7 @@ void describe(Baseline& baseline, Visit field) {
       field(11, baseline.activity.oom_kills);
   field(12, baseline.tracker.foreign_unit), field(13, baseline.request_size.changed_at_ms),
       field(14, baseline.tracker.untimed_walk);
+  field(15, baseline.cpu), field(16, baseline.disks);
 }
 
 template <typename T>
@@ -59,6 +77,17 @@ void write_field(protozero::pbf_writer& out, protozero::pbf_tag_type tag, T& val
       packed.add_element(counter.key - std::exchange(key, counter.key));
       packed.add_element(static_cast<std::uint64_t>(counter.value) + 1);
     }
+  } else if constexpr (std::is_same_v<T, std::vector<RoomAt>>) {
+    // Pairs of the steps from the point before.
+    protozero::packed_field_sint64 packed(out, tag);
+    RoomAt before;
+    for (const RoomAt& point : value) {
+      packed.add_element(point.time_ms - before.time_ms);
+      packed.add_element(point.room_kib - before.room_kib);
+      before = point;
+    }
+  } else if constexpr (std::is_same_v<T, std::vector<DiskTrend>>) {
+    for (DiskTrend& each : value) write_field(out, tag, each);
   } else {
     protozero::pbf_writer inner(out, tag);
     describe(value,
@@ -88,6 +117,19 @@ void read_field(protozero::pbf_reader& in, T& value) {
     for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) {
       value.push_back({key += numbers[i], static_cast<std::int64_t>(numbers[i + 1] - 1)});
     }
+  } else if constexpr (std::is_same_v<T, std::vector<RoomAt>>) {
+    const auto packed = in.get_packed_sint64();
+    const std::vector<std::int64_t> steps(packed.begin(), packed.end());
+    RoomAt point;
+    for (std::size_t i = 0; i + 1 < steps.size(); i += 2) {
+      constexpr std::int64_t kLargestStep = std::int64_t{1} << 48;
+      const auto is_sane = [](std::int64_t step) { return step > -kLargestStep && step < kLargestStep; };
+      if (value.size() > 100 || !is_sane(steps[i]) || !is_sane(steps[i + 1]))
+        throw protozero::invalid_length_exception();
+      value.push_back(point = {point.time_ms + steps[i], point.room_kib + steps[i + 1]});
+    }
+  } else if constexpr (std::is_same_v<T, std::vector<DiskTrend>>) {
+    read_field(in, value.emplace_back());
   } else {
     read_message(in.get_message(), value);
   }

@@ -3,6 +3,8 @@
 #include <string_view>
 
 #include "poller/usage/activity.hpp"
+#include "poller/usage/cpu_shares.hpp"
+#include "poller/usage/disk_trend.hpp"
 #include "poller/usage/reading.hpp"
 
 namespace hostwalk::usage {
@@ -74,6 +76,8 @@ struct Baseline {
   TrackerState tracker;
   RequestSize request_size;
   ActivityCounters activity;
+  CpuCounters cpu;
+  std::vector<DiskTrend> disks;
 
   bool operator==(const Baseline&) const = default;
 };

@@ -42,6 +42,7 @@ const std::vector<Platform>& platforms() {
        .idle_names = {"wait"},
        .name_is_in_path = true,  // hrSWRunName is the package that the program came from
        .system_time_has_wait = true,
+       .counts_wait = true,
        .swap_rows_are_devices = true,
        .mend_for_processes = "start hostmibd, and include 1.3.6.1.2.1.25 in the view in /etc/snmpdv3.conf",
        .mend_for_memory = ""},
@@ -133,6 +134,8 @@ const std::vector<Platform>& platforms() {
        .object_ids = {{8072, 3, 2, 10}},
        .description_has = {"linux"},
        .cuts_names = true,
+       .counts_wait = true,
+       .counts_steal = true,
        .entry_11 = Platform::Entry11::available,
        .shared_hides_in_cached = true,
        .arc_command = "/bin/grep -w -e size -e c_min -e hdr_size -e dnode_size -e memory_all_bytes "
@@ -172,6 +175,8 @@ const Platform& unknown_platform() {
   static const Platform unknown{.name = "unknown",
                                 .idle_names = {"System Idle Process"},
                                 .cuts_names = true,
+                                .counts_wait = true,
+                                .counts_steal = true,
                                 .entry_11 = Platform::Entry11::either};
   return unknown;
 }

@@ -43,6 +43,8 @@ struct Platform {
   bool uptime_in_ms = false;  ///< the likely unit of hrSystemUptime, until it is measured
   bool system_time_has_interrupts = false;
   bool system_time_has_wait = false;
+  /// Net-SNMP serves these counters everywhere, as zero where the system has no such thing.
+  bool counts_wait = false, counts_steal = false;
   bool ticks_are_averaged = false;  ///< over the CPUs, where others add them up
 
   // Memory.

@@ -5,7 +5,6 @@
 #include <chrono>
 
 #include "common/duration.hpp"
-#include "storage/read/history.hpp"
 #include "storage/read/poll_search.hpp"
 #include "storage/write/blocks.hpp"
 #include "storage/write/expiry.hpp"
@@ -216,8 +215,7 @@ std::string Writer::explanation(const Host& host, const Explain& explain) {
   const auto start = Clock::now();
   std::string text;
   try {
-    History history(db());
-    text = explain(history, host);
+    text = explain(db(), host);
   } catch (const Error& error) {
     const auto* const of_sqlite = dynamic_cast<const SqliteError*>(&error);
     if (of_sqlite != nullptr && !of_sqlite->is_damage()) throw;

@@ -12,11 +12,9 @@
 
 namespace hostwalk::storage {
 
-class History;
-
 /// What may be behind an alert that fires with a host's latest poll, as a text to follow the alert's own. The
-/// history has that poll already.
-using Explain = std::function<std::string(History&, const Host&)>;
+/// connection shows that poll already.
+using Explain = std::function<std::string(Connection&, const Host&)>;
 
 /// The only read-write connection to a database. For one thread at a time.
 class Writer {

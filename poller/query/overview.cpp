@@ -1,0 +1,172 @@
+#include "common/text.hpp"
+#include "poller/query/commands.hpp"
+#include "poller/query/host_order.hpp"
+
+namespace hostwalk::query {
+namespace {
+
+/// Null if no name used CPU. `moment` is the time that was asked about.
+const Usage* busiest_in(const Slice& slice, OptionalInt moment) {
+  const Usage* busiest = nullptr;
+  std::optional<double> highest;
+  for (const Usage& usage : slice.names()) {
+    if (usage.label == kHostTotal || usage.tallies[kCpu].total == 0) continue;
+    if (const auto cpu = slice.value_at(moment.value_or(0), usage, kCpu); cpu > highest) {
+      busiest = &usage;
+      highest = cpu;
+    }
+  }
+  return busiest;
+}
+
+std::optional<double> cpu_of(const Slice& slice) { return slice.value(slice.usage_of(kHostTotal), kCpu); }
+
+std::optional<double> disk_percent_of(const Usage* file_system) {
+  return file_system != nullptr ? divide_if_known(FileSystemUse::of(*file_system).used_percent, 100)
+                                : std::nullopt;
+}
+
+class OverviewCommand {
+ public:
+  OverviewCommand(Fleet& fleet, const Query& query)
+      : fleet_(fleet), query_(query), window_(query.window(kHour)) {}
+
+  Report run() {
+    Report report{columns()};
+    const HostOrder order(query_, report.columns);
+    const auto chosen = fleet_.select(query_, report);
+    if (query_.compare_seconds)
+      history_reaches_back_ = fleet_.first_poll().value_or(INT64_MAX) <= query_.earlier_window(kHour).until;
+    bool was_polled = false;
+    for (const FleetHost* host : chosen) {
+      const Slice slice = slice_of(*host);
+      was_polled |= !slice.empty();
+      const auto [status, error] = status_of(host->state(), slice);
+      if (!order.wants_status(status)) continue;
+      report.rows.push_back(cells(host->state(), slice, status, error));
+      if (query_.compare_seconds) add_changes(report.rows.back(), *host, slice);
+    }
+    order.apply(report);
+    note_widening(report, widened_);
+    if (query_.has_window() && !was_polled && !chosen.empty())
+      report.notes.push_back(nothing_found(query_, chosen));
+    if (query_.compare_seconds && !history_reaches_back_) report.notes.push_back(nothing_to_compare(query_));
+    report.last_in_table = {"busiest", "busiest_cpu_percent"};
+    return report;
+  }
+
+ private:
+  std::vector<Column> columns() const {
+    const auto in_window = [&](std::string_view title) { return query_.has_window() ? title : ""; };
+    std::vector<Column> all{{"host", Unit::text, "HOST"},
+                            {"status", Unit::status, "STATUS"},
+                            {"error"},
+                            {"time", Unit::time, query_.at ? "POLLED" : ""},
+                            {"cpus", Unit::number, "CPUS"},
+                            {"cpu_percent", Unit::percent, query_.has_window() ? "" : "CPU%"},
+                            {"cpu_host_percent", Unit::percent, "HOST%"},
+                            {"used_percent", Unit::percent, "MEMORY%"},
+                            {"busiest", Unit::text, "BUSIEST"},
+                            {"busiest_cpu_percent", Unit::percent, "ITS CPU%"},
+                            {"system"},
+                            {"tags"},
+                            {"cpu_peak_percent", Unit::percent},
+                            {"cpu_host_peak_percent", Unit::percent, in_window("PEAK HOST%")},
+                            {"used_peak_percent", Unit::percent, in_window("PEAK MEMORY%")},
+                            {"fullest_disk", Unit::text, "FULLEST DISK", true},
+                            {"disk_used_percent", Unit::percent, "DISK%", true},
+                            {"measured_percent", Unit::number, in_window("MEASURED%")}};
+    if (query_.compare_seconds) {
+      all.insert(all.end(), {{"cpu_percent_change", Unit::number},
+                             {"cpu_host_percent_change", Unit::number, "HOST% +/-", false, true},
+                             {"used_percent_change", Unit::number, "MEMORY% +/-", false, true},
+                             {"disk_used_percent_change", Unit::number, "DISK% +/-", true, true},
+                             {"change", Unit::text, "CHANGE", true}});
+    }
+    return all;
+  }
+
+  Slice slice_of(const FleetHost& host) {
+    if (query_.has_window()) return fleet_.sum(host, window_, Subject::overview, {}, &widened_);
+    if (!query_.at && !staleness(host.state(), query_.now).empty()) return {};
+    Slice slice = fleet_.moment(host, query_.at, Subject::overview).value_or(Slice());
+    widened_ = std::max(widened_, slice.resolution);
+    return slice;
+  }
+
+  /// With --at, it is the status at that time, which may be unknown. Otherwise it is the status now.
+  std::pair<std::string, std::string> status_of(const storage::Host& host, const Slice& slice) const {
+    if (std::string stale = staleness(host, query_.now); !query_.at && !stale.empty())
+      return {"stale", stale};
+    if (!query_.at || slice.last_poll == host.last_poll)
+      return {std::string(to_text(host.status)), host.error};
+    return {std::string(slice.poll ? to_text(slice.poll->status) : ""), ""};
+  }
+
+  std::vector<Cell> cells(const storage::Host& host, const Slice& slice, const std::string& status,
+                          const std::string& error) {
+    const auto cpu = cpu_of(slice);
+    const auto cpu_peak = slice.peak(slice.usage_of(kHostTotal), kCpu);
+    const auto used_peak = used_percent(memory_of(slice.fullest));
+    const Usage* const busiest = busiest_in(slice, query_.at);
+    const Usage* const disk = fullest_file_system(slice);
+    const auto label_of = [&](const Usage* usage) {
+      return usage != nullptr ? Cell(fleet_.label(usage->label)) : Cell();
+    };
+    return {host.label.name,
+            text_or_unknown(status),
+            text_or_unknown(error),
+            slice.empty() ? Cell() : Cell(slice.last_poll),
+            slice.cpus ? slice.cpus : host.cpus,
+            cpu,
+            share_of_host(cpu, slice.cpus),
+            query_.has_window() ? slice.average_used_percent() : used_peak,
+            label_of(busiest),
+            busiest != nullptr ? Cell(slice.value(*busiest, kCpu)) : Cell(),
+            text_or_unknown(host.system),
+            text_or_unknown(join(host.label.tags, ",")),
+            cpu_peak,
+            share_of_host(cpu_peak, slice.cpus),
+            used_peak,
+            label_of(disk),
+            disk_percent_of(disk),
+            measured_percent(slice)};
+  }
+
+  /// The share of the window that the average of CPU stands for.
+  Cell measured_percent(const Slice& slice) const {
+    if (!query_.has_window()) return {};
+    const std::int64_t length_cs = (std::min(window_.until, query_.now) - window_.since) * 100;
+    return percent(std::min(slice.known_cs(slice.usage_of(kHostTotal), kCpu), length_cs), length_cs);
+  }
+
+  void add_changes(std::vector<Cell>& cells, const FleetHost& host, const Slice& later) {
+    const Slice earlier = fleet_.sum(host, query_.earlier_window(kHour), Subject::overview, {}, &widened_);
+    const auto host_share = [](const Slice& slice) {
+      return divide_if_known(cpu_of(slice), slice.cpus.value_or(0));
+    };
+    const Usage* const disk = fullest_file_system(later);
+    const Usage* const disk_before = disk != nullptr ? earlier.find(disk->label, kByFileSystem) : nullptr;
+    const bool is_new = history_reaches_back_ && earlier.empty() && !later.empty();
+    const bool is_gone = !earlier.empty() && later.empty();
+    cells.insert(cells.end(), {change_between(cpu_of(earlier), cpu_of(later)),
+                               change_between(host_share(earlier), host_share(later)),
+                               change_between(earlier.average_used_percent(), later.average_used_percent()),
+                               change_between(disk_percent_of(disk_before), disk_percent_of(disk)),
+                               is_new    ? Cell("new")
+                               : is_gone ? Cell("gone")
+                                         : Cell()});
+  }
+
+  Fleet& fleet_;
+  const Query& query_;
+  storage::Window window_;
+  Resolution widened_ = Resolution::poll;
+  bool history_reaches_back_ = false;
+};
+
+}  // namespace
+
+Report overview(Fleet& fleet, const Query& query) { return OverviewCommand(fleet, query).run(); }
+
+}  // namespace hostwalk::query
