@@ -181,8 +181,12 @@ Target find_target(const Interpreter& interpreter, const CommandLine& line) {
   Doubt doubt = Doubt::none;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view word = arguments[i];
-    if (is_listed(word.substr(0, word.find('=')), interpreter.naming_options))
-      return {.script = contains(word, "=") ? i : i + 1};
+    if (is_listed(word.substr(0, word.find('=')), interpreter.naming_options)) {
+      if (contains(word, "=")) return {.script = i};
+      // An option in the place of the name may hold anything.
+      return i + 1 < arguments.size() && arguments[i + 1].starts_with('-') ? Target()
+                                                                           : Target{.script = i + 1};
+    }
     if (word.starts_with('@')) doubt = Doubt::script_is_hidden;
     if (!word.starts_with('-') && !word.starts_with('+')) {
       if (!may_be_script(word, doubt)) continue;

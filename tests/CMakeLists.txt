@@ -32,7 +32,7 @@ add_compile_options(-O0)
 
 add_library(hostwalk_test_support STATIC
   support/child.cpp support/fake_host.cpp support/fake_proc.cpp support/http_sink.cpp
-  support/programs.cpp support/scripts.cpp support/snmpd.cpp support/store.cpp)
+  support/made_up_host.cpp support/programs.cpp support/scripts.cpp support/snmpd.cpp support/store.cpp)
 target_link_libraries(hostwalk_test_support PUBLIC hostwalk_sim hostwalk_poller PRIVATE Boost::json)
 target_compile_definitions(hostwalk_test_support PRIVATE
   HOSTWALK_BUILD_DIR="${PROJECT_BINARY_DIR}" HOSTWALK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -41,8 +41,12 @@ foreach(kind unit integration)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${kind}/*_test.cpp)
   add_executable(${kind}_tests ${sources})
   target_link_libraries(${kind}_tests PRIVATE hostwalk_test_support hostwalk_agent GTest::gtest_main)
-  gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${kind})
+  gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    TEST_FILTER -RealIncidents.* PROPERTIES LABELS ${kind})
 endforeach()
+# Its scripts must get the share of a core that they ask for.
+add_test(NAME RealIncidents COMMAND integration_tests --gtest_filter=RealIncidents.*)
+set_tests_properties(RealIncidents PROPERTIES LABELS integration RUN_SERIAL ON)
 target_link_libraries(integration_tests PRIVATE Boost::json PkgConfig::SNAPPY)
 add_dependencies(integration_tests hostwalk hostwalk-agent memory_user workload)
 

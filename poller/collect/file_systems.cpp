@@ -83,14 +83,22 @@ DiskRows find_disk_rows(std::span<const SizedRow> table) {
   for (const SizedRow& row : table) {
     if (is_file_system(row)) real.push_back(&row);
   }
-  // The table does not name devices, so a second mount of one is known by having the very same figures. The
-  // shorter name is kept. A drive letter is never such a repeat.
+  // The table does not name devices, so a second mount of one is known by having the same size and use, give
+  // or take what is written while the table is read. The shorter name is kept. A drive letter is never such a
+  // repeat.
   std::ranges::stable_sort(real, {},
                            [](const SizedRow* row) { return mount_in(row->row.description).size(); });
+  constexpr std::int64_t kPartsOfUse = 10'000;
   std::set<std::array<OptionalInt, 3>> seen;
   std::erase_if(real, [&](const SizedRow* row) {
-    const bool may_repeat = row->used > 0 && mount_in(row->row.description).starts_with('/');
-    return may_repeat && !seen.insert({row->unit_bytes, row->size, row->used}).second;
+    if (row->used <= 0 || !row->size || !mount_in(row->row.description).starts_with('/')) return false;
+    const std::int64_t leeway = *row->used / kPartsOfUse;
+    const auto nearest = seen.lower_bound({row->unit_bytes, row->size, *row->used - leeway});
+    if (nearest != seen.end() &&
+        *nearest <= std::array<OptionalInt, 3>{row->unit_bytes, row->size, *row->used + leeway})
+      return true;
+    seen.insert({row->unit_bytes, row->size, row->used});
+    return false;
   });
   std::ranges::stable_sort(real, std::greater(),
                            [](const SizedRow* row) { return percent(row->used, row->size); });

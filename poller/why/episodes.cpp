@@ -65,6 +65,22 @@ Episode episode_of(const Trace& trace, std::size_t first, std::size_t end) {
   return episode;
 }
 
+/// As the episodes of a job that cron starts every hour, or more often.
+bool is_routine(const Episode& episode, std::span<const Episode> all) {
+  constexpr std::size_t kOtherHours = 3;
+  constexpr std::int64_t kHoursAround = 4;
+  std::set<std::int64_t> hours;
+  const auto near =
+      std::ranges::lower_bound(all, episode.since - (kHoursAround + 1) * kHour, {}, &Episode::since);
+  for (const Episode& other : std::span(near, all.end())) {
+    const std::int64_t hours_away = std::llround(static_cast<double>(other.since - episode.since) / kHour);
+    if (hours_away > kHoursAround || hours.size() >= kOtherHours) break;
+    const bool is_alike = other.peak >= episode.peak / 2 && other.polls * 3 >= episode.polls;
+    if (is_alike && hours_away != 0 && std::abs(hours_away) <= kHoursAround) hours.insert(hours_away);
+  }
+  return hours.size() >= kOtherHours;
+}
+
 }  // namespace
 
 std::vector<Episode> find_episodes(const Trace& trace, Rule rule) {
@@ -90,6 +106,7 @@ std::vector<Episode> find_episodes(const Trace& trace, Rule rule) {
     episodes.emplace_back(episode_of(trace, i, end)).usual = habit->median;
     i = end;
   }
+  for (Episode& episode : episodes) episode.is_routine = is_routine(episode, episodes);
   return episodes;
 }
 
@@ -128,18 +145,6 @@ std::optional<double> average_during(const Trace& trace, const Episode& episode)
 std::optional<double> excess_during(const Trace& trace, const Episode& episode) {
   const auto during = average_during(trace, episode);
   return during ? std::optional(*during - usual_before(trace, episode.since).value_or(0)) : std::nullopt;
-}
-
-bool is_routine(const Episode& episode, std::span<const Episode> all) {
-  constexpr std::size_t kOtherHours = 3;
-  constexpr std::int64_t kHoursAround = 4;
-  std::set<std::int64_t> hours;
-  for (const Episode& other : all) {
-    const std::int64_t hours_away = std::llround(static_cast<double>(other.since - episode.since) / kHour);
-    const bool is_alike = other.peak >= episode.peak / 2 && other.polls * 3 >= episode.polls;
-    if (is_alike && hours_away != 0 && std::abs(hours_away) <= kHoursAround) hours.insert(hours_away);
-  }
-  return hours.size() >= kOtherHours;
 }
 
 }  // namespace hostwalk::why

@@ -35,6 +35,7 @@ struct Episode {
   UnixTime peak_time = 0;
   std::optional<double> usual;
   int polls = 0;
+  bool is_routine = false;     ///< the like of it comes hour after hour
   bool began_earlier = false;  ///< it lasts from the start of the trace
   bool is_open = false;        ///< it lasts to the end of the trace
 
@@ -57,8 +58,5 @@ std::optional<double> average_during(const Trace& trace, const Episode& episode)
 
 /// How far that is above the figure's own habit.
 std::optional<double> excess_during(const Trace& trace, const Episode& episode);
-
-/// Whether episodes like this one come hour after hour, as those of a job that cron starts every few minutes.
-bool is_routine(const Episode& episode, std::span<const Episode> all);
 
 }  // namespace hostwalk::why

@@ -69,7 +69,8 @@ void complete(std::vector<Finding>& findings, Lookups& lookups, const Evidence& 
   for (Finding& finding : findings) {
     const bool may_recur = finding.kind == Kind::cpu || finding.kind == Kind::io ||
                            finding.kind == Kind::steal || finding.kind == Kind::throttled;
-    if (may_recur && !finding.is_saturation) finding.recurrence = lookups.recurrence_of(finding);
+    if (may_recur && !finding.is_saturation && !finding.episode.is_routine)
+      finding.recurrence = lookups.recurrence_of(finding);
   }
   std::erase_if(findings, is_daily_cycle);
 }

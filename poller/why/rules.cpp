@@ -8,6 +8,9 @@ constexpr double kWeightOfHabit = 0.05;
 /// In a window, a limit must be passed for so many polls.
 constexpr int kPollsForStretch = 3;
 
+/// A routine that takes half of the host is worth telling of all the same.
+bool is_habit(const Finding& finding) { return finding.episode.is_routine && finding.weight < 0.5; }
+
 class Rules {
  public:
   explicit Rules(const Evidence& evidence)
@@ -22,6 +25,9 @@ class Rules {
       add(Kind::steal, episode, episode.excess() / 100);
     find_memory();
     for (const Disk& disk : evidence_.disks) find_filling(disk);
+    // What comes hour after hour is habit. It is left out of a window, and comes last at a moment.
+    if (!evidence_.is_moment) std::erase_if(findings_, is_habit);
+    for (Finding& finding : findings_) finding.weight /= is_habit(finding) ? 100 : 1;
     return std::move(findings_);
   }
 
@@ -30,17 +36,15 @@ class Rules {
     return episode.since < evidence_.until && episode.until >= evidence_.since;
   }
 
-  /// Over a window, what comes every few minutes is habit, and a single poll must stand out twice as far.
+  /// Over a window, a single poll must stand out twice as far.
   std::vector<Episode> asked_episodes(const Trace& trace, Rule rule) const {
-    const std::vector<Episode> all = find_episodes(trace, rule);
     std::vector<Episode> asked;
-    for (const Episode& episode : all) {
+    for (const Episode& episode : find_episodes(trace, rule)) {
       const double usual = *episode.usual;
       const bool is_blip = episode.polls == 1
                                ? episode.excess() < 2 * std::max(rule.rise, usual * (rule.factor - 1))
                                : episode.excess() < rule.rise * 0.75;
-      if (was_asked_about(episode) && (evidence_.is_moment || !(is_blip || is_routine(episode, all))))
-        asked.push_back(episode);
+      if (was_asked_about(episode) && (evidence_.is_moment || !is_blip)) asked.push_back(episode);
     }
     return asked;
   }
@@ -64,8 +68,9 @@ class Rules {
   }
 
   bool has_overlapping(Kind kind, const Episode& episode) const {
-    return std::ranges::any_of(
-        findings_, [&](const Finding& each) { return each.kind == kind && each.episode.overlaps(episode); });
+    return std::ranges::any_of(findings_, [&](const Finding& each) {
+      return each.kind == kind && !is_habit(each) && each.episode.overlaps(episode);
+    });
   }
 
   /// How much of an episode's excess the CPU findings so far account for. `name` limits them to its commands.
@@ -135,7 +140,8 @@ class Rules {
     }
     if (!evidence_.cpus) return;
     for (const Episode& stretch : asked_stretches(evidence_.busy, capacity_ * kSaturatedPercent / 100)) {
-      for (Finding& each : findings_) each.saturated_cpus |= each.episode.overlaps(stretch);
+      for (Finding& each : findings_)
+        each.saturated_cpus |= !is_habit(each) && each.episode.overlaps(stretch);
       if (has_overlapping(Kind::cpu, stretch)) continue;
       Finding& finding =
           add(Kind::cpu, stretch,

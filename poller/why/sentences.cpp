@@ -50,6 +50,7 @@ class Writer {
   std::string habit(const std::string& usual) const {
     std::vector<std::string> parts;
     if (episode_.usual) parts.push_back("usually " + usual);
+    if (episode_.is_routine) parts.emplace_back("the like of it comes every hour");
     const auto [days_with_it, days_known] = finding_.recurrence;
     const std::int64_t hour = (episode_.since + utc_offset(episode_.since)) % kDay / kHour;
     const std::string_view day = hour < 6 || hour >= 21 ? "night" : "day";

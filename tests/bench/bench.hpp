@@ -20,6 +20,7 @@ void agent();
 void poller();
 void fleet();
 void store();
+void why();
 void upgrade();
 void recorded();
 void page();

@@ -45,9 +45,9 @@ double median(std::vector<double> values) {
 int main(int argc, char** argv) try {
   using namespace hostwalk::bench;
   using Part = std::pair<std::string_view, void (*)()>;
-  const std::vector<Part> parts{{"agent", agent}, {"poller", poller},   {"fleet", fleet},
-                                {"store", store}, {"upgrade", upgrade}, {"recorded", recorded},
-                                {"page", page}};
+  const std::vector<Part> parts{{"agent", agent},       {"poller", poller}, {"fleet", fleet},
+                                {"store", store},       {"why", why},       {"upgrade", upgrade},
+                                {"recorded", recorded}, {"page", page}};
   const std::vector<std::string_view> wanted(argv + 1, argv + argc);
   for (const std::string_view name : wanted) {
     if (std::ranges::find(parts, name, &Part::first) != parts.end()) continue;

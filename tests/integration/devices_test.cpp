@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <set>
 
 #include "common/file.hpp"
 #include "tests/support/expect.hpp"
@@ -45,6 +46,18 @@ TEST(RecordedDevices, GiveTheirExpectedValues) {
   const Rows inetd = hostwalk.rows({"top", "--host", "aix-*", "--name", "inetd", "--name", "bos.net*"});
   ASSERT_EQ(inetd.size(), 1U);
   EXPECT_EQ(inetd[0].number("mem_kib"), 796);
+  const Rows disks = hostwalk.rows({"df"});
+  std::set<std::string> mounts;
+  for (const Row& disk : disks) {
+    const std::string mount = disk.text("mount");
+    EXPECT_TRUE(mounts.insert(disk.text("host") + " " + mount).second) << mount;
+    for (const char* part :
+         {"Label:", "mounted on", "/run", "/sys/", "/dev/shm", "/packages/mnt", "/opt/ruckus"})
+      EXPECT_LACKS(mount, part);
+    EXPECT_LE(disk.fields.at("used_kib").number, disk.fields.at("total_kib").number) << mount;
+  }
+  EXPECT_TRUE(row_with(disks, "mount", "/ifs").is_null("used_percent")) << "its size has wrapped";
+  EXPECT_EQ(row_with(disks, "mount", "Z:\\").number("used_percent"), 94.78);
   for (const std::string_view line : std::span(lines).subspan(1)) {
     const auto pieces = split(line, "\t");
     const Words cells(pieces.begin(), pieces.end());

@@ -45,6 +45,7 @@ int main(int argc, char** argv) try {
 #ifndef HOSTWALK_FIRST_RELEASE
       std::mt19937_64 random(time * kHosts + host);
       words.size() > 4 ? add_details(round[host], random) : add_stock_commands(round[host]);
+      add_load_and_disks(round[host], random);
 #endif
     }
     writer.write(round);

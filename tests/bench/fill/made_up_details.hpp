@@ -53,4 +53,15 @@ inline void add_stock_commands(PollRecord& poll) {
   }
 }
 
+/// What every agent gives of the host: a noisy load, and three file systems of which one is in use.
+inline void add_load_and_disks(PollRecord& poll, std::mt19937_64& random) {
+  const auto below = [&](std::uint64_t limit) { return static_cast<std::int64_t>(random() % limit); };
+  poll.load = {below(300), 1000 + below(2000), 200 + below(500), below(200), below(20)};
+  const std::int64_t used_kib = 40'000'000 + poll.time % 86'400 * 20 + 4 * below(1000);
+  poll.file_systems = {
+      {"/", 20'000'000, 7'000'000 + poll.time / 3600 % 24 * 400, 3500, {}, {}, 10},
+      {"/boot", 500'000, 100'000, 2000, {}, {}, 10},
+      {"/var", 100'000'000, used_kib, used_kib / 10'000, {}, 2'900'000 + 10'000 * below(20), 10}};
+}
+
 }  // namespace hostwalk::bench::made_up

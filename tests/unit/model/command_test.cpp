@@ -114,7 +114,8 @@ TEST(Command, NoMixOfOptionsLetsAnAnnouncedPasswordThrough) {
     std::ranges::copy(secrets[random() % secrets.size()], std::back_inserter(words));
     words.push_back(others[random() % others.size()]);
     const CommandLine line = line_of(words);
-    ASSERT_FALSE(contains(command_of(line) + command_with_arguments(line), "hunter2")) << "seed " << seed;
+    ASSERT_FALSE(contains(command_of(line) + command_with_arguments(line), "hunter2"))
+        << testing::PrintToString(words) << ", seed " << seed;
   }
 }
 

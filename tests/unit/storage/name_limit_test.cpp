@@ -32,7 +32,7 @@ TEST(NameLimit, TheOverflowHasNoSumOfAFigureThatSomeOfItsNamesLack) {
   }
   store.write({poll_of("churning", kMidnight, 6000, names)});
   const Rows rows = store.sql(
-      "SELECT swap_kib, open_files IS NULL AS unknown FROM process_history WHERE name = '(overflow)'");
+      "SELECT swap_kib, open_files IS NULL AS unknown FROM usage_history WHERE name = '(overflow)'");
   EXPECT_EQ(rows.at(0).number("swap_kib"), 100);
   EXPECT_EQ(rows.at(0).number("unknown"), 1);
 }

@@ -39,8 +39,9 @@ class WireFixture : public testing::Test {
   const Oid& memory_column() const { return by_name ? kNameRss : mib::hrSWRunPerfMem; }
   /// The requests of this poll so far that were for the table's first column.
   std::size_t table_requests() const { return host.asked_for(first_column()); }
-  /// Those of a poll that meets no fault.
-  std::size_t steady_requests() const { return by_name ? 3 + 4 : 2 + 4; }
+  /// Those of a poll that meets no fault. The simulated agent is of the first release, so one is for snmpd's
+  /// load.
+  std::size_t steady_requests() const { return by_name ? 4 + 4 : 2 + 4; }
 
   PollRecord expect_whole_poll() {
     host.wait(60);
