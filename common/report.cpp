@@ -1,5 +1,6 @@
 #include "common/report.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -87,16 +88,23 @@ std::string Renderer::render(const Report& part, bool is_last) {
   const bool is_first = !std::exchange(has_begun_, true);
   if (format_ == Format::csv) return render_csv(part, is_first);
   if (format_ == Format::json) return render_json(part, is_first, is_last);
-  return render_table(part, {colour_, is_first, is_last}, widths_);
+  return render_table(part, {colour_, is_first, is_last, width_}, widths_);
 }
 
 std::string render(const Report& report, Format format, bool colour) {
   return Renderer(format, colour).last(report);
 }
 
+TerminalSize terminal_size() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? TerminalSize{size.ws_col, size.ws_row}
+                                                      : TerminalSize();
+}
+
 Renderer stdout_renderer(Format format) {
   return {format,
-          isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb"};
+          isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb",
+          terminal_size().columns};
 }
 
 void write_to_stdout(const std::string& text) {

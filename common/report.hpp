@@ -59,6 +59,8 @@ struct Report {
   /// Fields that a table shows after all others, such as long texts. CSV and JSON keep the order of
   /// `columns`.
   std::vector<std::string_view> last_in_table;
+  std::string_view
+      prose;             ///< a field that comes last in a table, and is wrapped to fit a terminal, never cut
   bool as_list = false;  ///< a table of one row has a line for each column
 
   void set_title(std::string_view field, std::string_view title);
@@ -83,7 +85,9 @@ std::string render(const Report& report, Format format, bool colour = false);
 /// same columns.
 class Renderer {
  public:
-  Renderer(Format format, bool colour) : format_(format), colour_(colour) {}
+  /// `width` is that of the terminal that a table must fit, or 0.
+  Renderer(Format format, bool colour, std::size_t width = 0)
+      : format_(format), colour_(colour), width_(width) {}
 
   /// The text for the rows of a part that is not the last.
   std::string more(const Report& part) { return render(part, false); }
@@ -94,9 +98,16 @@ class Renderer {
 
   Format format_;
   bool colour_;
+  std::size_t width_;
   bool has_begun_ = false;
   std::vector<std::size_t> widths_;  ///< of a table's columns so far
 };
+
+/// Of the terminal on stdout; 0 where there is none.
+struct TerminalSize {
+  std::size_t columns = 0, lines = 0;
+};
+TerminalSize terminal_size();
 
 /// For what print() writes.
 Renderer stdout_renderer(Format format);

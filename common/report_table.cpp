@@ -70,6 +70,7 @@ std::vector<std::size_t> order_in_table(const Report& report) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     const auto found = std::ranges::find(report.last_in_table, report.columns[index].field);
+    if (report.columns[index].field == report.prose) return std::ssize(report.last_in_table);
     return found == report.last_in_table.end() ? -1 : found - report.last_in_table.begin();
   });
   return order;
@@ -86,40 +87,91 @@ std::string render_list(const Report& report) {
   return out;
 }
 
+constexpr std::size_t kGap = 2;
+
+/// A column as it is shown.
+struct ShownColumn {
+  std::size_t index = 0;
+  std::vector<std::string> texts;  ///< the heading first
+  std::size_t width = 0;
+  std::size_t least_width = 0;
+  bool is_prose = false;
+};
+
+/// Narrows the widest columns of text, and then drops columns from the right, but never the prose. Returns
+/// the titles of those that it dropped.
+std::vector<std::string> fit(std::vector<ShownColumn>& columns, std::size_t width) {
+  const auto total = [&](std::size_t ShownColumn::* part) {
+    return std::accumulate(
+               columns.begin(), columns.end(), std::size_t{0},
+               [&](std::size_t sum, const ShownColumn& each) { return sum + each.*part + kGap; }) -
+           kGap;
+  };
+  const auto slack = [](const ShownColumn& column) { return column.width - column.least_width; };
+  std::vector<std::string> dropped;
+  while (columns.size() > 2 && total(&ShownColumn::least_width) > width) {
+    const auto last = columns.end() - (columns.back().is_prose ? 2 : 1);
+    dropped.insert(dropped.begin(), last->texts.front());
+    columns.erase(last);
+  }
+  for (std::size_t sum = total(&ShownColumn::width); sum > width; --sum) {
+    ShownColumn& widest = *std::ranges::max_element(
+        columns, {}, [&](const ShownColumn& each) { return std::pair(slack(each) > 0, each.width); });
+    if (widest.width > 1) --widest.width;
+  }
+  return dropped;
+}
+
 }  // namespace
 
 std::string render_table(const Report& report, TablePart part, std::vector<std::size_t>& widths) {
   if (report.rows.empty() && part.is_first) return {};
   widths.resize(report.columns.size());
   if (report.as_list) return render_list(report);
-  std::vector<std::string> lines(report.rows.size() + 1);
+  constexpr std::size_t kNarrowestText = 20, kNarrowestProse = 30;
+  std::vector<ShownColumn> columns;
   for (const std::size_t index : order_in_table(report)) {
     if (!is_shown(report, index, part.is_first && part.is_last)) continue;
     const Column& column = report.columns[index];
-    std::vector<std::string> texts{std::string(column.title)};
+    ShownColumn& shown = columns.emplace_back(ShownColumn{
+        .index = index, .texts = {std::string(column.title)}, .is_prose = column.field == report.prose});
     for (const auto& row : report.rows)
-      texts.push_back((column.is_change ? readable_change : readable)(row[index], column.unit));
-    std::size_t& width = widths[index];
-    for (const std::string& text : texts) width = std::max(width, display_width(text));
-
-    const bool to_the_left =
-        column.unit == Unit::text || column.unit == Unit::status || column.unit == Unit::time;
-    for (std::size_t line = 0; line < lines.size(); ++line) {
-      const std::string padding(width - display_width(texts[line]), ' ');
-      const std::string_view code = line == 0 ? "1" : colour_of(report.rows[line - 1][index], column.unit);
-      const std::string text =
-          part.colour && !code.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, texts[line]) : texts[line];
-      lines[line].append(to_the_left ? text + padding : padding + text).append("  ");
-    }
+      shown.texts.push_back((column.is_change ? readable_change : readable)(row[index], column.unit));
+    for (const std::string& text : shown.texts) widths[index] = std::max(widths[index], display_width(text));
+    shown.width = widths[index];
+    shown.least_width = std::min(shown.width, shown.is_prose              ? kNarrowestProse
+                                              : column.unit == Unit::text ? kNarrowestText
+                                                                          : shown.width);
   }
-  if (!part.is_first) lines.erase(lines.begin());  // the headings
-  if (part.is_last && !report.footer.empty()) {
-    lines.emplace_back();
-    for (const std::string& line : report.footer) lines.push_back(printable(line));
-  }
+  const std::vector<std::string> dropped =
+      part.width > 0 && !columns.empty() ? fit(columns, part.width) : std::vector<std::string>();
 
   std::string out;
-  for (const std::string& line : lines) out.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
+  for (std::size_t line = part.is_first ? 0 : 1; line <= report.rows.size(); ++line) {
+    std::size_t indent = 0;
+    for (const ShownColumn& shown : columns) {
+      const Unit unit = report.columns[shown.index].unit;
+      std::string text = shown.is_prose
+                             ? join(wrapped(shown.texts[line], shown.width), "\n" + std::string(indent, ' '))
+                             : shortened(shown.texts[line], shown.width);
+      const std::string padding(shown.is_prose ? 0 : shown.width - display_width(text), ' ');
+      const std::string_view code = line == 0 ? "1" : colour_of(report.rows[line - 1][shown.index], unit);
+      if (part.colour && !code.empty()) text = fmt::format("\x1b[{}m{}\x1b[0m", code, text);
+      const bool to_the_left = unit == Unit::text || unit == Unit::status || unit == Unit::time;
+      out.append(to_the_left ? text + padding : padding + text).append(kGap, ' ');
+      indent += shown.width + kGap;
+    }
+    out.erase(out.find_last_not_of(' ') + 1).push_back('\n');
+  }
+  std::vector<std::string> footer = report.footer;
+  if (!dropped.empty())
+    footer.push_back(
+        fmt::format("No room for {}; widen the terminal, or add `| less -S`.", join(dropped, ", ")));
+  if (part.is_last && !footer.empty()) {
+    out += '\n';
+    for (const std::string& line : footer)
+      out += join(wrapped(printable(line), part.width > 0 ? part.width : SIZE_MAX), "\n") + '\n';
+  }
   return out;
 }
 

@@ -9,6 +9,7 @@ namespace hostwalk {
 struct TablePart {
   bool colour = false;
   bool is_first = true, is_last = true;
+  std::size_t width = 0;  ///< of the terminal that the table must fit; 0 for any
 };
 
 /// Aligned columns for people. A long table comes in parts: `widths` carries the columns' widths from one

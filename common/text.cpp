@@ -177,4 +177,44 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
 }
 
+namespace {
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+
+/// How many bytes of whole characters from the start take at most `width` columns.
+std::size_t bytes_that_fit(std::string_view text, std::size_t width) {
+  std::size_t end = 0;
+  for (std::size_t used = 0, next = 0; end < text.size(); end = next) {
+    for (next = end + 1; next < text.size() && continues_character(text[next]);) ++next;
+    used += display_width(text.substr(end, next - end));
+    if (used > width) break;
+  }
+  return end;
+}
+
+}  // namespace
+
+std::string shortened(std::string_view text, std::size_t width) {
+  const std::size_t whole = display_width(text);
+  if (whole <= width) return std::string(text);
+  const std::string_view start = text.substr(0, bytes_that_fit(text, width / 2));
+  const std::size_t room = width - 1 - display_width(start);
+  std::string_view end = text.substr(bytes_that_fit(text, whole - room));
+  // The cut may have fallen within a wide character.
+  if (display_width(end) > room) end.remove_prefix(bytes_that_fit(end, 2));
+  return fmt::format("{}…{}", start, end);
+}
+
+std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines;
+  for (std::size_t end = 0; (end = bytes_that_fit(text, std::max<std::size_t>(width, 2))) < text.size();) {
+    const std::size_t space = text.rfind(' ', end);
+    const bool has_space = space != std::string_view::npos && space > 0;
+    lines.emplace_back(text.substr(0, has_space ? space : end));
+    text.remove_prefix(has_space ? space + 1 : end);
+  }
+  lines.emplace_back(text);
+  return lines;
+}
+
 }  // namespace hostwalk

@@ -21,6 +21,12 @@ std::string printable(std::string_view bytes);
 /// The terminal columns that valid UTF-8 takes.
 std::size_t display_width(std::string_view text);
 
+/// Valid UTF-8 in at most so many columns. If it is longer, "…" stands for its middle.
+std::string shortened(std::string_view text, std::size_t width);
+
+/// Valid UTF-8 as lines of at most so many columns, broken at spaces where it has any.
+std::vector<std::string> wrapped(std::string_view text, std::size_t width);
+
 /// Without white space and NULs at either end.
 std::string_view trim(std::string_view text);
 

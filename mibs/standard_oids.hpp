@@ -11,6 +11,7 @@ inline const Oid sysDescr = child(system, {1});
 inline const Oid sysObjectID = child(system, {2});
 inline const Oid sysUpTime = child(system, {3});
 
+inline const Oid sysName = child(system, {5});
 inline const Oid sysORID = child(system, {9, 1, 2});
 
 inline const Oid host{1, 3, 6, 1, 2, 1, 25};
@@ -57,6 +58,10 @@ inline const Oid snmpTrapOID{1, 3, 6, 1, 6, 3, 1, 1, 4, 1};
 inline const Oid prEntry{1, 3, 6, 1, 4, 1, 2021, 2, 1};
 inline const Oid prNames = child(prEntry, {2});
 inline constexpr SubId prMin = 3, prMax = 4, prCount = 5, prErrorFlag = 100;
+
+// IP-MIB's tables of a host's own addresses: the old one for IPv4, and the one for both versions.
+inline const Oid ipAdEntIfIndex{1, 3, 6, 1, 2, 1, 4, 20, 1, 2};
+inline const Oid ipAddressIfIndex{1, 3, 6, 1, 2, 1, 4, 34, 1, 3};
 
 /// The load average times 100. Row 1 is that over one minute.
 inline const Oid laLoadInt{1, 3, 6, 1, 4, 1, 2021, 10, 1, 5};

@@ -56,16 +56,27 @@ struct Sample {
   bool operator==(const Sample&) const = default;
 };
 
+enum class Severity { info = 0, warning = 1, critical = 2 };
+inline constexpr std::array<std::string_view, 3> kSeverityNames{"info", "warning", "critical"};
+inline std::string_view to_text(Severity severity) {
+  return kSeverityNames.at(static_cast<std::size_t>(severity));
+}
+
 struct Event {
   std::string kind;
   std::string text;
-  std::string alert;  ///< the watch's name, for the kinds "alert" and "clear"
+  // For the kinds "alert", "clear" and "unsilenced".
+  std::string alert;  ///< the watch's name
+  Severity severity = Severity::warning;
+  bool is_silenced = false;  ///< so it is sent nowhere
 };
 
 /// A watch that is out of its range on one host.
 struct Alert {
   UnixTime since = 0;
   bool firing = false;
+  Severity severity = Severity::warning;
+  bool is_held_back = false;  ///< it fired during a silence, and has not been sent
 
   bool operator==(const Alert&) const = default;
 };

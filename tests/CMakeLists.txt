@@ -47,6 +47,7 @@ endforeach()
 # Its scripts must get the share of a core that they ask for.
 add_test(NAME RealIncidents COMMAND integration_tests --gtest_filter=RealIncidents.*)
 set_tests_properties(RealIncidents PROPERTIES LABELS integration RUN_SERIAL ON)
+target_link_libraries(unit_tests PRIVATE hostwalk_outputs Boost::json)
 target_link_libraries(integration_tests PRIVATE Boost::json PkgConfig::SNAPPY)
 add_dependencies(integration_tests hostwalk hostwalk-agent memory_user workload)
 

@@ -21,7 +21,7 @@ struct Measurement {
 Measurement measure_limit(const Condition& condition, const Slice& slice, const LabelText& text_of) {
   Measurement highest;
   for (const Usage& usage : slice.series[condition.per]) {
-    if (!condition.process.empty() && !matches(condition.process, text_of(usage.label))) continue;
+    if (!condition.pattern.empty() && !matches(condition.pattern, text_of(usage.label))) continue;
     if (const auto value = slice.value(usage, condition.quantity->of_processes->first); value > highest.value)
       highest = {.value = value, .label = text_of(usage.label)};
   }
@@ -31,7 +31,7 @@ Measurement measure_limit(const Condition& condition, const Slice& slice, const 
 /// The sum over the labels that match, or without a pattern the host's total.
 Measurement measure_processes(const Condition& condition, const Slice& slice, const LabelText& text_of) {
   const Measure& measure = *condition.quantity->of_processes;
-  const std::string& pattern = condition.process;
+  const std::string& pattern = condition.pattern;
   const auto value_of = [&](const Usage& usage) {
     return measure.value([&](std::size_t metric) { return slice.value(usage, metric); });
   };
@@ -64,7 +64,7 @@ Measurement measure_disks(const Condition& condition, const Slice& slice, const 
   Measurement worst;
   for (const Usage& usage : slice.series[kByFileSystem]) {
     const std::string& mount = text_of(usage.label);
-    if (!condition.process.empty() && !matches(condition.process, mount)) continue;
+    if (!condition.pattern.empty() && !matches(condition.pattern, mount)) continue;
     const FileSystemUse use = FileSystemUse::of(usage);
     if (!use.used_percent) worst.unread = mount;
     const auto value = quantity.of_disk(use);
@@ -80,13 +80,13 @@ Measurement measure_disks(const Condition& condition, const Slice& slice, const 
 std::string describe(const Condition& condition, const Measurement& measured) {
   const Quantity& quantity = *condition.quantity;
   if (std::isinf(*measured.value))
-    return condition.process.empty() ? "no file system is filling up"
-                                     : condition.process + " is not filling up";
+    return condition.pattern.empty() ? "no file system is filling up"
+                                     : condition.pattern + " is not filling up";
   const std::string amount = format_amount(quantity.unit, *measured.value);
   if (quantity.of_processes == nullptr)
     return fmt::format(fmt::runtime(quantity.sentence), amount, measured.label);
   const std::string_view noun = quantity.of_processes->noun;
-  std::string who = measured.label.empty() ? condition.process : measured.label;
+  std::string who = measured.label.empty() ? condition.pattern : measured.label;
   const bool is_total = who.empty();
   if (condition.per == kByUser && !is_total) who.insert(0, "user ");
   if (quantity.unit == Unit::number)
@@ -141,7 +141,7 @@ Judgement judge_figure(const Condition& condition, const Slice& slice, const Lab
   if (perhaps_more > 0 && !(has_range && is_certain)) {
     return {.text =
                 fmt::format("'{}' is unknown: the host has too many names, and it may be among those in {}",
-                            condition.process, kOverflowName)};
+                            condition.pattern, kOverflowName)};
   }
   if (perhaps_more > 0) judgement.text += fmt::format(", apart from any in {}", kOverflowName);
   return judgement;

@@ -30,9 +30,9 @@ class Range {
 
 struct Condition {
   const Quantity* quantity = nullptr;
-  std::string process;                       ///< a name, a mount point or a glob; empty for all of the host's
+  std::string pattern;                       ///< a name, a mount point or a glob; empty for all of the host's
   std::vector<std::optional<Range>> ranges;  ///< from the mildest to the worst
-  Dimension per = kByName;                   ///< whether `process` is a name, a user or a service
+  Dimension per = kByName;                   ///< whether `pattern` is a name, a user or a service
 };
 
 struct Judgement {

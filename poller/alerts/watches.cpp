@@ -19,11 +19,14 @@ constexpr std::int64_t kPartialSeconds = 300;
 constexpr std::string_view kFromSnmpd = "proc ";
 
 Watch read_watch(const ConfigTable& table) {
-  table.allow_only({"name", "hosts", "tags", "process", "mount", "per", "metric", "range", "for"});
+  table.allow_only(
+      {"name", "hosts", "tags", "process", "mount", "per", "metric", "range", "for", "severity"});
   Watch watch{.where = table.where(),
               .hosts = table.texts("hosts"),
               .tags = table.texts("tags"),
               .for_seconds = table.duration("for", {}).value_or(std::chrono::milliseconds(0)).count() / 1000};
+  if (const auto severity = table.text("severity"))
+    watch.severity = parse_severity(*severity, table.where("severity"));
   const std::string process = table.text("process").value_or("");
   const std::string metric = table.text("metric").value_or(process.empty() ? "" : "count");
   if (metric.empty()) throw UsageError("{}: a watch needs a process or a metric", table.where());
@@ -84,7 +87,8 @@ std::vector<Watch> watches_for(std::span<const Watch> watches, const PollRecord&
   }
   if (!reachable && !chosen.empty())
     reachable = {.name = std::string(kReachable),
-                 .for_seconds = std::ranges::min(chosen, {}, &Watch::for_seconds).for_seconds};
+                 .for_seconds = std::ranges::min(chosen, {}, &Watch::for_seconds).for_seconds,
+                 .severity = std::ranges::max(chosen, {}, &Watch::severity).severity};
   if (has_proc_lines && !reachable) reachable = {.name = std::string(kReachable)};
   if (reachable) chosen.push_back(*reachable);
   return chosen;
@@ -161,6 +165,13 @@ std::optional<Verdict> verdict_of(const Watch& watch, const PollRecord& poll, Po
 
 }  // namespace
 
+Severity parse_severity(std::string_view text, std::string_view what) {
+  const auto* const found = std::ranges::find(kSeverityNames, lower(text));
+  if (found == kSeverityNames.end())
+    throw UsageError("{}: '{}' is not info, warning or critical", what, text);
+  return static_cast<Severity>(found - kSeverityNames.begin());
+}
+
 std::vector<Watch> read_watches(const ConfigTable& config) {
   std::vector<Watch> watches;
   std::set<std::string> names;
@@ -200,7 +211,9 @@ std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll,
   std::vector<Event> events;
   if (poll.status == Status::lost) return events;
   const auto end = [&](Alerts::iterator alert, const std::string& text) {
-    if (alert->second.firing) events.push_back({"clear", text, alert->first});
+    // It clears at the destinations that got it: at none, if a silence held it back.
+    const Alert& ended = alert->second;
+    if (ended.firing) events.push_back({"clear", text, alert->first, ended.severity, ended.is_held_back});
     return alerts.erase(alert);
   };
 
@@ -221,8 +234,10 @@ std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll,
     if (verdict && verdict->is_bad) {
       Alert& alert = alerts.try_emplace(watch.name, Alert{poll.time}).first->second;
       alert.since = std::min(alert.since, poll.time);  // the clock may have stepped back
-      if (poll.time - alert.since >= watch.for_seconds && !std::exchange(alert.firing, true))
-        events.push_back({"alert", verdict->text, watch.name});
+      if (poll.time - alert.since >= watch.for_seconds && !std::exchange(alert.firing, true)) {
+        alert.severity = watch.severity;
+        events.push_back({"alert", verdict->text, watch.name, watch.severity});
+      }
     } else if (const auto alert = alerts.find(watch.name); verdict && alert != alerts.end()) {
       end(alert, verdict->text);
     }

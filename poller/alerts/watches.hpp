@@ -13,7 +13,11 @@ struct Watch {
   std::vector<std::string> hosts, tags;  ///< globs; one that starts with '!' leaves hosts out
   std::optional<Condition> condition;    ///< with one range; none for a watch on whether the host answers
   std::int64_t for_seconds = 0;
+  Severity severity = Severity::warning;
 };
+
+/// Throws a UsageError that names `what`.
+Severity parse_severity(std::string_view text, std::string_view what);
 
 std::vector<Watch> read_watches(const ConfigTable& config);
 

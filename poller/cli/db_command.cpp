@@ -18,6 +18,7 @@ int run_db_check(const std::string& path, Format format) {
   Report report{{{"check", Unit::text, "CHECK"},
                  {"status", Unit::status, "STATUS"},
                  {"problem", Unit::text, "PROBLEM", true}}};
+  report.prose = "problem";
   bool sound = true;
   for (const storage::Finding& finding : storage::check_database(path)) {
     report.rows.push_back(

@@ -1,11 +1,17 @@
 #include <cstring>
 
 #include "common/command_line.hpp"
+#include "common/log.hpp"
+#include "common/text.hpp"
 #include "common/time_text.hpp"
 #include "poller/alerts/condition.hpp"
+#include "poller/cli/alert_commands.hpp"
+#include "poller/cli/changes.hpp"
 #include "poller/cli/db_command.hpp"
+#include "poller/cli/discover_command.hpp"
 #include "poller/cli/probe_command.hpp"
 #include "poller/cli/serve_command.hpp"
+#include "poller/cli/watch.hpp"
 #include "poller/query/check.hpp"
 #include "poller/query/commands.hpp"
 #include "storage/sqlite/schema.hpp"
@@ -19,10 +25,13 @@ using Text = std::optional<std::string>;
 struct Arguments {
   std::vector<std::string> databases;
   Text config, format;
-  std::string destination;
+  std::string operand;  ///< of `db backup` and `db forget`
   query::CheckOptions check;
   bool is_check = false;
   PollOptions poll;
+  DiscoverOptions discover;
+  SilenceOptions silence;
+  bool is_test = false, watches = false;
   query::Parameters parameters;
   std::function<int()> run;
 
@@ -39,6 +48,10 @@ struct Arguments {
       if (std::ranges::find(paths, path) == paths.end()) paths.push_back(config::find_database(path, file));
     }
     return paths;
+  }
+
+  std::string database_path() const {
+    return config::find_database(one_database(), config::find_config(config));
   }
 
   Format output_format() const { return parse_format(format.value_or("table")); }
@@ -132,6 +145,55 @@ void add_probe(CLI::App& app, Arguments& arguments) {
   add_format_option(command, arguments.format);
 }
 
+void add_discover(CLI::App& app, Arguments& arguments) {
+  DiscoverOptions& options = arguments.discover;
+  CLI::App& command = add_command(app, arguments, "discover",
+                                  "Find the hosts in address ranges, and print them as a host list",
+                                  [&] { return run_discover(options, arguments.poll_options()); });
+  command.add_option("RANGE", options.ranges, "A CIDR block or an address; 65,536 addresses at most")
+      ->required()
+      ->type_name("");
+  add_text(command, "--port", options.port, "N", "The UDP port (default: 161)");
+  add_repeating(command, "--auth", "TABLE,...",
+                "The [auth.TABLE] credentials to try, in this order (default: those of poll)",
+                [&](std::string names) { options.auth_names.push_back(std::move(names)); });
+  add_text(command, "--rate", options.rate, "N", "At most this many requests a second (default: 200)");
+  command.add_flag("--new", options.only_new, "Leave out the hosts that the host list has");
+  add_snmp_options(command, arguments.poll);
+  command.get_option("--retries")->description("How often to ask again (default: 1)");
+}
+
+void add_silence_command(CLI::App& app, Arguments& arguments) {
+  SilenceOptions& options = arguments.silence;
+  CLI::App& command =
+      add_command(app, arguments, "silence", "Hold back alerts for a time, as during maintenance",
+                  [&] { return run_silence(arguments.database_path(), options, arguments.output_format()); });
+  const auto add_globs = [&](const std::string& name, const std::string& value_name, const std::string& help,
+                             Words& globs) {
+    add_repeating(command, name, value_name, help,
+                  [&globs](std::string glob) { globs.push_back(std::move(glob)); });
+  };
+  add_globs("--host", "HOST", "Only this host: a name or a glob; may repeat (default: all)", options.hosts);
+  add_globs("--tag", "TAG", "Only hosts with this tag; may repeat", options.tags);
+  add_globs("--alert", "ALERT", "Only this alert: a watch's name or a glob; may repeat", options.alerts);
+  add_text(command, "--for", options.duration, "DURATION", "How long, from now");
+  add_text(command, "--reason", options.reason, "TEXT", "Shown beside the alerts");
+  command.add_flag("--list", options.list, "Show the silences that last");
+  add_text(command, "--end", options.end, "ID", "End that silence now; what still fires is sent");
+  add_format_option(command, arguments.format);
+}
+
+void add_notify(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, "notify", "Try the destinations of alerts", [&] {
+    if (!arguments.is_test)
+      throw UsageError("notify needs --test, which sends a test alert to each destination");
+    return run_notify_test(config::read_settings(config::find_config(arguments.config)).outputs,
+                           arguments.output_format());
+  });
+  command.add_flag("--test", arguments.is_test, "Send a test alert to each [[notify]], whatever its filters");
+  add_format_option(command, arguments.format);
+}
+
 int print_check(const query::CheckResult& result) {
   std::puts(result.line.c_str());
   return result.status;
@@ -168,17 +230,16 @@ void add_serve(CLI::App& app, Arguments& arguments) {
 }
 
 void add_db(CLI::App& app, Arguments& arguments) {
-  CLI::App& db = *app.add_subcommand("db", "Check, describe, back up or upgrade the database");
+  CLI::App& db =
+      *app.add_subcommand("db", "Check, describe, back up or upgrade the database, or delete a host");
   add_file_options(db, arguments);
   db.callback([&] {
     if (!arguments.run)
       arguments.run = []() -> int {
-        throw UsageError("db needs a command: check, info, backup FILE or upgrade");
+        throw UsageError("db needs a command: check, info, backup FILE, forget HOST or upgrade");
       };
   });
-  const auto path = [&arguments] {
-    return config::find_database(arguments.one_database(), config::find_config(arguments.config));
-  };
+  const auto path = [&arguments] { return arguments.database_path(); };
   add_format_option(
       add_command(db, arguments, "check", "Verify the file, its checksums and its rollups",
                   [&arguments, path] { return run_db_check(path(), arguments.output_format()); }),
@@ -190,9 +251,18 @@ void add_db(CLI::App& app, Arguments& arguments) {
   add_log_flags(add_command(db, arguments, "upgrade",
                             "Bring a file of an older release to the present format",
                             [path] { return run_db_upgrade(path()); }));
+  CLI::App& forget =
+      add_command(db, arguments, "forget", "Delete a host's history; safe while polling", [&arguments, path] {
+        forget_host(path(), to_utf8(arguments.operand));
+        log::info("deleted the history of {}; if a poller still lists it, a new one begins",
+                  arguments.operand);
+        return 0;
+      });
+  forget.add_option("HOST", arguments.operand, "Its whole name")->required()->type_name("");
+  add_log_flags(forget);
   CLI::App& backup = add_command(db, arguments, "backup", "Write a compact copy; safe while polling",
-                                 [&arguments, path] { return run_db_backup(path(), arguments.destination); });
-  backup.add_option("FILE", arguments.destination, "The copy, which must not exist yet")
+                                 [&arguments, path] { return run_db_backup(path(), arguments.operand); });
+  backup.add_option("FILE", arguments.operand, "The copy, which must not exist yet")
       ->required()
       ->type_name("");
 }
@@ -201,6 +271,14 @@ void add_query(CLI::App& app, Arguments& arguments, const query::Command& defini
   CLI::App& command = add_command(app, arguments, definition.name, definition.help, [&] {
     const Format format = arguments.output_format();
     const query::Query question = definition.parse(arguments.parameters, unix_now());
+    if (arguments.watches) {
+      if (format != Format::table || question.at)
+        throw UsageError("--watch cannot go with --at, or with --format csv or json");
+      return watch(definition.name, [&] {
+        query::Fleet fleet(arguments.database_paths());
+        return definition.run(fleet, definition.parse(arguments.parameters, unix_now()));
+      });
+    }
     Renderer renderer = stdout_renderer(format);
     // The database is closed before a slow pipe can keep it open.
     const Report report = [&] {
@@ -224,6 +302,8 @@ void add_query(CLI::App& app, Arguments& arguments, const query::Command& defini
                     std::string(option.help), take);
     }
   }
+  if (definition.name == "top" || definition.name == "ps" || definition.name == "overview")
+    command.add_flag("--watch", arguments.watches, "Keep it up to date on the terminal, until Ctrl-C");
   add_format_option(command, arguments.format);
 }
 
@@ -255,8 +335,7 @@ int main(int argc, char** argv) {
       "hostwalk", argc, argv,
       [&](CLI::App& app) {
         app.description(
-            "Which process ate the CPU on which host, and is that host really out of memory? Over plain "
-            "SNMP.");
+            "Why was a host slow, which command did it, and is it really out of memory? Over plain SNMP.");
         app.set_version_flag(
             "--version", fmt::format("hostwalk {} (schema {})", HOSTWALK_VERSION, storage::kSchemaVersion));
         app.require_subcommand(0, 1);
@@ -264,8 +343,11 @@ int main(int argc, char** argv) {
         add_format_option(app, arguments.format);
         cli::add_poll(app, arguments);
         cli::add_probe(app, arguments);
+        cli::add_discover(app, arguments);
         for (const query::Command& command : query::commands()) cli::add_query(app, arguments, command);
         cli::add_check(app, arguments);
+        cli::add_silence_command(app, arguments);
+        cli::add_notify(app, arguments);
         cli::add_serve(app, arguments);
         cli::add_db(app, arguments);
         return [&] {

@@ -35,7 +35,7 @@ std::int64_t parse_whole_option(const std::string& text, std::string_view option
   return *number;
 }
 
-std::vector<config::HostEntry> Planner::read_list(const std::optional<std::string>& path) {
+std::vector<config::HostEntry> Planner::read_list(const std::optional<std::string>& path, bool may_be_empty) {
   std::vector<config::HostEntry> entries;
   if (path) {
     const bool piped = *path == "-";
@@ -43,7 +43,8 @@ std::vector<config::HostEntry> Planner::read_list(const std::optional<std::strin
     if (piped && !standard_input_) standard_input_ = read();
     entries =
         piped ? config::parse_host_list(*standard_input_, "stdin") : config::parse_host_list(read(), *path);
-    if (entries.empty()) throw UsageError("the host list {} has no hosts", piped ? "on stdin" : *path);
+    if (entries.empty() && !may_be_empty)
+      throw UsageError("the host list {} has no hosts", piped ? "on stdin" : *path);
     if (!piped && std::ranges::any_of(entries, [](const config::HostEntry& entry) {
           return entry.keys.contains("community") || entry.keys.contains("auth_password");
         })) {
@@ -89,6 +90,15 @@ Plan Planner::make_for_one() {
   return plan;
 }
 
+Plan Planner::make_for_discovery(bool with_list) {
+  Plan plan = read_settings();
+  if (!with_list) return plan;
+  const auto& path = options_.host_list ? options_.host_list : plan.settings.host_list;
+  if (!path) throw UsageError("--new needs a host list: give --hosts FILE, or `hosts` in the configuration");
+  plan.targets = config::make_targets(read_list(path, true), plan.settings, options_.auth);
+  return plan;
+}
+
 Plan Planner::make() {
   Plan plan = read_settings();
   // Hosts on the command line stand in place of the configuration's list.
@@ -97,6 +107,7 @@ Plan Planner::make() {
   for (const std::string& host : options_.hosts) entries.push_back({kCommandLine, host});
   if (entries.empty()) throw UsageError("no hosts to poll: name some, or give --hosts FILE");
   plan.targets = config::make_targets(entries, plan.settings, options_.auth);
+  plan.is_whole_list = options_.hosts.empty();
   // This comes before the shard is chosen, as a watch may be meant for the hosts of another.
   warn_of_unmatched_watches(plan);
   if (options_.shard) {

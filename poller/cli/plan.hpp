@@ -10,6 +10,7 @@ struct Plan {
   config::Settings settings;
   std::vector<config::Target> targets;
   std::optional<config::Address> listen;
+  bool is_whole_list = false;  ///< the hosts are those of a list, and none is from the command line
 };
 
 /// Reads the files, and can read them again. Everything is checked before anything is changed.
@@ -20,10 +21,12 @@ class Planner {
   Plan make();
   /// For the one host on the command line. If the list has it, that entry counts, with its credentials.
   Plan make_for_one();
+  /// For `discover`: the settings, and with `with_list` the hosts of the list.
+  Plan make_for_discovery(bool with_list);
 
  private:
   Plan read_settings() const;
-  std::vector<config::HostEntry> read_list(const std::optional<std::string>& path);
+  std::vector<config::HostEntry> read_list(const std::optional<std::string>& path, bool may_be_empty = false);
 
   const PollOptions& options_;
   std::optional<std::string> standard_input_;  ///< can be read only once

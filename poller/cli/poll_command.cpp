@@ -7,6 +7,8 @@
 #include "common/duration.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
+#include "poller/cli/changes.hpp"
+#include "poller/cli/control_socket.hpp"
 #include "poller/cli/plan.hpp"
 #include "poller/collect/scheduler.hpp"
 #include "poller/export/alert_delivery.hpp"
@@ -40,6 +42,7 @@ class Poller {
   Poller(Planner& planner, const Plan& plan, OptionalInt count)
       : planner_(planner),
         database_(plan.database),
+        is_daemon_(!count),
         outputs_(plan.settings.outputs),
         writer_(prepared(plan.database)),
         baselines_(writer_.baselines()),
@@ -52,11 +55,15 @@ class Poller {
     start_outputs(plan.listen);
     await_signal();
     apply(plan);
+    control_.emplace(database_, [this](const Words& request, const std::stop_token& stop) {
+      return carry_out_in_queue(queue_, request, stop);
+    });
   }
 
   /// Whether every host's last poll was ok.
   bool run() {
     io_.run();
+    control_.reset();
     if (ending_.joinable()) ending_.join();
     followers_.clear();
     log::progress("");
@@ -72,6 +79,8 @@ class Poller {
           return alerts::judge(watches, poll, state);
         },
         why::explain_alert);
+    // Before any poll under a new name, and after the last of a host that has left.
+    queue_.change(follow_host_list(plan.targets, is_daemon_ && plan.is_whole_list));
     scheduler_.configure(plan.targets, plan.settings.poll);
   }
 
@@ -86,11 +95,11 @@ class Poller {
                               5s);
     if (!listen) return;
     server_.emplace(listen->host, *listen->port,
-                    web::Site{{database_},
-                              outputs_.serve,
-                              outputs_.metrics,
-                              [this] { return own_metrics(); },
-                              [this] { return queue_.failure(); }});
+                    web::handler_for(web::Site{{database_},
+                                               outputs_.serve,
+                                               outputs_.metrics,
+                                               [this] { return own_metrics(); },
+                                               [this] { return queue_.failure(); }}));
     log::info("serving http://{}/", config::with_port(listen->host, *listen->port));
   }
 
@@ -159,6 +168,7 @@ class Poller {
 
   Planner& planner_;
   std::string database_;
+  bool is_daemon_;
   config::Outputs outputs_;
   bool interrupted_ = false;
   asio::io_context io_{1};
@@ -170,6 +180,7 @@ class Poller {
   collect::Scheduler scheduler_;
   std::list<exports::Follower> followers_;
   std::optional<web::HttpServer> server_;
+  std::optional<ControlServer> control_;
   std::jthread ending_;
 };
 

@@ -211,6 +211,7 @@ int run_probe(const PollOptions& options, Format format) {
                  {"status", Unit::status, "STATUS"},
                  {"detail", Unit::text, "DETAIL", true},
                  {"mend"}}};
+  report.prose = "detail";
   Findings found(report, target.label.name);
   describe(found, poll, poller);
   print(report, format);

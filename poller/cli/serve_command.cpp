@@ -23,7 +23,7 @@ int run_serve(std::vector<std::string> databases, const std::optional<std::strin
   std::signal(SIGPIPE, SIG_IGN);
 
   const web::HttpServer server(address.host, *address.port,
-                               web::Site{std::move(databases), outputs.serve, outputs.metrics});
+                               web::handler_for({std::move(databases), outputs.serve, outputs.metrics}));
   log::info("serving http://{}/", config::with_port(address.host, *address.port));
   int signal = 0;
   sigwait(&stop, &signal);

@@ -44,7 +44,7 @@ struct Scheduler::Host {
   std::int64_t round = 0;  ///< of the poll under way
   std::optional<Status> status;
   bool reconfigured = false;
-  bool retired = false;
+  bool is_dropped = false;
 };
 
 Scheduler::Scheduler(snmp::Network& network, Outlet outlet, std::optional<std::int64_t> count,
@@ -67,6 +67,15 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
 
   auto before = std::exchange(hosts_, {});
   for (const config::Target& target : targets) {
+    // A host that has been renamed goes on from the counters that it had.
+    if (target.former_name.empty() || before.contains(target.label.name)) continue;
+    if (const auto old = before.find(target.former_name); old != before.end()) {
+      baselines_.try_emplace(target.label.name, usage::encode(old->second->poller.baseline()));
+    } else if (const auto stored = baselines_.find(target.former_name); stored != baselines_.end()) {
+      baselines_.try_emplace(target.label.name, std::string(stored->second));
+    }
+  }
+  for (const config::Target& target : targets) {
     const std::string& name = target.label.name;
     std::shared_ptr<Host>& host = hosts_[name];
     const auto old = before.find(name);
@@ -84,8 +93,8 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
     host = std::make_shared<Host>(network_, target, settings_->timeout, baseline);
     plan(host, targets.size(), now, wall_clock);
   }
-  for (const auto& [name, host] : before) host->retired = true;
-  std::erase_if(due_, [](const auto& entry) { return entry.second->retired; });
+  for (const auto& [name, host] : before) host->is_dropped = true;
+  std::erase_if(due_, [](const auto& entry) { return entry.second->is_dropped; });
   pump();
 }
 
@@ -108,7 +117,7 @@ bool Scheduler::all_ok() const {
 
 void Scheduler::stop() {
   stopped_ = true;
-  for (const auto& [name, host] : hosts_) host->retired = true;
+  for (const auto& [name, host] : hosts_) host->is_dropped = true;
 }
 
 void Scheduler::pump() {
@@ -179,7 +188,7 @@ void Scheduler::complete(const std::shared_ptr<Host>& host, PollRecord record) {
   if (const auto place_among_recent = std::exchange(host->place_among_recent, std::nullopt))
     recently_started_.erase(*place_among_recent);
   // Its successor measures from the counters before this poll, so storing it would count CPU twice.
-  if (host->retired) {
+  if (host->is_dropped) {
     log_.drop(host->round);
     return;
   }

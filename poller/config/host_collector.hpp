@@ -8,7 +8,7 @@ namespace hostwalk::config {
 
 /// The keys of a host's line, which are also columns of a table.
 inline constexpr auto kHostKeys = std::to_array<std::string_view>(
-    {"name", "port", "community", "version", "context", "auth", "tags", "encoding"});
+    {"name", "port", "community", "version", "context", "auth", "tags", "encoding", "was"});
 
 bool is_host_key(std::string_view word);
 

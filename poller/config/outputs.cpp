@@ -4,6 +4,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "poller/alerts/watches.hpp"
 #include "poller/config/libcurl.hpp"
 
 namespace hostwalk::config {
@@ -37,16 +38,43 @@ HttpTarget read_http_target(const ConfigTable& table, const std::optional<std::s
   return target;
 }
 
+void read_format(const ConfigTable& table, Notifier& notifier) {
+  constexpr std::array<std::string_view, 4> kFormats{"json", "slack", "teams", "alertmanager"};
+  const std::string format = table.text("format").value_or("json");
+  const auto* const found = std::ranges::find(kFormats, lower(format));
+  if (found == kFormats.end())
+    throw UsageError("{}: '{}' is not json, slack, teams or alertmanager", table.where("format"), format);
+  notifier.format = static_cast<Notifier::Format>(found - kFormats.begin());
+  if (notifier.format != Notifier::Format::json && !notifier.webhook)
+    throw UsageError("{}: only a webhook has a format", table.where("format"));
+  if (const auto gather = table.duration("gather", {})) {
+    if (notifier.format != Notifier::Format::slack && notifier.format != Notifier::Format::teams)
+      throw UsageError("{}: only the formats slack and teams gather alerts", table.where("gather"));
+    if (*gather > std::chrono::hours(1)) throw UsageError("{}: gather is at most 1h", table.where("gather"));
+    notifier.gather = *gather;
+  }
+  // Its address is enough, as in Prometheus's own configuration.
+  if (notifier.format == Notifier::Format::alertmanager) {
+    std::string& url = notifier.webhook->url;
+    if (!contains(url, "/api/v2/alerts") && !contains(url, "?"))
+      url += url.ends_with('/') ? "api/v2/alerts" : "/api/v2/alerts";
+  }
+}
+
 Notifier read_notifier(const ConfigTable& table, const std::map<std::string, Auth>& auth_tables) {
   table.allow_only({"webhook", "webhook_file", "webhook_env", "bearer_token", "bearer_token_file",
                     "bearer_token_env", "user", "password", "password_file", "password_env", "ca_file",
-                    "command", "snmp", "auth"});
-  Notifier notifier{.command = table.texts("command")};
+                    "command", "snmp", "auth", "format", "gather", "hosts", "tags", "severities"});
+  Notifier notifier{
+      .command = table.texts("command"), .hosts = table.texts("hosts"), .tags = table.texts("tags")};
+  for (const std::string& severity : table.texts("severities"))
+    notifier.severities.push_back(alerts::parse_severity(severity, table.where("severities")));
   const auto webhook = read_secret(table, "webhook");
   const auto receiver = table.text("snmp");
   if ((webhook ? 1 : 0) + (receiver ? 1 : 0) + (notifier.command.empty() ? 0 : 1) != 1)
     throw UsageError("{}: give one of webhook, command and snmp", table.where());
   if (webhook) notifier.webhook = read_http_target(table, webhook);
+  read_format(table, notifier);
   if (!receiver) return notifier;
 
   const Address address = parse_address(*receiver, table.where("snmp"));
@@ -66,6 +94,26 @@ std::string destination_of(const Notifier& notifier) {
 }
 
 }  // namespace
+
+bool Notifier::wants(const HostLabel& host, Severity severity) const {
+  return any_matches(hosts, {&host.name, 1}) && any_matches(tags, host.tags) &&
+         (severities.empty() || std::ranges::count(severities, severity) > 0);
+}
+
+std::string without_secrets(std::string reply, const HttpTarget& target) {
+  constexpr std::size_t kShortestToken = 8;  // so that words such as "api" stay
+  const std::string rest = url_part(target.url, CURLUPART_PATH) + "?" + url_part(target.url, CURLUPART_QUERY);
+  std::vector<std::string> secrets{target.bearer_token.value_or(""), target.password.value_or(""),
+                                   url_part(target.url, CURLUPART_PASSWORD)};
+  for (const std::string_view part : split(rest, "/?&=")) {
+    if (part.size() >= kShortestToken) secrets.emplace_back(part);
+  }
+  for (const std::string& secret : secrets) {
+    for (std::size_t at = 0; !secret.empty() && (at = reply.find(secret, at)) != std::string::npos; at += 3)
+      reply.replace(at, secret.size(), "***");
+  }
+  return reply;
+}
 
 std::string checked_url(std::string url, std::string_view what) {
   const std::string scheme = url_part(url, CURLUPART_SCHEME);
@@ -88,10 +136,15 @@ Outputs read_outputs(const ConfigTable& config, const std::map<std::string, Auth
   Outputs outputs = read_served_outputs(config);
   // One address can stand for several receivers, which differ only in their credentials.
   std::map<std::string, int> uses;
-  for (const ConfigTable& table : config.tables("notify")) {
+  const std::vector<ConfigTable> tables = config.tables("notify");
+  for (const ConfigTable& table : tables) {
     Notifier& notifier = outputs.notifiers.emplace_back(read_notifier(table, auth_tables));
     const std::string destination = destination_of(notifier);
     notifier.identity = fmt::format("{} {}", ++uses[destination], destination);
+    notifier.title =
+        notifier.webhook ? url_origin(notifier.webhook->url) : destination.substr(0, destination.find('\n'));
+    // Slack's hooks differ only in their secret paths.
+    if (tables.size() > 1) notifier.title += fmt::format(" ([[notify]] {})", outputs.notifiers.size());
   }
 
   const ConfigTable remote = config.table("remote_write");

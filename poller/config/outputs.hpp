@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/poll_record.hpp"
 #include "poller/config/address.hpp"
 #include "poller/config/auth.hpp"
 
@@ -15,14 +16,24 @@ struct HttpTarget {
 
 /// A `[[notify]]` table: one of the three ways.
 struct Notifier {
+  enum class Format { json, slack, teams, alertmanager };
+
   std::optional<HttpTarget> webhook;
+  Format format = Format::json;
+  std::chrono::milliseconds gather = std::chrono::seconds(30);
   std::vector<std::string> command;
   std::string snmp_host;
   std::uint16_t snmp_port = 162;
   snmp::Credentials credentials;
   /// Tells it from the others, and stays when its credentials change. Not for the log.
   std::string identity;
+  std::string title;  ///< for the log: no secrets
 
+  // It gets only the alerts that pass all three. An empty list passes all.
+  std::vector<std::string> hosts, tags;
+  std::vector<Severity> severities;
+
+  bool wants(const HostLabel& host, Severity severity) const;
   bool operator==(const Notifier&) const = default;
 };
 
@@ -62,6 +73,9 @@ std::string checked_url(std::string url, std::string_view what);
 
 /// Scheme, host and port: all of a URL that is safe to log.
 std::string url_origin(const std::string& url);
+
+/// A receiver's reply may repeat the URL's path and query, or the credentials. This masks them.
+std::string without_secrets(std::string reply, const HttpTarget& target);
 
 /// What tells one destination from another, whatever the password. Not for the log: paths hold tokens.
 std::string url_without_credentials(const std::string& url);

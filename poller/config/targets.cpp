@@ -64,6 +64,7 @@ Target make_target(const HostEntry& entry, const Settings& settings, const Auth&
   if (target.label.name.size() > kLongestLabel)
     throw UsageError("{}: a name has at most {} bytes", entry.where, kLongestLabel);
   add_tags(target.label.tags, entry);
+  if (const auto was = key_of(entry, "was"); was != target.label.name) target.former_name = was.value_or("");
   if (const auto encoding = key_of(entry, "encoding")) {
     // The value is not quoted: in a row whose cells have slipped, it may be a community.
     if (!convert_to_utf8("", *encoding))
@@ -87,8 +88,7 @@ Target make_target(const HostEntry& entry, const Settings& settings, const Auth&
 
 }  // namespace
 
-std::vector<Target> make_targets(std::span<const HostEntry> entries, const Settings& settings,
-                                 const Auth& options) {
+Auth default_auth(const Settings& settings, const Auth& options) {
   Auth defaults;
   if (const auto table = settings.auth.find("default"); table != settings.auth.end())
     defaults = table->second;
@@ -96,7 +96,13 @@ std::vector<Target> make_targets(std::span<const HostEntry> entries, const Setti
   defaults.overlay(auth_from_environment());
   defaults.version = version;
   defaults.overlay(options);
+  return defaults;
+}
 
+std::vector<Target> make_targets(std::span<const HostEntry> entries, const Settings& settings,
+                                 const Auth& options) {
+  const Auth defaults = default_auth(settings, options);
+  std::unordered_map<std::string, std::string> successors;
   std::vector<Target> targets;
   std::unordered_map<std::string, std::pair<std::size_t, const HostEntry*>> seen;
   std::unordered_map<std::string, std::string> spellings;
@@ -109,6 +115,11 @@ std::vector<Target> make_targets(std::span<const HostEntry> entries, const Setti
       if (const auto known = seen.find(spelling->second);
           !is_first && known != seen.end() && targets[known->second.first].credentials == target.credentials)
         target.label.name = spelling->second;
+    }
+    if (!target.former_name.empty() &&
+        successors.try_emplace(target.former_name, target.label.name).first->second != target.label.name) {
+      throw UsageError("{}: '{}' has was={} too; only one host can keep that history", entry.where,
+                       successors[target.former_name], target.former_name);
     }
     const auto [first, is_new] = seen.try_emplace(target.label.name, targets.size(), &entry);
     if (is_new) {
@@ -125,6 +136,7 @@ std::vector<Target> make_targets(std::span<const HostEntry> entries, const Setti
           "own name",
           entry.where, target.label.name, first->second.second->where);
     }
+    if (earlier.former_name.empty()) earlier.former_name = target.former_name;
     if (earlier.label.encoding.empty()) earlier.label.encoding = target.label.encoding;
     if (!target.label.encoding.empty() && earlier.label.encoding != target.label.encoding) {
       throw UsageError("{}: '{}' is also at {} with another encoding", entry.where, target.label.name,

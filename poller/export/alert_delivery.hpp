@@ -1,8 +1,9 @@
 #pragma once
 
+#include "common/error.hpp"
 #include "poller/config/outputs.hpp"
+#include "poller/export/alert_messages.hpp"
 #include "poller/export/follower.hpp"
-#include "storage/read/feed.hpp"
 
 namespace hostwalk::snmp {
 struct Network;
@@ -10,8 +11,16 @@ struct Network;
 
 namespace hostwalk::exports {
 
-/// Sends one alert. Throws an Error if it must be tried again.
-using Send = std::function<void(const storage::Feed::Alert&, const std::atomic<bool>& cancelled)>;
+/// Sends alerts as one message. Only Slack, Teams and Alertmanager are given several at once. Throws an Error
+/// if it must be tried again, and a Refused if that would not help.
+using Send = std::function<void(AlertList, const std::atomic<bool>& cancelled)>;
+
+class Refused : public Error {
+ public:
+  using Error::Error;
+};
+
+Send sender_for(const config::Notifier& notifier, snmp::Network& network);
 
 /// Without a shell, and with the alert in the environment.
 Send send_to_command(std::vector<std::string> command);
@@ -23,10 +32,5 @@ Send send_to_snmp(snmp::Network& network, const config::Notifier& notifier);
 /// Delivers the database's alerts in order. A new destination gets those from now on.
 std::unique_ptr<Shipment> alert_delivery(const std::string& database, const config::Notifier& notifier,
                                          snmp::Network& network, SaveCursor save_cursor);
-
-inline bool is_firing(const storage::Feed::Alert& alert) { return alert.event.kind == "alert"; }
-inline std::string_view state_of(const storage::Feed::Alert& alert) {
-  return is_firing(alert) ? "firing" : "cleared";
-}
 
 }  // namespace hostwalk::exports

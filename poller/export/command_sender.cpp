@@ -37,14 +37,17 @@ pid_t start(const std::vector<std::string>& command, const std::vector<std::stri
 }  // namespace
 
 Send send_to_command(std::vector<std::string> command) {
-  return [command = std::move(command)](const storage::Feed::Alert& alert,
-                                        const std::atomic<bool>& cancelled) {
+  return [command = std::move(command)](AlertList alerts, const std::atomic<bool>& cancelled) {
+    const storage::Feed::Alert& alert = alerts.front();
     // On one line each, so that none can add a header to a mail. The rest of our environment may hold
     // secrets.
-    std::vector<std::string> variables{
-        "HOSTWALK_HOST=" + printable(alert.host),          "HOSTWALK_ALERT=" + printable(alert.event.alert),
-        fmt::format("HOSTWALK_STATE={}", state_of(alert)), "HOSTWALK_TEXT=" + printable(alert.event.text),
-        "HOSTWALK_TIME=" + format_rfc3339(alert.time),     fmt::format("HOSTWALK_ID={}", alert.id)};
+    std::vector<std::string> variables{"HOSTWALK_HOST=" + printable(alert.host.name),
+                                       "HOSTWALK_ALERT=" + printable(alert.event.alert),
+                                       fmt::format("HOSTWALK_STATE={}", state_of(alert)),
+                                       "HOSTWALK_TEXT=" + printable(alert.event.text),
+                                       "HOSTWALK_TIME=" + format_rfc3339(alert.time),
+                                       fmt::format("HOSTWALK_ID={}", alert.id),
+                                       fmt::format("HOSTWALK_SEVERITY={}", to_text(alert.event.severity))};
     for (const char* name : {"PATH", "HOME", "LANG", "TZ"}) {
       if (const std::string value = environment(name); !value.empty())
         variables.push_back(fmt::format("{}={}", name, value));

@@ -30,6 +30,7 @@ std::string expose_hosts(query::Fleet& fleet, const config::MetricsSettings& set
   const LabelText name_of = fleet.labels();
   for (const query::FleetHost& host : fleet.hosts()) {
     const storage::Host& state = host.state();
+    if (state.retired_at) continue;
     const std::string host_label = label("host", host.name());
     text += fmt::format("{}{{{}}} {}\n", kLastPoll.name, host_label, state.last_poll);
     if (now - state.last_poll > state.longest_usual_gap()) continue;

@@ -23,6 +23,7 @@ Follower::~Follower() {
 
 void Follower::hurry(Clock::time_point deadline) {
   const std::scoped_lock lock(mutex_);
+  shipment_->stop_waiting();
   deadline_ = deadline;
   changed_.notify_all();
 }

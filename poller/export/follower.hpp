@@ -20,6 +20,9 @@ class Shipment {
   /// Error if it must be tried again. Gives up soon once `cancelled` holds.
   virtual bool ship_next(const std::atomic<bool>& cancelled) = 0;
 
+  /// From any thread, when the poller is about to stop: whatever waits to be gathered must go now.
+  virtual void stop_waiting() {}
+
   /// For the log: no secrets.
   virtual std::string destination() const = 0;
 };

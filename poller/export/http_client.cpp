@@ -2,6 +2,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "model/process_name.hpp"
 #include "poller/config/libcurl.hpp"
 
 namespace hostwalk::exports {
@@ -10,7 +11,7 @@ namespace {
 using config::libcurl;
 
 std::size_t keep_start(char* bytes, std::size_t /*one*/, std::size_t length, void* text) {
-  constexpr std::size_t kMostKept = 200;
+  constexpr std::size_t kMostKept = 4096;  // well beyond what is shown, so that no secret is cut in two
   auto& kept = *static_cast<std::string*>(text);
   kept.append(bytes, std::min(length, kMostKept - kept.size()));
   return length;
@@ -33,7 +34,7 @@ struct HttpClient::Handles {
 };
 
 HttpClient::HttpClient(const config::HttpTarget& target, const std::vector<std::string>& headers)
-    : handles_(std::make_unique<Handles>()), origin_(config::url_origin(target.url)) {
+    : handles_(std::make_unique<Handles>()), target_(target), origin_(config::url_origin(target.url)) {
   CURL* const curl = handles_->curl.get();
   for (const std::string& header : headers) handles_->add_header(header);
   handles_->add_header("Expect:");
@@ -68,9 +69,12 @@ std::optional<HttpClient::Refusal> HttpClient::post(const std::string& body,
   libcurl().easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   if (status / 100 == 3)
     throw Error("HTTP status {}; redirects are not followed, so give the final URL", status);
-  if (status == 429 || (status / 100 != 2 && status / 100 != 4)) throw Error("HTTP status {}", status);
   if (status / 100 == 2) return std::nullopt;
-  return Refusal{status, std::string(trim(answer))};
+  constexpr std::size_t kMostShown = 200;
+  const std::string reply = limited_utf8(trim(config::without_secrets(answer, target_)), kMostShown);
+  Refusal refusal{status, fmt::format("HTTP status {}{}{}", status, reply.empty() ? "" : ": ", reply)};
+  if (status == 429 || status / 100 != 4) throw Error("{}", refusal.text);
+  return refusal;
 }
 
 }  // namespace hostwalk::exports

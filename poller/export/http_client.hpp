@@ -15,7 +15,7 @@ class HttpClient {
 
   struct Refusal {
     long status = 0;
-    std::string text;  ///< the start of the answer, which may repeat the URL with its secrets
+    std::string text;  ///< "HTTP status 400: " and the start of the reply, with secrets masked
   };
 
   /// Throws an Error where trying again may help: no answer, 3xx, 429 or 5xx. Returns any other 4xx.
@@ -26,6 +26,7 @@ class HttpClient {
  private:
   struct Handles;
   std::unique_ptr<Handles> handles_;
+  config::HttpTarget target_;
   std::string origin_;
 };
 

@@ -34,7 +34,8 @@ const FamilySet& families_of_rates() {
 }
 
 /// A TimeSeries with one sample, in a WriteRequest.
-void add_series(protozero::pbf_writer& request, const std::string& host, const Point& point, UnixTime time) {
+void add_series(protozero::pbf_writer& request, const std::string& host, const Point& point,
+                std::int64_t time_ms) {
   protozero::pbf_writer series(request, 1);
   const auto add_label = [&](std::string_view key, std::string_view value) {
     protozero::pbf_writer label(series, 1);
@@ -45,7 +46,7 @@ void add_series(protozero::pbf_writer& request, const std::string& host, const P
   for (const auto& [key, value] : labels_of(host, point)) add_label(key, value);
   protozero::pbf_writer sample(series, 2);
   sample.add_double(1, point.value);
-  sample.add_int64(2, time * 1000);
+  sample.add_int64(2, time_ms);
 }
 
 class RemoteWrite final : public Shipment {
@@ -59,7 +60,8 @@ class RemoteWrite final : public Shipment {
         save_cursor_(std::move(save_cursor)),
         cursor_name_(
             fmt::format("remote-write {:x}", stable_hash(config::url_without_credentials(target.url)))),
-        read_up_to_(feed_.cursor(cursor_name_).value_or(0)) {}
+        read_up_to_(feed_.cursor(cursor_name_).value_or(0)),
+        events_read_up_to_(feed_.cursor(cursor_name_ + " events").value_or(0)) {}
 
   bool ship_next(const std::atomic<bool>& cancelled) override {
     if (!unsent_ && !read_request()) return false;
@@ -67,6 +69,7 @@ class RemoteWrite final : public Shipment {
       report(*refusal);
     unsent_.reset();
     save_cursor_(cursor_name_, read_up_to_);
+    if (std::exchange(ends_host_, false)) save_cursor_(cursor_name_ + " events", events_read_up_to_);
     return true;
   }
 
@@ -84,24 +87,55 @@ class RemoteWrite final : public Shipment {
     const auto now = std::chrono::steady_clock::now();
     if (now < next_report_) return;
     next_report_ = now + std::chrono::minutes(1);
-    log::error("{} refuses with HTTP status {}, so what it refuses is not sent again ({} so far): {}",
-               client_.origin(), refusal.status, counted(refused_, "request"), refusal.text);
+    log::error("{} refuses with {}; what it refuses is not sent again ({} so far)", client_.origin(),
+               refusal.text, counted(refused_, "request"));
   }
 
   bool read_request() {
     std::vector<Feed::HostPoll> earlier;
     const std::vector<Feed::HostPoll> polls = feed_.polls_after(read_up_to_, kNamesPerRequest, earlier);
-    if (polls.empty()) return false;
+    if (polls.empty()) return read_retirement();
     for (const Feed::HostPoll& poll : earlier) advance(poll);
     std::string message;
     protozero::pbf_writer request(message);
     for (const Feed::HostPoll& poll : polls) {
-      for (const Point& point : advance(poll)) add_series(request, poll.host, point, poll.slice.poll->time);
+      for (const Point& point : advance(poll))
+        add_series(request, poll.host, point, poll.slice.poll->time * 1000);
     }
-    unsent_.emplace();
-    if (!message.empty()) snappy::Compress(message.data(), message.size(), &*unsent_);
+    keep_unsent(message);
     read_up_to_ = polls.back().slice.poll->id;
     return true;
+  }
+
+  /// Once all polls are sent: stale markers for all series of a host that has been retired.
+  bool read_retirement() {
+    std::int64_t event_id = events_read_up_to_;
+    const auto retirement = feed_.retirement_after(event_id);
+    // Its last poll may have been written only just now, and goes first.
+    if (retirement && retirement->last_poll && retirement->last_poll->slice.poll->id > read_up_to_)
+      return false;
+    events_read_up_to_ = retirement ? retirement->id : event_id;
+    if (!retirement) return false;
+    std::string message;
+    if (const auto& last = retirement->last_poll) {
+      if (!sent_.contains(last->host)) advance(*last);
+      Sent& sent = sent_[last->host];
+      // Between two whole seconds, so that it follows the last poll and goes before any later one.
+      const std::int64_t time_ms = std::max(retirement->time - 1, sent.time) * 1000 + 500;
+      protozero::pbf_writer request(message);
+      for (const auto& [label, live] : std::exchange(sent.live, {})) {
+        for (std::size_t family = 0; family < families().size(); ++family) {
+          if (live[family]) add_series(request, last->host, {family, label, kStale}, time_ms);
+        }
+      }
+    }
+    keep_unsent(message);
+    return ends_host_ = true;
+  }
+
+  void keep_unsent(const std::string& message) {
+    unsent_.emplace();
+    if (!message.empty()) snappy::Compress(message.data(), message.size(), &*unsent_);
   }
 
   /// The poll's points, and a stale marker for each series that it ends.
@@ -142,6 +176,8 @@ class RemoteWrite final : public Shipment {
   SaveCursor save_cursor_;
   std::string cursor_name_;
   std::int64_t read_up_to_;
+  std::int64_t events_read_up_to_;
+  bool ends_host_ = false;  ///< what is unsent is for a retirement
   std::int64_t refused_ = 0;
   std::chrono::steady_clock::time_point next_report_;
   std::optional<std::string> unsent_;  ///< kept as it is until the receiver has it

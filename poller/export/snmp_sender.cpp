@@ -4,6 +4,7 @@
 
 #include "mibs/hostwalk_oids.hpp"
 #include "mibs/standard_oids.hpp"
+#include "model/process_name.hpp"
 #include "poller/export/alert_delivery.hpp"
 #include "poller/snmp/session.hpp"
 
@@ -22,10 +23,10 @@ snmp::Task<std::string> inform(std::shared_ptr<snmp::Session> session, storage::
                        static_cast<std::uint32_t>(session->now().steady_ms / 10)};
   request.values[1] = {
       names[1], SnmpType::oid, 0, {}, is_firing(alert) ? mib::hwAlertFired : mib::hwAlertCleared};
-  request.values[2] = {names[2], SnmpType::octets, 0, alert.host};
+  request.values[2] = {names[2], SnmpType::octets, 0, alert.host.name};
   request.values[3] = {names[3], SnmpType::octets, 0, alert.event.alert};
-  request.values[4] = {names[4], SnmpType::octets, 0,
-                       std::string_view(alert.event.text).substr(0, kLongestText)};
+  const std::string text = limited_utf8(alert.event.text, kLongestText);
+  request.values[4] = {names[4], SnmpType::octets, 0, text};
   // One try: the follower does the retrying, at a pace that a slow receiver can keep.
   const snmp::Answer answer = co_await session->ask(request, 1);
   if (!answer.reply) co_return answer.failure.cause;
@@ -36,10 +37,10 @@ snmp::Task<std::string> inform(std::shared_ptr<snmp::Session> session, storage::
 }  // namespace
 
 Send send_to_snmp(snmp::Network& network, const config::Notifier& notifier) {
-  return [&network, notifier](const storage::Feed::Alert& alert, const std::atomic<bool>& cancelled) {
+  return [&network, notifier](AlertList alerts, const std::atomic<bool>& cancelled) {
     const auto outcome = std::make_shared<std::promise<std::string>>();
     std::future<std::string> failure = outcome->get_future();
-    boost::asio::post(network.io, [&network, notifier, alert, outcome] {
+    boost::asio::post(network.io, [&network, notifier, alert = alerts.front(), outcome] {
       boost::asio::co_spawn(network.io,
                             inform(snmp::open_session(network, notifier.snmp_host, notifier.snmp_port,
                                                       notifier.credentials, std::chrono::seconds(3)),

@@ -42,7 +42,7 @@ std::string why_unknown(const alerts::Condition& condition, UnixTime since) {
   const alerts::Quantity& quantity = *condition.quantity;
   if (quantity.of_disk != nullptr) {
     return fmt::format("no file system{} has that figure{}; see `hostwalk df`",
-                       condition.process.empty() ? "" : " that matches " + condition.process,
+                       condition.pattern.empty() ? "" : " that matches " + condition.pattern,
                        quantity.is_worse_when_low() ? ", which takes ten polls" : "");
   }
   if (quantity.of_processes == nullptr)
@@ -84,6 +84,7 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   Fleet fleet(databases);
   const FleetHost& host = the_host(fleet, *options.host, now);
   const storage::Host& state = host.state();
+  if (state.retired_at) throw Error("{} is retired: it is no longer in the host list", host.name());
   // Times are whole seconds, so a poll may be a second younger than it seems.
   const std::chrono::seconds age(now - state.last_poll);
   if (age > max_age.value_or(std::chrono::milliseconds(3 * state.label.interval_ms + 1000))) {

@@ -8,15 +8,25 @@ namespace hostwalk::query {
 Fleet::Fleet(std::span<const std::string> paths, Allowance allowance) : allowance_(std::move(allowance)) {
   std::map<std::string, FleetHost> by_name;
   for (const std::string& path : paths) {
-    for (storage::Host& host : files_.emplace_back(path).hosts()) {
+    std::vector<storage::Host> hosts = files_.emplace_back(path).hosts();
+    std::map<std::int64_t, std::string> successors;  // by the id of the host that was merged into them
+    for (const storage::Host& host : hosts) {
+      const auto into =
+          host.merged_into ? std::ranges::find(hosts, *host.merged_into, &storage::Host::id) : hosts.end();
+      if (into != hosts.end()) successors[host.id] = into->label.name;
+    }
+    for (storage::Host& host : hosts) {
+      if (const auto successor = successors.find(host.id); successor != successors.end())
+        host.label.name = successor->second;
       auto& parts = by_name[host.label.name].parts;
       parts.push_back({files_.size() - 1, std::move(host)});
     }
   }
   hosts_.reserve(by_name.size());
   for (auto& [name, host] : by_name) {
-    std::ranges::stable_sort(host.parts, std::greater(),
-                             [](const FleetHost::Part& part) { return part.host.last_poll; });
+    std::ranges::stable_sort(host.parts, std::greater(), [](const FleetHost::Part& part) {
+      return std::pair(!part.host.retired_at, part.host.last_poll);
+    });
     hosts_.push_back(std::move(host));
   }
 }
@@ -43,14 +53,34 @@ std::vector<const FleetHost*> Fleet::select(const Query& query, Report& report) 
   return chosen;
 }
 
+std::vector<const FleetHost*> Fleet::select_for_time(const Query& query, Report& report) const {
+  std::vector<const FleetHost*> chosen = select(query, report);
+  if (query.at || query.has_window() || query.step_seconds || query.by_growth || chosen.empty())
+    return chosen;
+  const std::string first = chosen.front()->name();
+  const std::size_t retired =
+      std::erase_if(chosen, [](const FleetHost* host) { return host->state().retired_at.has_value(); });
+  if (chosen.empty()) {
+    report.notes.push_back(fmt::format("{} retired; give --at or --since for the history.",
+                                       retired == 1 ? first + " is" : "These hosts are"));
+  }
+  return chosen;
+}
+
+const Silence* Fleet::silence_of(const FleetHost& host, const std::string& alert) {
+  const std::size_t file = host.parts.front().file;
+  if (!silences_.contains(file)) silences_[file] = files_[file].silences();
+  return find_silence(silences_[file], host.state().label, alert);
+}
+
 const std::string& Fleet::label(LabelId id) {
   return files_.size() == 1 ? files_.front().label(id) : shared_labels_.at(id);
 }
 
 OptionalInt Fleet::first_poll() {
-  OptionalInt first;
-  for (storage::History& file : files_) keep_lowest(first, file.first_poll());
-  return first;
+  if (first_poll_) return first_poll_;
+  for (storage::History& file : files_) keep_lowest(first_poll_, file.first_poll());
+  return first_poll_;
 }
 
 LabelId Fleet::shared_id(std::size_t file, LabelId id) {
@@ -139,6 +169,17 @@ std::vector<std::pair<const FleetHost*, storage::StoredEvent>> Fleet::events(
     std::ranges::stable_sort(found, {}, identity);
     found.erase(std::ranges::unique(found, {}, identity).begin(), found.end());
   }
+  return found;
+}
+
+std::vector<storage::StoredEvent> Fleet::events_around(const FleetHost& host, storage::Window window) {
+  std::vector<storage::StoredEvent> found;
+  for (const FleetHost::Part& part : host.parts) {
+    std::ranges::move(files_[part.file].events_around(part.host, window), std::back_inserter(found));
+    if (part.host.down_since && part.host.last_poll < host.state().last_poll)
+      found.push_back({part.host.last_poll, part.host.id, {"recovery"}});
+  }
+  std::ranges::stable_sort(found, {}, &storage::StoredEvent::time);
   return found;
 }
 

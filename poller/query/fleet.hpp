@@ -16,7 +16,7 @@ struct FleetHost {
     std::size_t file = 0;
     storage::Host host;
   };
-  std::vector<Part> parts;  ///< the most recently polled first
+  std::vector<Part> parts;  ///< a live one first, and then the most recently polled
 
   const storage::Host& state() const { return parts.front().host; }
   const std::string& name() const { return state().label.name; }
@@ -41,6 +41,11 @@ class Fleet {
   const std::vector<FleetHost>& hosts() const { return hosts_; }
   /// Those that --host and --tag pick. If there are none, a note in the report says why.
   std::vector<const FleetHost*> select(const Query& query, Report& report) const;
+  /// The same, but a query about the latest polls leaves out the hosts that are retired.
+  std::vector<const FleetHost*> select_for_time(const Query& query, Report& report) const;
+
+  /// Null if no silence covers the alert.
+  const Silence* silence_of(const FleetHost& host, const std::string& alert);
 
   const std::string& label(LabelId id);
   LabelText labels() {
@@ -60,6 +65,9 @@ class Fleet {
   std::vector<std::pair<const FleetHost*, storage::StoredEvent>> events(
       std::span<const FleetHost* const> hosts, storage::Window window);
 
+  /// As History::events_around(), for all files. An outage that one poller left open ends with its last poll.
+  std::vector<storage::StoredEvent> events_around(const FleetHost& host, storage::Window window);
+
   /// Of each host, those that the poller that has it now knows of.
   std::vector<std::pair<const FleetHost*, storage::OpenAlert>> open_alerts(
       std::span<const FleetHost* const> hosts);
@@ -77,6 +85,8 @@ class Fleet {
   Allowance allowance_;
   std::deque<storage::History> files_;
   std::vector<FleetHost> hosts_;
+  OptionalInt first_poll_;
+  std::map<std::size_t, std::vector<Silence>> silences_;  ///< by file
   // With several files, names get ids of their own.
   std::unordered_map<std::string, LabelId> shared_ids_;
   std::deque<std::string> shared_labels_{""};  // the first is that of kHostTotal

@@ -22,7 +22,7 @@ void HostRows::add_span_cells(std::vector<Cell>& cells, TimeSpan span) const {
 bool HostRows::read(Report& report, Subject subject,
                     const std::function<void(const FleetHost&, const Slice&, TimeSpan)>& take) {
   const bool is_latest = !over_window() && !query_.at;
-  const auto chosen = fleet_.select(query_, report);
+  const auto chosen = fleet_.select_for_time(query_, report);
   if (is_latest) report.hide_in_table("time");
   auto widened = Resolution::poll;
   bool was_polled = false;

@@ -34,7 +34,7 @@ class OverviewCommand {
   Report run() {
     Report report{columns()};
     const HostOrder order(query_, report.columns);
-    const auto chosen = fleet_.select(query_, report);
+    const auto chosen = fleet_.select_for_time(query_, report);
     if (query_.compare_seconds)
       history_reaches_back_ = fleet_.first_poll().value_or(INT64_MAX) <= query_.earlier_window(kHour).until;
     bool was_polled = false;
@@ -42,7 +42,12 @@ class OverviewCommand {
       const Slice slice = slice_of(*host);
       was_polled |= !slice.empty();
       const auto [status, error] = status_of(host->state(), slice);
-      if (!order.wants_status(status)) continue;
+      // A retired host belongs only to the times in which it was polled.
+      const UnixTime since =
+          query_.compare_seconds ? query_.earlier_window(kHour).since : query_.at.value_or(window_.since);
+      if (!order.wants_status(status) ||
+          (slice.empty() && host->state().retired_at.value_or(INT64_MAX) < since))
+        continue;
       report.rows.push_back(cells(host->state(), slice, status, error));
       if (query_.compare_seconds) add_changes(report.rows.back(), *host, slice);
     }
@@ -96,6 +101,7 @@ class OverviewCommand {
 
   /// With --at, it is the status at that time, which may be unknown. Otherwise it is the status now.
   std::pair<std::string, std::string> status_of(const storage::Host& host, const Slice& slice) const {
+    if (host.retired_at && !query_.at) return {"retired", ""};
     if (std::string stale = staleness(host, query_.now); !query_.at && !stale.empty())
       return {"stale", stale};
     if (!query_.at || slice.last_poll == host.last_poll)

@@ -20,7 +20,7 @@ class PsCommand {
                               "cpu_percent", "mem_kib", "read_kib_per_second", "write_kib_per_second"},
                              kByCommand);
     Report report{fields.columns()};
-    const auto chosen = fleet_.select(query_, report);
+    const auto chosen = fleet_.select_for_time(query_, report);
     for (const FleetHost* host : chosen) add_host(*host);
 
     std::vector<UsageRow>& rows = ranking_.cut();

@@ -36,7 +36,8 @@ const auto kOptions = std::to_array<Option>({
     {"sort", "FIELD", "Sort by this field, or by cpu, memory or disk: numbers from the highest, text from A"},
     {"reverse", "", "Sort the other way round"},
     {"status", "STATUS",
-     "Only hosts that are ok, partial, down, denied, no-processes, lost or stale; !ok for all but; may "
+     "Only hosts that are ok, partial, down, denied, no-processes, lost, stale or retired; !ok for all but; "
+     "may "
      "repeat",
      true},
     {"fleet", "", "Add each name up across the hosts"},
@@ -60,7 +61,7 @@ const Measure& parse_measure(const std::string& value) {
 }
 
 const std::string& parse_status(const std::string& value) {
-  std::vector<std::string_view> known{"stale"};
+  std::vector<std::string_view> known{"stale", "retired"};
   for (const Status status :
        {Status::ok, Status::partial, Status::down, Status::denied, Status::no_processes, Status::lost})
     known.push_back(to_text(status));

@@ -30,11 +30,14 @@ Report hosts(Fleet& fleet, const Query& query) {
   bool addresses_differ = false;
   for (const FleetHost* each : fleet.select(query, report)) {
     const storage::Host& host = each->state();
-    if (!order.wants_status(staleness(host, query.now).empty() ? to_text(host.status) : "stale")) continue;
-    report.rows.push_back({host.label.name, host.label.address, to_text(host.status),
-                           text_or_unknown(host.error), host.last_poll, host.uptime_seconds, host.cpus,
-                           host.processes, text_or_unknown(host.system), text_or_unknown(host.source),
-                           text_or_unknown(join(host.label.tags, ",")), text_or_unknown(host.mem_measure)});
+    const std::string_view status = host.retired_at ? "retired" : to_text(host.status);
+    if (!order.wants_status(host.retired_at || staleness(host, query.now).empty() ? status : "stale"))
+      continue;
+    report.rows.push_back({host.label.name, host.label.address, status,
+                           host.retired_at ? Cell() : text_or_unknown(host.error), host.last_poll,
+                           host.uptime_seconds, host.cpus, host.processes, text_or_unknown(host.system),
+                           text_or_unknown(host.source), text_or_unknown(join(host.label.tags, ",")),
+                           text_or_unknown(host.mem_measure)});
     addresses_differ |= host.label.name != host.label.address;
   }
   order.apply(report);
@@ -51,12 +54,21 @@ Report alerts(Fleet& fleet, const Query& query) {
   Report report{{{"host", Unit::text, "HOST"},
                  {"alert", Unit::text, "ALERT"},
                  {"since", Unit::time, "SINCE"},
-                 {"text", Unit::text, "TEXT"}}};
+                 {"text", Unit::text, "TEXT"},
+                 {"severity", Unit::text, "SEVERITY"},
+                 {"silenced_until", Unit::time, "SILENCED UNTIL", true},
+                 {"silence_reason", Unit::text, "BECAUSE", true}}};
+  report.prose = "text";
   const auto chosen = fleet.select(query, report);
   auto open = fleet.open_alerts(chosen);
   std::ranges::stable_sort(open, std::greater(), [](const auto& entry) { return entry.second.since; });
-  for (const auto& [host, alert] : open)
-    report.rows.push_back({host->name(), alert.name, alert.since, text_or_unknown(alert.text)});
+  for (const auto& [host, alert] : open) {
+    const Silence* silence = fleet.silence_of(*host, alert.name);
+    if (silence != nullptr && silence->until <= query.now) silence = nullptr;
+    report.rows.push_back({host->name(), alert.name, alert.since, text_or_unknown(alert.text),
+                           to_text(alert.severity), silence != nullptr ? Cell(silence->until) : Cell(),
+                           silence != nullptr ? text_or_unknown(silence->reason) : Cell()});
+  }
   if (open.empty() && !chosen.empty()) report.notes.emplace_back("No alert is firing.");
   return report;
 }
@@ -66,11 +78,16 @@ Report events(Fleet& fleet, const Query& query) {
                  {"host", Unit::text, "HOST"},
                  {"kind", Unit::text, "KIND"},
                  {"text", Unit::text, "TEXT"},
-                 {"alert", Unit::text, "ALERT", true}}};
+                 {"alert", Unit::text, "ALERT", true},
+                 {"severity", Unit::text, "SEVERITY", true},
+                 {"delivery", Unit::text, "DELIVERY", true}}};
+  report.prose = "text";
   const auto chosen = fleet.select(query, report);
   for (const auto& [host, stored] : fleet.events(chosen, query.window(query.until.value_or(query.now)))) {
     report.rows.push_back({stored.time, host->name(), stored.event.kind, stored.event.text,
-                           text_or_unknown(stored.event.alert)});
+                           text_or_unknown(stored.event.alert),
+                           stored.event.alert.empty() ? Cell() : Cell(to_text(stored.event.severity)),
+                           stored.event.is_silenced ? Cell("silenced") : Cell()});
   }
   if (report.rows.empty() && !chosen.empty())
     report.notes.emplace_back(query.has_window() ? "No events in that window." : "No events so far.");

@@ -25,7 +25,7 @@ class TopCommand {
     UsageFields fields(leading_fields, query_.per);
     if (query_.compare_seconds) fields.add_changes(query_.per, query_.by);
     Report report{fields.columns()};
-    const auto chosen = fleet_.select(query_, report);
+    const auto chosen = fleet_.select_for_time(query_, report);
     UnixTime newest = 0;
     for (const FleetHost* host : chosen)
       newest = std::max(newest, std::min(host->state().last_poll, query_.now));
@@ -66,6 +66,7 @@ class TopCommand {
                            .moment(host, query_.at,
                                    query_.busy && query_.per == kByName ? Subject::busy_processes : subject)
                            .value_or(Slice());
+    if (sum.empty() && query_.compare_seconds) add_absent_host(host);
     if (sum.empty()) return;
     if (!over_window_) widened_ = std::max(widened_, sum.resolution);
     reaches_back_ |= over_window_ &&
@@ -88,6 +89,19 @@ class TopCommand {
       if (const auto grown = growth.find(usage.label); grown != growth.end()) row.growth = grown->second;
       ranking_.add(usage.label, row);
     }
+  }
+
+  /// What ran on a host that has been retired has gone. Of any other host without polls, nothing is known.
+  void add_absent_host(const FleetHost& host) {
+    const Slice earlier =
+        fleet_.sum(host, query_.earlier_window(kHour), storage::subject_of(query_.per), {}, &widened_);
+    if (earlier.empty()) return;
+    if (host.state().retired_at.value_or(INT64_MAX) > window_.until) {
+      ++hosts_not_compared_;
+      return;
+    }
+    Slice nothing{{.last_poll = earlier.last_poll, .measured_cs = 1, .listed = true, .detailed_cs = 1}};
+    add_changes(host, nothing, earlier);
   }
 
   /// A row for each series that ran in either window.
@@ -131,6 +145,9 @@ class TopCommand {
           "The first poll after a gap covers all of it, so these averages reach back before --since.");
     if (query_.compare_seconds && was_polled_ && !has_earlier_)
       report.notes.push_back(nothing_to_compare(query_));
+    if (hosts_not_compared_ > 0)
+      report.notes.push_back(fmt::format("This leaves out {} that only the earlier window has polls of.",
+                                         counted(hosts_not_compared_, "host")));
     if (is_latest()) note_trouble(report, chosen, query_.now, Subject::processes);
     if (query_.per != kByName && hosts_with_series_ > 0 && hosts_without_series_ > 0) {
       report.notes.push_back(
@@ -172,7 +189,7 @@ class TopCommand {
   bool has_listed_ = false;
   bool has_earlier_ = false;
   bool reaches_back_ = false;
-  std::size_t hosts_with_series_ = 0, hosts_without_series_ = 0;
+  std::size_t hosts_with_series_ = 0, hosts_without_series_ = 0, hosts_not_compared_ = 0;
 };
 
 }  // namespace

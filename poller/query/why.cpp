@@ -57,11 +57,12 @@ Report findings(Fleet& fleet, const Query& query) {
                  {"value", Unit::number},
                  {"usual", Unit::number},
                  {"until", Unit::time}}};
-  const auto chosen = fleet.select(query, report);
+  report.prose = "text";
+  const auto chosen = fleet.select_for_time(query, report);
   if (chosen.size() == 1) report.hide_in_table("host");
   const bool is_latest = !query.at && !query.has_window();
-  why::Inquiry inquiry(fleet, chosen,
-                       {query.at, query.has_window() ? std::optional(query.window(kHour)) : std::nullopt});
+  const why::Question question{query.at,
+                               query.has_window() ? std::optional(query.window(kHour)) : std::nullopt};
 
   std::vector<std::pair<double, std::vector<Cell>>> rows;
   HostsWithNote not_polled, without_habit, without_cpu, without_details;
@@ -70,7 +71,7 @@ Report findings(Fleet& fleet, const Query& query) {
   for (const FleetHost* host : chosen) {
     // What an old poll shows is not what is going on now.
     if (is_latest && !staleness(host->state(), query.now).empty()) continue;
-    const why::Answer answer = inquiry.about(*host);
+    const why::Answer answer = why::inquire(fleet, *host, question);
     not_polled.add_if(!answer.time, *host);
     without_habit.add_if(answer.lacks_habit, *host);
     without_cpu.add_if(answer.lacks_cpu, *host);
@@ -83,7 +84,7 @@ Report findings(Fleet& fleet, const Query& query) {
         answer.time && is_stock &&
             (chosen.size() == 1 || std::ranges::any_of(answer.findings, is_about_processes)),
         *host);
-    judged += answer.time && !answer.lacks_habit ? 1 : 0;
+    judged += answer.is_judged ? 1 : 0;
     widened = std::max(widened, answer.resolution);
     for (const why::Finding& finding : answer.findings)
       rows.emplace_back(finding.weight, cells_of(*host, answer, finding, query.has_window()));
@@ -100,10 +101,9 @@ Report findings(Fleet& fleet, const Query& query) {
   } else {
     not_polled.note(report, "no poll covers that time, so nothing is known.");
   }
-  without_habit.note(
-      report,
-      fmt::format("it takes {} earlier readings to tell what is unusual; `hostwalk top` shows what ran.",
-                  why::kPollsForHabit));
+  without_habit.note(report, fmt::format("its first readings cannot be judged, as it takes {} earlier "
+                                         "readings to tell what is unusual; `hostwalk top` shows what ran.",
+                                         why::kPollsForHabit));
   without_cpu.note(
       report,
       "the CPU of processes was not measured then; `hostwalk hosts` and `hostwalk events` may say why.");

@@ -14,7 +14,6 @@ constexpr std::size_t kMostDays = 10;
 constexpr std::int64_t kFreeingCountsMs = 8 * kDayMs;
 /// Space that was freed only with less than this much room was freed by hand, or too late.
 constexpr double kLeastRoomPercent = 1;
-constexpr std::int64_t kAsGoodAsFull = 9990;  ///< 1/100 percent
 constexpr double kLongestForecastSeconds = 3650.0 * kDay;
 
 using Points = std::span<const RoomAt>;
@@ -77,6 +76,19 @@ bool is_as_before(const Freeing& freeing, Points points, double pace, std::int64
          pace <= 2 * static_cast<double>(freeing.fastest_kib_per_day);
 }
 
+/// Whether it does not grow only because it is full. One that always was, such as an image, does not count.
+bool has_filled_up(const DiskTrend& trend, const FileSystemUse& use) {
+  const double used_percent = divide_if_known(use.used_percent, 100).value_or(0);
+  const std::int64_t room_kib = trend.polls.back().room_kib;
+  // A stock agent counts the 5% that is kept for root as room, so programs fill its disks only up to 95%.
+  const bool counts_reserve = add_if_known(use.used_kib, room_kib) == use.total_kib;
+  if (counts_reserve && std::abs(used_percent - 95) <= 0.5) return trend.was_filling;
+  const auto had_room = [&](const RoomAt& then) {
+    return percent(then.room_kib - room_kib, use.total_kib) >= kLeastRoomPercent;
+  };
+  return used_percent >= 99.9 && (trend.was_filling || std::ranges::any_of(trend.days, had_room));
+}
+
 /// To three digits: a forecast is no better than that, and so it takes less room in the history.
 std::int64_t rounded(double seconds) {
   const double unit = std::pow(10, std::max(std::floor(std::log10(std::max(seconds, 1.0))) - 2, 0.0));
@@ -107,9 +119,8 @@ void DiskTrend::follow(RoomAt now, FileSystemUse& use) {
     if (seconds <= kLongestForecastSeconds) use.full_in_seconds = rounded(seconds);
     break;
   }
-  // It has stopped growing only because it is full.
-  if (was_filling && use.used_percent >= kAsGoodAsFull && !use.full_in_seconds) use.full_in_seconds = 0;
-  was_filling = use.full_in_seconds.has_value();
+  if (!use.full_in_seconds && has_filled_up(*this, use)) use.full_in_seconds = 0;
+  was_filling = use.full_in_seconds.value_or(kDay) < kDay;
 }
 
 std::vector<FileSystemUse> follow_disks(std::vector<DiskTrend>& trends, std::span<const DiskReading> disks,

@@ -5,7 +5,7 @@
 
 #include "model/file_system.hpp"
 
-/// The time until a file system is full. docs/figures.md states the rules for users.
+/// The time until a file system is full. docs/numbers.md states the rules for users.
 ///
 /// It follows the room that is left, and not the space in use, because a ZFS dataset also fills up when its
 /// neighbours grow.
@@ -37,7 +37,7 @@ struct DiskTrend {
   std::vector<RoomAt> hours, days;
   std::optional<Freeing> freeing;
   std::int64_t fastest_kib_per_day = 0;  ///< since then
-  bool was_filling = false;
+  bool was_filling = false;              ///< at the last poll, it had less than a day left
 
   /// Takes a reading, and fills in `use`'s full_in_seconds and trend_polls.
   void follow(RoomAt now, FileSystemUse& use);

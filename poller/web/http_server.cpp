@@ -7,6 +7,7 @@
 #include <openssl/evp.h>
 #include <atomic>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/network_v6.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -29,7 +30,6 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using asio::ip::tcp;
 using boost::system::error_code;
-using Handler = std::function<Response(const Request&)>;
 
 constexpr std::size_t kMostConnections = 64;
 constexpr int kWorkerNiceness = 19;
@@ -67,12 +67,18 @@ std::string secret_of(std::string_view authorization) {
   return colon == std::string::npos ? "" : pair.substr(colon + 1);
 }
 
+asio::ip::address unmapped(const asio::ip::address& address) {
+  return address.is_v6() && address.to_v6().is_v4_mapped()
+             ? make_address_v4(asio::ip::v4_mapped, address.to_v6())
+             : address;
+}
+
 /// One request and its answer. All but the handler runs on the server's one I/O thread.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   explicit Connection(tcp::socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
 
-  void start(Workers& workers, const Handler& handle) {
+  void start(Workers& workers, Handler& handle) {
     allow(kTimeToAsk);
     http::async_read(socket_, buffer_, parser_,
                      [self = shared_from_this(), &workers, &handle](error_code error, std::size_t) {
@@ -97,7 +103,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
  private:
-  void work(Workers& workers, const Handler& handle) {
+  void work(Workers& workers, Handler& handle) {
     timer_.cancel();
     has_asked_ = true;
     // After its one request, a client has nothing to send but the end.
@@ -105,11 +111,24 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (const auto left = connection.lock()) left->abandon();
     });
     Request asked = request();
+    const auto wait = handle.wait_for(asked);
+    if (!wait) {
+      answer({429,
+              "too many wrong passwords have come from this address; try again in a moment\n",
+              {{"Content-Type", "text/plain"}, {"Retry-After", "15"}}});
+      return;
+    }
+    timer_.expires_after(*wait);
+    timer_.async_wait([self = shared_from_this(), &workers, &handle, asked = std::move(asked)](
+                          error_code) mutable { self->hand_over(workers, handle, std::move(asked)); });
+  }
+
+  void hand_over(Workers& workers, const Handler& handle, Request asked) {
     asio::thread_pool& pool = workers.pool_for(asked.path);
     asio::post(pool, [self = shared_from_this(), &handle, asked = std::move(asked)]() mutable {
       // On Linux this is the thread's own priority: a poll always comes first.
       setpriority(PRIO_PROCESS, gettid(), kWorkerNiceness);
-      Response response = handle(asked);
+      Response response = handle.answer(asked);
       const auto executor = self->timer_.get_executor();
       asio::post(executor, [self = std::move(self), made = std::move(response)]() mutable {
         self->answer(std::move(made));
@@ -122,15 +141,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const std::string target(message.target());
     const std::string path = target.substr(0, target.find('?'));
     error_code ignored;
-    asio::ip::address local = socket_.local_endpoint(ignored).address();
-    if (local.is_v6() && local.to_v6().is_v4_mapped())
-      local = make_address_v4(asio::ip::v4_mapped, local.to_v6());
+    const asio::ip::address local = unmapped(socket_.local_endpoint(ignored).address());
+    const asio::ip::address remote = unmapped(socket_.remote_endpoint(ignored).address());
     return {.method = message.method_string(),
             .path = path,
             .host = message[http::field::host],
             .query = target.substr(std::min(path.size() + 1, target.size())),
             .secret = secret_of(message[http::field::authorization]),
             .local_address = local.to_string(),
+            .client = remote.is_v6() ? asio::ip::network_v6(remote.to_v6(), 64).canonical().to_string()
+                                     : remote.to_string(),
+            .cookies = message[http::field::cookie],
             .received = std::chrono::steady_clock::now(),
             .is_abandoned = [this] { return is_abandoned_.load(); }};
   }
@@ -167,7 +188,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 }  // namespace
 
 struct HttpServer::State {
-  Handler handle;
+  std::unique_ptr<Handler> handler;
   asio::io_context io;
   tcp::acceptor acceptor{io};
   asio::steady_timer pause{io};
@@ -194,7 +215,7 @@ struct HttpServer::State {
       if (!error && make_room()) {
         const auto connection = std::make_shared<Connection>(std::move(socket));
         connections.push_back(connection);
-        connection->start(workers, handle);
+        connection->start(workers, *handler);
       }
       // Out of descriptors, it would fail again at once.
       pause.expires_after(std::chrono::milliseconds(error ? 100 : 0));
@@ -203,9 +224,9 @@ struct HttpServer::State {
   }
 };
 
-HttpServer::HttpServer(const std::string& address, std::uint16_t port, Handler handle)
+HttpServer::HttpServer(const std::string& address, std::uint16_t port, std::unique_ptr<Handler> handler)
     : state_(std::make_unique<State>()) {
-  state_->handle = std::move(handle);
+  state_->handler = std::move(handler);
   try {
     state_->acceptor = tcp::acceptor(state_->io, tcp::endpoint(asio::ip::make_address(address), port));
   } catch (const boost::system::system_error& error) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct Request {
   std::string query;          ///< as it was sent, without the '?'
   std::string secret;         ///< the bearer token, or the password of basic authentication
   std::string local_address;  ///< at which it arrived
+  std::string client;  ///< its address; for IPv6, its /64 network, which one machine may have to itself
+  std::string cookies;
   std::chrono::steady_clock::time_point received;
   std::function<bool()> is_abandoned;  ///< the client has hung up, or the server is stopping
 };
@@ -24,13 +27,22 @@ struct Response {
   std::vector<std::pair<std::string, std::string>> headers;
 };
 
+/// What a server serves. It is called on several threads.
+class Handler {
+ public:
+  virtual ~Handler() = default;
+  /// How long the request must wait before it is answered. Without a time, it gets 429.
+  virtual std::optional<std::chrono::milliseconds> wait_for(const Request& request) = 0;
+  virtual Response answer(const Request& request) const = 0;
+};
+
 /// HTTP on threads of its own, with limits on connections, sizes and times, so that no client can delay a
 /// poll.
 class HttpServer {
  public:
-  /// `address` is numeric. `handle` is called on several threads; the API and /metrics have their own, so
+  /// `address` is numeric. The API and /metrics have threads of their own, so
   /// that long queries keep nobody else waiting. Throws an Error if it cannot listen.
-  HttpServer(const std::string& address, std::uint16_t port, std::function<Response(const Request&)> handle);
+  HttpServer(const std::string& address, std::uint16_t port, std::unique_ptr<Handler> handler);
   ~HttpServer();
 
  private:

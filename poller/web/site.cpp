@@ -5,6 +5,7 @@
 #include "poller/export/exposition.hpp"
 #include "poller/web/api.hpp"
 #include "poller/web/assets.hpp"
+#include "poller/web/gate.hpp"
 
 namespace hostwalk::web {
 namespace {
@@ -29,20 +30,6 @@ bool is_our_name(const Request& request, const config::ServeSettings& settings) 
   }
 }
 
-/// In a time that does not tell how much of it was right.
-bool is_secret(std::string_view given, const std::optional<std::string>& secret) {
-  if (!secret) return false;
-  unsigned difference = given.size() == secret->size() ? 0 : 1;
-  for (std::size_t i = 0; i < given.size(); ++i)
-    difference |= static_cast<unsigned char>(given[i] ^ (*secret)[i % secret->size()]);
-  return difference == 0;
-}
-
-bool is_admitted(const Request& request, const config::ServeSettings& settings) {
-  return (!settings.token && !settings.password) || is_secret(request.secret, settings.token) ||
-         is_secret(request.secret, settings.password);
-}
-
 Response metrics(const Site& site, const Request& request) {
   query::Fleet fleet(site.databases, allowance_for(request));
   return {
@@ -51,7 +38,7 @@ Response metrics(const Site& site, const Request& request) {
       {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
 }
 
-Response route(const Site& site, const Request& request) {
+Response route(const Site& site, const Gate& gate, const Request& request) {
   if (!is_our_name(request, site.settings))
     return {403, "this Host is not ours; add it to host_names under [serve]\n"};
   if (request.method != "GET" && request.method != "HEAD")
@@ -61,7 +48,7 @@ Response route(const Site& site, const Request& request) {
     for (const std::string& path : site.databases) storage::History{path};
     return trouble.empty() ? Response{200, "ok\n"} : Response{503, trouble + "\n"};
   }
-  if (!is_admitted(request, site.settings)) {
+  if (!gate.admits(request)) {
     return {401,
             "this needs the password, under any user name, or the token\n",
             {{"WWW-Authenticate", R"(Basic realm="hostwalk", charset="UTF-8")"}}};
@@ -74,6 +61,37 @@ Response route(const Site& site, const Request& request) {
   }
   return {404, "hostwalk serves /, /api/v1/, /metrics and /healthz\n"};
 }
+
+class SiteHandler final : public Handler {
+ public:
+  explicit SiteHandler(Site site) : site_(std::move(site)), gate_(site_.settings) {}
+
+  std::optional<std::chrono::milliseconds> wait_for(const Request& request) override {
+    return gate_.wait_for(request);
+  }
+
+  Response answer(const Request& request) const override {
+    Response response;
+    try {
+      response = route(site_, gate_, request);
+    } catch (const std::exception& error) {
+      response = {503, printable(error.what()) + "\n"};
+    }
+    // A later header replaces an earlier one.
+    response.headers.insert(response.headers.begin(), {{"Content-Type", "text/plain; charset=utf-8"},
+                                                       {"X-Content-Type-Options", "nosniff"},
+                                                       {"Content-Security-Policy", kContentSecurityPolicy},
+                                                       {"Referrer-Policy", "no-referrer"},
+                                                       {"Cache-Control", "no-store"}});
+    if (std::string cookie = gate_.cookie_for(request); !cookie.empty())
+      response.headers.emplace_back("Set-Cookie", std::move(cookie));
+    return response;
+  }
+
+ private:
+  Site site_;
+  Gate gate_;
+};
 
 }  // namespace
 
@@ -93,20 +111,6 @@ config::Address listen_address(const std::string& written, const config::ServeSe
   return address;
 }
 
-Response Site::operator()(const Request& request) const {
-  Response response;
-  try {
-    response = route(*this, request);
-  } catch (const std::exception& error) {
-    response = {503, printable(error.what()) + "\n"};
-  }
-  // A later header replaces an earlier one.
-  response.headers.insert(response.headers.begin(), {{"Content-Type", "text/plain; charset=utf-8"},
-                                                     {"X-Content-Type-Options", "nosniff"},
-                                                     {"Content-Security-Policy", kContentSecurityPolicy},
-                                                     {"Referrer-Policy", "no-referrer"},
-                                                     {"Cache-Control", "no-store"}});
-  return response;
-}
+std::unique_ptr<Handler> handler_for(Site site) { return std::make_unique<SiteHandler>(std::move(site)); }
 
 }  // namespace hostwalk::web

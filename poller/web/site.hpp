@@ -15,8 +15,8 @@ struct Site {
   config::MetricsSettings metrics;
   /// From a poller: its own metrics, and why it is not well, if it is not.
   std::function<std::string()> own_metrics, trouble;
-
-  Response operator()(const Request& request) const;
 };
+
+std::unique_ptr<Handler> handler_for(Site site);
 
 }  // namespace hostwalk::web

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "common/text.hpp"
+#include "poller/why/rules.hpp"
 
 namespace hostwalk::why {
 namespace {
@@ -36,13 +37,13 @@ std::vector<Finding> findings_from_events(std::span<const storage::StoredEvent> 
       finding.kind = Kind::reboot;
       finding.weight = kWeightOfReboot;
       finding.episode.since -= parse_number<std::int32_t>(between(event.text, "up for ", " ")).value_or(0);
-    } else if (event.kind == "outage") {
+    } else if (event.kind == "outage" && !outage) {
       finding.kind = Kind::outage;
       finding.weight = kWeightOfOutage;
       finding.episode.until = std::max(last_poll, time);
       finding.episode.is_open = true;
       outage = findings.size();
-    } else if (event.kind == "recovery" && outage) {
+    } else if ((event.kind == "recovery" || event.kind == "retired") && outage) {
       findings[*outage].episode.until = time;
       findings[*std::exchange(outage, std::nullopt)].episode.is_open = false;
       continue;
@@ -64,6 +65,7 @@ std::vector<Finding> findings_from_events(std::span<const storage::StoredEvent> 
            episode.until < asked.since - (asked.is_moment ? kEventsCountSeconds : 0) ||
            (is_one_poll && !asked.is_moment);
   });
+  merge_alike(findings);
   return findings;
 }
 

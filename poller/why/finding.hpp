@@ -6,12 +6,13 @@ namespace hostwalk::why {
 
 enum class Kind { cpu, memory, oom, swap, io, steal, throttled, disk, reboot, outage };
 
-/// What took most more memory on the way to a shortage.
+/// What grew most on the way to a shortage.
 struct Growth {
   Attribution who;
   UnixTime since = 0;
   std::int64_t from_kib = 0, to_kib = 0;
-  double share = 0;  ///< of the host's memory that it took more, from 0 to 1
+  double share = 0;              ///< of the host's memory that it took more, from 0 to 1
+  bool left_host_short = false;  ///< of memory
 };
 
 /// On how many of the days before the same happened at the same time.

@@ -25,7 +25,11 @@ Slice slice_at(query::Fleet& fleet, const query::FleetHost& host, OptionalInt ti
 /// The findings in the polls that `asked` names, whose sum is `slice`.
 std::vector<Finding> examine(Lookups& lookups, Evidence asked, const Slice& slice, const LabelText& text_of,
                              Answer& answer) {
-  if (!asked.pick_from(slice, text_of)) return {};
+  const bool knows_cpu = slice.value(slice.usage_of(kHostTotal), kCpu) || slice.host_cpu_percent();
+  if (!asked.pick_from(slice, text_of)) {
+    answer.is_judged |= knows_cpu;
+    return {};
+  }
   // Most hosts are calm, so the first look is a short one.
   const std::int64_t for_habit =
       answer.resolution == Resolution::day ? 10 * kDay
@@ -34,37 +38,48 @@ std::vector<Finding> examine(Lookups& lookups, Evidence asked, const Slice& slic
           : std::max(kHour + kHour / 4, 2 * asked.interval_seconds * kPollsForHabit);
   Evidence evidence = lookups.follow(asked, for_habit, 0);
   std::vector<Finding> findings = apply_rules(evidence);
-  const bool looks_far =
-      std::ranges::any_of(findings, [](const Finding& each) { return each.episode.began_earlier; }) ||
-      lookups.may_have_begun_earlier(evidence);
-  if (!findings.empty() || looks_far) {
-    evidence = lookups.follow(asked, for_habit + (looks_far ? kDay : 3 * kHour), 4 * kHour);
+  const bool began_earlier =
+      std::ranges::any_of(findings, [](const Finding& each) { return each.episode.began_earlier; });
+  const OptionalInt lower_at = began_earlier ? OptionalInt(kDay) : lookups.seconds_since_lower(evidence);
+  if (!findings.empty() || lower_at) {
+    // Four hours on either side show when it ended, and whether it is routine.
+    evidence = lookups.follow(asked, for_habit + std::max(lower_at.value_or(0), 3 * kHour), 4 * kHour);
     findings = apply_rules(evidence);
   }
-  const auto lacks_habit = [&](const Trace& trace, Rule rule) {
-    return !trace.empty() && !usual_before(trace, evidence.until - 1) &&
-           std::ranges::max(trace, {}, &Point::value).value >= rule.rise;
-  };
-  answer.lacks_habit |= lacks_habit(evidence.busy, kCpuRule) || lacks_habit(evidence.iowait, kWaitRule) ||
-                        lacks_habit(evidence.steal, kWaitRule);
+  bool lacks_habit_at_end = false;
+  for (const auto& [trace, rule] :
+       {std::pair(&evidence.busy, kCpuRule), {&evidence.iowait, kWaitRule}, {&evidence.steal, kWaitRule}}) {
+    for (const Point& point : *trace) {
+      if (point.until > evidence.until || usual_before(*trace, point.since)) break;
+      if (point.until < evidence.since || point.value < rule.rise) continue;
+      answer.lacks_habit = true;
+      lacks_habit_at_end |= !usual_before(*trace, evidence.until - 1);
+    }
+  }
+  answer.is_judged |= knows_cpu && !lacks_habit_at_end;
   return findings;
 }
 
-/// Adds what takes further reads, which are made only for the findings that are left after ranking.
+/// Adds what takes further reads, and ranks the findings.
 void complete(std::vector<Finding>& findings, Lookups& lookups, const Evidence& asked) {
+  // Finding what grew takes many reads, so a long window keeps only its weightiest shortages.
+  constexpr int kMostShortages = 20;
+  std::ranges::stable_sort(findings, std::greater(), &Finding::weight);
+  std::map<Kind, int> shortages;
+  std::vector<Finding> kept;
   for (Finding& finding : findings) {
     const Episode& episode = finding.episode;
-    if (finding.kind == Kind::oom) {
-      // By the poll that tells of a kill, the victim's memory is free again.
-      const std::string victim = finding.subject;
-      const auto growth = lookups.growth_until(episode.since - asked.interval_seconds - 1);
-      if (victim.empty() || (growth && (growth->who.command == victim || growth->share >= 0.1)))
-        blame(finding, growth);
-    } else if (finding.kind == Kind::memory || finding.kind == Kind::swap) {
+    const bool is_shortage = finding.kind == Kind::memory || finding.kind == Kind::swap;
+    if (is_shortage && ++shortages[finding.kind] > kMostShortages) continue;
+    if (is_shortage)
       blame(finding,
             lookups.growth_until(asked.is_moment ? std::min(asked.until, episode.until) : episode.peak_time));
-    }
+    // By the poll that tells of a kill, the victim's memory is free again.
+    if (finding.kind == Kind::oom && ++shortages[finding.kind] <= kMostShortages)
+      blame_for_kill(finding, lookups.growth_until(episode.since - asked.interval_seconds - 1));
+    kept.push_back(std::move(finding));
   }
+  findings = std::move(kept);
   rank(findings);
   for (Finding& finding : findings) {
     const bool may_recur = finding.kind == Kind::cpu || finding.kind == Kind::io ||
@@ -77,69 +92,52 @@ void complete(std::vector<Finding>& findings, Lookups& lookups, const Evidence& 
 
 }  // namespace
 
-std::span<const storage::StoredEvent> Inquiry::events_of(const query::FleetHost& host, const Evidence& asked,
-                                                         bool was_down) {
-  // An outage is known by its start and its end, which may both be far from what was asked about.
-  const std::int64_t reach = was_down ? 400 * kDay : kDay;
-  if (!events_window_ || events_window_->since > asked.since - reach / 2 ||
-      events_window_->until < asked.until + reach / 2) {
-    const storage::Window before = events_window_.value_or(storage::Window{asked.since, asked.until});
-    events_window_ = {std::min(before.since, asked.since - reach),
-                      std::max(before.until, asked.until + reach)};
-    events_.clear();
-    for (auto& [owner, event] : fleet_.events(hosts_, *events_window_))
-      events_[owner].push_back(std::move(event));
-  }
-  return events_[&host];
-}
-
-Answer Inquiry::about(const query::FleetHost& host) {
+Answer inquire(query::Fleet& fleet, const query::FleetHost& host, const Question& question) {
   const storage::Host& state = host.state();
   Evidence asked;
-  asked.is_moment = !question_.window;
+  asked.is_moment = !question.window;
   asked.interval_seconds = std::max<std::int64_t>(state.label.interval_ms / 1000, 1);
   Answer answer{.setting = {state.cpus, asked.interval_seconds}};
-  Lookups lookups(fleet_, host);
-  bool was_down = false;
+  Lookups lookups(fleet, host);
   const auto look_at = [&](const Evidence& part, const Slice& slice) {
     if (slice.empty()) return;
     answer.time = slice.last_poll;
     answer.has_details |= slice.detailed_cs.has_value();
     const bool has_answered = slice.poll ? answered(slice.poll->status) : slice.listed || slice.cpus;
-    was_down |= !has_answered || (state.down_since && state.down_since <= slice.last_poll);
     answer.lacks_cpu |= has_answered && !slice.value(slice.usage_of(kHostTotal), kCpu);
     if (slice.cpus) answer.setting.cpus = slice.cpus;
-    std::ranges::move(examine(lookups, part, slice, fleet_.labels(), answer),
+    std::ranges::move(examine(lookups, part, slice, fleet.labels(), answer),
                       std::back_inserter(answer.findings));
   };
 
-  if (question_.window) {
-    asked.since = question_.window->since;
-    asked.until = std::min(question_.window->until, state.last_poll);
+  if (question.window) {
+    asked.since = question.window->since;
+    asked.until = std::min(question.window->until, state.last_poll);
     // A day at a time, so that memory does not grow with the window.
     Evidence part = asked;
-    for (part.since = std::max(asked.since, fleet_.first_poll().value_or(0)); part.since <= asked.until;
+    for (part.since = std::max(asked.since, fleet.first_poll().value_or(0)); part.since <= asked.until;
          part.since = part.until + 1) {
       part.until = std::min(floor_to(part.since, kDay) + kDay - 1, asked.until);
       // Rollups that fit into the window do not show that their polls have expired.
-      if (const auto first = fleet_.moment(host, part.since, Subject::times))
+      if (const auto first = fleet.moment(host, part.since, Subject::times))
         answer.resolution = std::max(answer.resolution, first->resolution);
-      look_at(part, fleet_.sum(host, {part.since, part.until}, Subject::everything, {}, &answer.resolution));
+      look_at(part, fleet.sum(host, {part.since, part.until}, Subject::everything, {}, &answer.resolution));
     }
   } else {
-    const Slice slice = slice_at(fleet_, host, question_.at, asked);
+    const Slice slice = slice_at(fleet, host, question.at, asked);
     answer.resolution = slice.resolution;
     look_at(asked, slice);
     // An expired hour may hold several incidents, and that of the very moment comes first.
     for (Finding& finding : answer.findings) {
-      const bool is_elsewhere = question_.at < finding.episode.since ||
-                                question_.at > finding.episode.until + asked.interval_seconds;
-      if (question_.at && slice.resolution != Resolution::poll && is_elsewhere) finding.weight /= 100;
+      const bool is_elsewhere =
+          question.at < finding.episode.since || question.at > finding.episode.until + asked.interval_seconds;
+      if (question.at && slice.resolution != Resolution::poll && is_elsewhere) finding.weight /= 100;
     }
   }
   if (!answer.time) return answer;
   if (asked.until - asked.since <= kDay) answer.setting.day = asked.until;
-  std::ranges::move(findings_from_events(events_of(host, asked, was_down), asked, state.last_poll),
+  const auto events = fleet.events_around(host, {asked.since - kEventsCountSeconds, asked.until});
+  std::ranges::move(findings_from_events(events, asked, state.last_poll),
                     std::back_inserter(answer.findings));
   complete(answer.findings, lookups, asked);
   return answer;
@@ -148,8 +146,7 @@ Answer Inquiry::about(const query::FleetHost& host) {
 std::string explain_alert(storage::Connection& db, const storage::Host& host) {
   constexpr std::size_t kMostFindings = 2;
   query::Fleet fleet(db, host);
-  const std::array hosts{&fleet.hosts().front()};
-  const Answer answer = Inquiry(fleet, hosts, {}).about(*hosts.front());
+  const Answer answer = inquire(fleet, fleet.hosts().front(), {});
   std::vector<std::string> texts;
   for (std::size_t i = 0; i < std::min(kMostFindings, answer.findings.size()); ++i)
     texts.push_back(describe(answer.findings[i], answer.setting));

@@ -1,6 +1,7 @@
 #include "poller/why/lookups.hpp"
 
 #include "common/time_text.hpp"
+#include "poller/query/steps.hpp"
 #include "poller/why/rules.hpp"
 
 namespace hostwalk::why {
@@ -32,46 +33,67 @@ std::optional<double> figure_in(const Slice& slice, const Finding& finding, bool
 Evidence Lookups::follow(const Evidence& picked, std::int64_t before, std::int64_t after) {
   Evidence evidence = picked;
   const std::vector<LabelId> labels = picked.labels();
-  fleet_.visit(host_,
-               {.window = {picked.since - before, picked.until + after},
-                .subject = Subject::everything,
-                .may_join = [](UnixTime, UnixTime) { return false; },
-                .take = [&](const Slice& slice) { evidence.add(slice); },
-                .wants_label = [&](LabelId label) { return std::ranges::binary_search(labels, label); }});
+  const query::Timeline timeline{
+      {picked.since - before, picked.until + after}, {}, Subject::everything, [&](LabelId label) {
+        return std::ranges::binary_search(labels, label);
+      }};
+  const auto take = [&](const Slice& slice) { evidence.add(slice); };
+  // The polls of several files have to be put in order, which takes a copy of each.
+  if (host_.parts.size() > 1) {
+    read_timeline(fleet_, host_, timeline, take);
+  } else {
+    fleet_.visit(host_, {timeline.window, timeline.subject, [](UnixTime, UnixTime) { return false; }, take,
+                         timeline.wants_label});
+  }
   return evidence;
 }
 
-bool Lookups::may_have_begun_earlier(const Evidence& evidence) {
+OptionalInt Lookups::seconds_since_lower(const Evidence& evidence) {
+  // Each is a would-be finding, whose `value` is the level that its figure has had from the start.
+  std::vector<std::pair<Finding, Rule>> high;
+  const auto add_if_high = [&](const Trace& trace, Rule rule, Finding finding) {
+    if (std::ssize(trace) <= kPollsForHabit || trace.back().value < rule.rise / 2) return;
+    finding.episode.value = usual_before(trace, trace[kPollsForHabit].until).value_or(0);
+    finding.episode.value = std::max(finding.episode.value, usual_before(trace, evidence.since).value_or(0));
+    if (finding.episode.value >= rule.rise) high.emplace_back(std::move(finding), rule);
+  };
+  for (const Suspect& suspect : evidence.suspects) {
+    add_if_high(suspect.cpu, kCpuRule,
+                {.kind = Kind::cpu, .dimension = suspect.dimension, .label = suspect.label});
+    add_if_high(suspect.throttled, kWaitRule,
+                {.kind = Kind::throttled, .dimension = kByService, .label = suspect.label});
+  }
+  add_if_high(evidence.iowait, kWaitRule, {.kind = Kind::io});
+  add_if_high(evidence.io_pressure, kIoPressureRule, {.kind = Kind::io, .is_of_pressure = true});
+  add_if_high(evidence.steal, kWaitRule, {.kind = Kind::steal});
+  if (high.empty()) return std::nullopt;
+
+  // A whole hour is one row, so a few of them are cheap to try.
   const std::vector<LabelId> labels = evidence.labels();
-  std::optional<Slice> day_before;
-  const auto is_higher = [&](const Trace& trace, Rule rule, const auto& average_in) {
-    // The first polls of a trace cannot be judged, so it is their level that counts.
-    if (std::ssize(trace) <= kPollsForHabit) return false;
-    const double level =
-        std::min(trace[kPollsForHabit].value, usual_before(trace, evidence.since).value_or(0));
-    if (level < rule.rise) return false;
-    // Whole days are one row each. A host that is new has only today.
-    for (UnixTime day = floor_to(evidence.since, kDay) - kDay;
-         (!day_before || day_before->empty()) && day <= evidence.since; day += kDay)
-      day_before = fleet_.sum(host_, {day, day + kDay - 1}, Subject::overview,
-                              [&](LabelId label) { return std::ranges::binary_search(labels, label); });
-    const std::optional<double> average = average_in(*day_before);
-    return average && level >= std::max(*average + rule.rise, *average * rule.factor);
+  const auto hour_from = [&](UnixTime time) {
+    const UnixTime start = floor_to(time, kHour);
+    return fleet_.sum(host_, {start, start + kHour - 1}, Subject::everything,
+                      [&](LabelId label) { return std::ranges::binary_search(labels, label); });
   };
-  const auto is_name_higher = [&](const Suspect& suspect) {
-    return suspect.dimension == kByName && is_higher(suspect.cpu, kCpuRule, [&](const Slice& day) {
-             return day.value(day.usage_of(suspect.label), kCpu);
-           });
-  };
-  const auto is_held_back = [&](const Suspect& suspect) {
-    return usual_before(suspect.throttled, evidence.since) >= kWaitRule.rise;
-  };
-  return std::ranges::any_of(evidence.suspects, is_name_higher) ||
-         std::ranges::any_of(evidence.suspects, is_held_back) ||
-         is_higher(evidence.iowait, kWaitRule,
-                   [](const Slice& day) { return day.host_average(kIoWaitPercent); }) ||
-         is_higher(evidence.steal, kWaitRule,
-                   [](const Slice& day) { return day.host_average(kStealPercent); });
+  for (const std::int64_t hours : {2, 5, 25}) {
+    const UnixTime time = evidence.since - hours * kHour;
+    Slice then = hour_from(time);
+    // The host may be newer than that.
+    if (then.empty())
+      then = hour_from(
+          fleet_.sum(host_, {floor_to(time, kDay), floor_to(evidence.since, kDay) + kDay - 1}, Subject::times)
+              .first_poll);
+    for (const auto& [finding, rule] : high) {
+      const double before =
+          then.empty()
+              ? HUGE_VAL
+              : figure_in(then, finding, false).value_or(finding.kind == Kind::throttled ? 0 : HUGE_VAL);
+      // The rise may lie within that hour, so half of it is enough.
+      if (finding.episode.value >= std::max(before + rule.rise / 2, before * rule.factor))
+        return (hours + 1) * kHour;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Growth> Lookups::growth_until(UnixTime time) {

@@ -14,9 +14,9 @@ class Lookups {
   /// it.
   Evidence follow(const Evidence& picked, std::int64_t before, std::int64_t after);
 
-  /// Whether something that is high all through the traces was much lower the day before, so that it may have
-  /// begun before they do.
-  bool may_have_begun_earlier(const Evidence& evidence);
+  /// How long before what was asked about something was much lower that is high all through the traces. It
+  /// may then be trouble that began before they do.
+  OptionalInt seconds_since_lower(const Evidence& evidence);
 
   /// What grew most up to `time`, since the memory in use was ten points lower.
   std::optional<Growth> growth_until(UnixTime time);

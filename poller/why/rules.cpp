@@ -1,5 +1,10 @@
 #include "poller/why/rules.hpp"
 
+#include <map>
+#include <set>
+
+#include "common/text.hpp"
+
 namespace hostwalk::why {
 namespace {
 
@@ -223,8 +228,11 @@ class Rules {
                                                 : std::min(stretch.peak_time, evidence_.until);
       const DiskPoint& point = *std::ranges::lower_bound(disk.points, time, {}, &DiskPoint::until);
       const double weight = std::ranges::lower_bound(trouble, time, {}, &Point::until)->value;
-      stretch.value = divide_if_known(point.use.used_percent, 100).value_or(0);
-      stretch.usual = usual_before(used, stretch.since);
+      const auto inodes = divide_if_known(point.use.inodes_used_percent, 100);
+      const bool lacks_inodes =
+          inodes >= kFullPercent && point.use.inodes_used_percent > point.use.used_percent;
+      stretch.value = lacks_inodes ? *inodes : divide_if_known(point.use.used_percent, 100).value_or(0);
+      stretch.usual = lacks_inodes ? std::nullopt : usual_before(used, stretch.since);
       if (weight == 0) continue;
       Finding& finding = add(Kind::disk, stretch, weight);
       finding.subject = disk.mount;
@@ -286,6 +294,7 @@ std::optional<Growth> find_growth(const Slice& earlier, const Slice& later, cons
     best = std::move(growth);
   }
   best.share = *share / 100;
+  best.left_host_short = used_percent(memory_of(later.fullest)) >= kShortOfMemoryPercent;
   return best;
 }
 
@@ -306,28 +315,43 @@ bool is_daily_cycle(const Finding& finding) {
          2 * days_with_it >= days_known;
 }
 
+void blame_for_kill(Finding& kill, std::optional<Growth> growth) {
+  // A container can run out of memory on a host that has plenty, and what grew elsewhere is then innocent.
+  const bool is_related =
+      growth && (growth->left_host_short || growth->who.command == kill.subject ||
+                 (!growth->who.service.empty() && contains(kill.event_text, " in " + growth->who.service)));
+  if (is_related) blame(kill, std::move(growth));
+}
+
+void merge_alike(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater(), &Finding::weight);
+  std::map<std::pair<Kind, std::string>, std::size_t> places;
+  // An episode over midnight is found in both days.
+  std::set<std::pair<std::size_t, UnixTime>> counted;
+  std::vector<Finding> kept;
+  for (Finding& finding : findings) {
+    const auto [place, is_first] = places.try_emplace({finding.kind, finding.subject}, kept.size());
+    const bool is_new = counted.emplace(place->second, finding.episode.since).second;
+    if (is_first) {
+      kept.push_back(std::move(finding));
+    } else if (is_new && !kept[place->second].episode.overlaps(finding.episode)) {
+      kept[place->second].repeats += 1 + finding.repeats;
+    }
+  }
+  findings = std::move(kept);
+}
+
 void rank(std::vector<Finding>& findings) {
-  // Twice, as memory causes swapping, and swapping causes I/O.
-  for (int pass = 0; pass < 2; ++pass) {
+  // Swapping causes I/O, and memory causes both, so swapping takes its place first.
+  for (const Kind kind : {Kind::throttled, Kind::swap, Kind::memory}) {
     for (Finding& cause : findings) {
+      if (cause.kind != kind) continue;
       for (const Finding& effect : findings) {
         if (is_cause_of(cause, effect)) cause.weight = std::max(cause.weight, effect.weight * 1.001);
       }
     }
   }
-  std::ranges::stable_sort(findings, std::greater(), &Finding::weight);
-  std::vector<Finding> kept;
-  for (Finding& finding : findings) {
-    const auto same = std::ranges::find_if(kept, [&](const Finding& each) {
-      return each.kind == finding.kind && each.subject == finding.subject;
-    });
-    if (same == kept.end()) {
-      kept.push_back(std::move(finding));
-    } else if (!same->episode.overlaps(finding.episode)) {
-      ++same->repeats;
-    }
-  }
-  findings = std::move(kept);
+  merge_alike(findings);
 }
 
 }  // namespace hostwalk::why

@@ -12,11 +12,11 @@ build_packages=(
   libspdlog-dev=spdlog/spdlog.h libprotozero-dev=protozero/pbf_writer.hpp
   libcurl4-openssl-dev=curl/curl.h libsnappy-dev=snappy.h zlib1g-dev=zlib.h libjs-dygraphs=
 )
-demo_packages=(snmpd=snmpd)
+demo_packages=(snmpd=snmpd python3=python3)
 test_packages=(
   libgtest-dev=gtest/gtest.h snmpd=snmpd snmp=snmpwalk sqlite3=sqlite3
   tzdata= curl=curl util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
-  snmptrapd=snmptrapd python3=python3 prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
+  snmptrapd=snmptrapd python3=python3 prometheus-alertmanager=prometheus-alertmanager prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
   chromium=chromium systemd=systemd-analyze nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
 )
 lint_packages=(

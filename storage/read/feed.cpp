@@ -11,6 +11,13 @@ namespace {
 /// A reader that is far behind lists this many polls at a time.
 constexpr std::int64_t kMostUpcoming = 100'000;
 
+/// While the statement lasts, all others see the same moment of the file.
+Statement hold_moment(Connection& db) {
+  Statement moment = db.query("SELECT 1 FROM sqlite_schema");
+  moment.step();
+  return moment;
+}
+
 }  // namespace
 
 Feed::Feed(const std::string& path) : db_(open_for_reading(path)) {}
@@ -25,30 +32,56 @@ OptionalInt Feed::cursor(std::string_view name) {
 
 std::int64_t Feed::last_event_id() { return db_.optional_int("SELECT max(id) FROM events").value_or(0); }
 
-std::string Feed::host_name(std::int64_t host_id) {
-  static const std::string sql = tables().hosts.select("WHERE id = ?");
-  Statement row = db_.query(sql, host_id);
-  if (!tables().hosts.next(row)) db_.fail_as_damaged("a poll or an event belongs to no host");
-  row.skip(1);
-  return row.text();
+Host Feed::host_of(std::int64_t host_id) {
+  auto host = find_host_by_id(db_, host_id);
+  if (!host) db_.fail_as_damaged("a poll or an event belongs to no host");
+  return std::move(*host);
 }
 
-std::optional<Feed::Alert> Feed::alert_after(std::int64_t id) {
+std::vector<Feed::Alert> Feed::alerts_after(std::int64_t id, std::size_t most) {
   static const std::string sql =
-      tables().events.select("WHERE id > ? AND alert IS NOT NULL ORDER BY id", ", id");
-  for (Statement row = db_.query(sql, id); row.step();) {
+      tables().events.select("WHERE id > ? AND alert IS NOT NULL AND NOT silenced ORDER BY id", ", id");
+  std::vector<Alert> alerts;
+  for (Statement row = db_.query(sql, id); alerts.size() < most && row.step();) {
     if (!tables().events.is_intact(row)) {
       log::warn_once("damaged alert", "a stored alert is damaged, and is not sent; run `hostwalk db check`");
       continue;
     }
-    Alert alert;
-    alert.host = host_name(row.number());
-    alert.time = row.number();
-    alert.event = {row.text(), row.text(), row.text()};
+    StoredEvent stored = read_event(row);
     row.skip(1);
-    alert.id = row.number();
-    return alert;
+    alerts.push_back({row.number(), stored.time, host_of(stored.host_id).label, std::move(stored.event)});
   }
+  return alerts;
+}
+
+std::vector<Feed::Alert> Feed::firing_alerts() {
+  const Statement moment = hold_moment(db_);
+  std::vector<Alert> alerts;
+  for (OpenAlert& open : read_open_alerts(db_)) {
+    if (!open.is_held_back)
+      alerts.push_back({0,
+                        open.since,
+                        host_of(open.host_id).label,
+                        {"alert", std::move(open.text), std::move(open.name), open.severity}});
+  }
+  return alerts;
+}
+
+std::optional<Feed::Retirement> Feed::retirement_after(std::int64_t& event_id) {
+  static const std::string sql =
+      tables().events.select("WHERE id > ? AND kind = 'retired' ORDER BY id", ", id");
+  const Statement moment = hold_moment(db_);
+  for (Statement row = db_.query(sql, event_id); row.step();) {
+    if (!tables().events.is_intact(row)) continue;
+    const StoredEvent stored = read_event(row);
+    row.skip(1);
+    Retirement retirement{row.number(), stored.time};
+    const Host host = host_of(stored.host_id);
+    const auto block = host.retired_at ? read_undamaged(host.last_poll_id) : std::nullopt;
+    if (block && block->stage != Stage::expired) retirement.last_poll = read_poll(*block, host.last_poll_id);
+    return retirement;
+  }
+  event_id = std::max(event_id, last_event_id());
   return std::nullopt;
 }
 
@@ -99,7 +132,7 @@ std::optional<Feed::HostPoll> Feed::read_poll(const StoredBlock& block, std::int
   const auto end =
       std::ranges::upper_bound(polls.headers(), at_most_id, {}, &PollHeader::id) - polls.headers().begin();
   if (end == 0) return std::nullopt;
-  HostPoll found{host_name(block.host_id)};
+  HostPoll found{host_of(block.host_id).label.name};
   polls.sum(end - 1, end, found.slice);
   for (const std::vector<Usage>& series : found.slice.series) {
     for (const Usage& usage : series) label(usage.label);
@@ -117,9 +150,7 @@ std::optional<Feed::HostPoll> Feed::poll_before(const StoredBlock& block, const 
 
 std::vector<Feed::HostPoll> Feed::polls_after(std::int64_t id, std::size_t most_names,
                                               std::vector<HostPoll>& earlier) try {
-  // While this statement runs, all others see the same moment of the file.
-  Statement moment = db_.query("SELECT 1 FROM sqlite_schema");
-  moment.step();
+  const Statement moment = hold_moment(db_);
   labels_.clear();
   if (std::exchange(read_up_to_, id) != id) upcoming_.clear();
   std::vector<HostPoll> polls;

@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_set>
 
-#include "storage/sqlite/rows.hpp"
+#include "storage/sqlite/alert_rows.hpp"
 
 namespace hostwalk::storage {
 
@@ -19,10 +19,13 @@ class Feed {
   struct Alert {
     std::int64_t id = 0;
     UnixTime time = 0;
-    std::string host;
+    HostLabel host;
     Event event;
   };
-  std::optional<Alert> alert_after(std::int64_t id);
+  /// At most so many, without those that were silenced.
+  std::vector<Alert> alerts_after(std::int64_t id, std::size_t most);
+  /// Those that fire and have been sent. They have no id, and their time is that at which they began.
+  std::vector<Alert> firing_alerts();
   std::int64_t last_event_id();
 
   struct HostPoll {
@@ -32,6 +35,14 @@ class Feed {
   /// At most about `most_names` names' worth of the polls after `id`. The first time that a host comes up,
   /// its last poll before them goes to `earlier`.
   std::vector<HostPoll> polls_after(std::int64_t id, std::size_t most_names, std::vector<HostPoll>& earlier);
+
+  struct Retirement {
+    std::int64_t id = 0;
+    UnixTime time = 0;
+    std::optional<HostPoll> last_poll;  ///< unless the host has returned, or its polls have expired
+  };
+  /// If there is none, `event_id` moves on to the last event.
+  std::optional<Retirement> retirement_after(std::int64_t& event_id);
 
   /// Of a slice from the last call.
   const std::string& label(LabelId id) { return labels_.of(db_, id); }
@@ -47,7 +58,7 @@ class Feed {
   std::optional<StoredBlock> read_undamaged(std::int64_t block_id);
   std::optional<HostPoll> read_poll(const StoredBlock& block, std::int64_t at_most_id);
   std::optional<HostPoll> poll_before(const StoredBlock& block, const PollHeader& poll);
-  std::string host_name(std::int64_t host_id);
+  Host host_of(std::int64_t host_id);
 
   Connection db_;
   Labels labels_;

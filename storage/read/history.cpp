@@ -115,10 +115,20 @@ std::vector<Host> History::hosts() {
 std::vector<StoredEvent> History::events(Window window) {
   static const std::string sql = tables().events.select("WHERE time BETWEEN ? AND ? ORDER BY time, id");
   std::vector<StoredEvent> found;
-  for (Statement row = db_.query(sql, window.since, window.until); tables().events.next(row);) {
-    const std::int64_t host_id = row.number();
-    found.push_back({row.number(), host_id, {row.text(), row.text(), row.text()}});
-  }
+  for (Statement row = db_.query(sql, window.since, window.until); tables().events.next(row);)
+    found.push_back(read_event(row));
+  return found;
+}
+
+std::vector<StoredEvent> History::events_around(const Host& host, Window window) {
+  static const std::string sql = tables().events.select(fmt::format(
+      "WHERE host_id = ?1 AND alert IS NULL AND time BETWEEN coalesce(({0} AND time < ?2 ORDER BY time "
+      "DESC), ?2) "
+      "AND coalesce(({0} AND time > ?3 ORDER BY time), ?3) ORDER BY time, id",
+      "SELECT time FROM events WHERE host_id = ?1 AND kind IN ('outage', 'recovery', 'retired')"));
+  std::vector<StoredEvent> found;
+  for (Statement row = db_.query(sql, host.id, window.since, window.until); tables().events.next(row);)
+    found.push_back(read_event(row));
   return found;
 }
 
@@ -131,24 +141,6 @@ OptionalInt History::first_poll() {
   const auto ids = db_.numbers("SELECT id FROM blocks WHERE stage = 0 ORDER BY time, first_id LIMIT 1");
   const auto block = ids.empty() ? std::nullopt : read_block(db_, ids.front());
   return block ? OptionalInt(block->coverage.first_poll) : std::nullopt;
-}
-
-std::vector<OpenAlert> History::open_alerts() {
-  static const std::string alerts_sql = tables().alerts.select("");
-  static const std::string event_sql = tables().events.select(
-      "WHERE time >= ? AND host_id = ? AND kind = 'alert' AND alert = ? ORDER BY time LIMIT 1");
-  std::vector<OpenAlert> found;
-  for (Statement row = db_.query(alerts_sql); tables().alerts.next(row);) {
-    OpenAlert alert{row.number(), row.text(), row.number()};
-    if (row.number() == 0) continue;  // it is not firing yet
-    if (Statement event = db_.query(event_sql, alert.since, alert.host_id, alert.name);
-        tables().events.next(event)) {
-      event.skip(3);
-      alert.text = event.text();
-    }
-    found.push_back(std::move(alert));
-  }
-  return found;
 }
 
 std::vector<UnixTime> History::days(const Host& host, Window window) {

@@ -1,21 +1,8 @@
 #pragma once
 
-#include "storage/sqlite/rows.hpp"
+#include "storage/sqlite/alert_rows.hpp"
 
 namespace hostwalk::storage {
-
-struct StoredEvent {
-  UnixTime time = 0;
-  std::int64_t host_id = 0;
-  Event event;
-};
-
-struct OpenAlert {
-  std::int64_t host_id = 0;
-  std::string name;
-  UnixTime since = 0;
-  std::string text;  ///< of the event with which it fired, while that is kept
-};
 
 /// The polls from `since` to `until`, both included.
 struct Window {
@@ -74,7 +61,10 @@ class History {
   std::vector<Host> hosts();
   const std::string& label(LabelId id) { return labels_.of(db_, id); }
   std::vector<StoredEvent> events(Window window);
-  std::vector<OpenAlert> open_alerts();
+  /// Those of one host. The window is widened to hold the start and the end of each outage that it touches.
+  std::vector<StoredEvent> events_around(const Host& host, Window window);
+  std::vector<OpenAlert> open_alerts() { return read_open_alerts(db_); }
+  std::vector<Silence> silences() { return read_silences(db_); }
   /// The time of the poll that was written first among those that are kept, in any resolution.
   OptionalInt first_poll();
 

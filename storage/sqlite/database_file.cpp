@@ -100,8 +100,8 @@ Descriptor take_lock(const std::string& path) {
   }
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) throw Error("cannot lock {}: {}", lock_path, errno_text(errno));
-    throw Error("another poller is writing to {} ({}); stop it, or name another file with --db", path,
-                trim(read_descriptor(lock.get(), 200).bytes));
+    throw LockedError("another poller is writing to {} ({}); stop it, or name another file with --db", path,
+                      trim(read_descriptor(lock.get(), 200).bytes));
   }
   // Padded to overwrite an earlier holder. It is only for the message above, so a full disk may refuse it.
   const std::string holder =

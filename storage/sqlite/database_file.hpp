@@ -20,6 +20,12 @@ Connection upgraded_copy(Connection& older, std::string& problem);
 /// The file itself, or an upgraded copy of an older one. So there is only one way to read history.
 Connection open_for_reading(const std::string& path);
 
+/// Another program has the poller's lock.
+class LockedError : public Error {
+ public:
+  using Error::Error;
+};
+
 struct WritableDatabase {
   Descriptor lock;  ///< keeps a second poller out
   Connection db;

@@ -58,7 +58,9 @@ Host read_host(Statement& row) {
           .mem_measure = row.text(),
           .last_poll_id = row.number(),
           .new_names_until = row.number(),
-          .has_proc_lines = row.number() != 0};
+          .has_proc_lines = row.number() != 0,
+          .retired_at = row.optional_int(),
+          .merged_into = row.optional_int()};
 }
 
 void put_host(Connection& db, const Host& host) {
@@ -66,7 +68,20 @@ void put_host(Connection& db, const Host& host) {
   tables().hosts.put(db, host.id, label.name, label.address, join(label.tags, ","), label.interval_ms,
                      host.last_poll, static_cast<int>(host.status), host.down_since, host.error,
                      host.uptime_seconds, host.cpus, host.processes, host.system, host.source,
-                     host.mem_measure, host.last_poll_id, host.new_names_until, host.has_proc_lines);
+                     host.mem_measure, host.last_poll_id, host.new_names_until, host.has_proc_lines,
+                     host.retired_at, host.merged_into);
+}
+
+std::optional<Host> find_host_by_name(Connection& db, const std::string& name) {
+  static const std::string sql = tables().hosts.select("WHERE name = ?");
+  Statement row = db.query(sql, name);
+  return tables().hosts.next(row) ? std::optional(read_host(row)) : std::nullopt;
+}
+
+std::optional<Host> find_host_by_id(Connection& db, std::int64_t id) {
+  static const std::string sql = tables().hosts.select("WHERE id = ?");
+  Statement row = db.query(sql, id);
+  return tables().hosts.next(row) ? std::optional(read_host(row)) : std::nullopt;
 }
 
 const std::string& Labels::of(Connection& db, LabelId id) {

@@ -21,6 +21,8 @@ struct Host {
   std::int64_t last_poll_id = 0;  ///< which is also the id of the block that holds that poll
   UnixTime new_names_until = 0;   ///< see NameTable::admit()
   bool has_proc_lines = false;    ///< see WatchState
+  OptionalInt retired_at;
+  OptionalInt merged_into;  ///< see Roster::rename()
 
   /// A longer silence means that the host was not being polled. It is at least a quarter of an hour, because
   /// a poller that cron runs does not know its interval.
@@ -30,6 +32,8 @@ struct Host {
 /// From a row of tables().hosts.select().
 Host read_host(Statement& row);
 void put_host(Connection& db, const Host& host);
+std::optional<Host> find_host_by_name(Connection& db, const std::string& name);
+std::optional<Host> find_host_by_id(Connection& db, std::int64_t id);
 
 /// Looks up labels by their ids, and remembers them. References stay valid until clear().
 class Labels {

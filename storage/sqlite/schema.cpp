@@ -29,6 +29,8 @@ CREATE TABLE hosts (             -- each host, as of its latest poll
   last_poll_id INTEGER,
   new_names_until INTEGER,       -- how far into the future its allowance of new names is used up
   has_proc_lines INTEGER,        -- its snmpd.conf has `proc` lines, which are watches
+  retired_at INTEGER,            -- when it left the host list
+  merged_into INTEGER,           -- the id of the host that the commands count its history to, after `was=`
   checksum INTEGER NOT NULL      -- here and below: a CRC-32 of the columns before it
 );
 CREATE TABLE names (             -- the labels of all series
@@ -88,9 +90,12 @@ CREATE TABLE events (
   kind TEXT NOT NULL,
   text TEXT NOT NULL,
   alert TEXT,                    -- the watch's name, where one fired or cleared
+  severity INTEGER NOT NULL,     -- of that watch: 0 info, 1 warning, 2 critical
+  silenced INTEGER NOT NULL,     -- 1 if it was sent nowhere because of a silence
   checksum INTEGER NOT NULL      -- without the id
 );
 CREATE INDEX events_by_time ON events (time);
+CREATE INDEX events_by_host ON events (host_id, time);
 
 -- The rest is not history.
 CREATE TABLE alerts (            -- the watches that are out of their range now
@@ -98,9 +103,18 @@ CREATE TABLE alerts (            -- the watches that are out of their range now
   name TEXT NOT NULL,
   since INTEGER NOT NULL,
   firing INTEGER NOT NULL,       -- 0 while its `for` time runs
+  severity INTEGER NOT NULL,
+  held_back INTEGER NOT NULL,    -- 1 if it fired during a silence, and has not been sent
   checksum INTEGER NOT NULL,
   PRIMARY KEY (host_id, name)
 ) WITHOUT ROWID;
+CREATE TABLE silences (          -- those that have not ended
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  hosts TEXT NOT NULL, tags TEXT NOT NULL, alerts TEXT NOT NULL,  -- JSON arrays of globs
+  since INTEGER NOT NULL, until INTEGER NOT NULL,
+  reason TEXT NOT NULL,
+  checksum INTEGER NOT NULL
+);
 CREATE TABLE baselines (         -- the counters that a host's next poll is measured from
   host_id INTEGER PRIMARY KEY,
   counters BLOB NOT NULL,
@@ -133,9 +147,26 @@ void create_schema(Connection& db) {
 const Tables& tables() {
   static const Tables all{
       {"hosts",
-       {"id", "name", "address", "tags", "interval_ms", "last_poll", "status", "down_since", "error",
-        "uptime_seconds", "cpus", "processes", "system", "source", "mem_measure", "last_poll_id",
-        "new_names_until", "has_proc_lines"},
+       {"id",
+        "name",
+        "address",
+        "tags",
+        "interval_ms",
+        "last_poll",
+        "status",
+        "down_since",
+        "error",
+        "uptime_seconds",
+        "cpus",
+        "processes",
+        "system",
+        "source",
+        "mem_measure",
+        "last_poll_id",
+        "new_names_until",
+        "has_proc_lines",
+        "retired_at",
+        "merged_into"},
        2},
       {"names", {"id", "name", "last_day"}, 2},
       {"blocks",
@@ -147,8 +178,9 @@ const Tables& tables() {
        {"id", "host_id", "time", "has_hours", "first_poll", "last_poll", "measured_cs", "partial_cs",
         "listed", "cpus", "detailed_cs", "host", "series"},
        3},
-      {"events", {"host_id", "time", "kind", "text", "alert"}, 0, {"id"}},
-      {"alerts", {"host_id", "name", "since", "firing"}, 2},
+      {"events", {"host_id", "time", "kind", "text", "alert", "severity", "silenced"}, 0, {"id"}},
+      {"alerts", {"host_id", "name", "since", "firing", "severity", "held_back"}, 2},
+      {"silences", {"id", "hosts", "tags", "alerts", "since", "until", "reason"}, 1},
       {"baselines", {"host_id", "counters"}, 1},
       {"cursors", {"name", "position"}, 1}};
   return all;

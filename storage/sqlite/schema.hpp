@@ -12,10 +12,10 @@ void create_schema(Connection& db);
 
 /// The tables that have checksums. schema.cpp explains their columns.
 struct Tables {
-  Table hosts, names, blocks, days, events, alerts, baselines, cursors;
+  Table hosts, names, blocks, days, events, alerts, silences, baselines, cursors;
 
   std::vector<const Table*> all() const {
-    return {&hosts, &names, &blocks, &days, &events, &alerts, &baselines, &cursors};
+    return {&hosts, &names, &blocks, &days, &events, &alerts, &silences, &baselines, &cursors};
   }
 };
 const Tables& tables();

@@ -74,6 +74,43 @@ void WriteQueue::configure(const Retention& retention, Judge judge, Explain expl
   alerting_ = std::make_shared<const Alerting>(Alerting{std::move(judge), std::move(explain)});
 }
 
+std::future<void> WriteQueue::change(std::function<void(Connection&)> work) {
+  const std::scoped_lock lock(mutex_);
+  changes_.push_back({polls_taken_ + std::ssize(waiting_), std::move(work)});
+  wake_.notify_one();
+  return changes_.back().done.get_future();
+}
+
+/// Those whose turn has come. Returns false if it had to give up.
+bool WriteQueue::make_changes() {
+  std::unique_lock lock(mutex_);
+  while (!changes_.empty() && changes_.front().after_polls <= polls_taken_) {
+    Change& next = changes_.front();
+    lock.unlock();
+    std::exception_ptr refusal;
+    const bool is_done = keep_trying([&] {
+      try {
+        writer_.change(next.work);
+      } catch (const UsageError&) {
+        refusal = std::current_exception();
+      }
+    });
+    if (!is_done) return false;
+    refusal ? next.done.set_exception(refusal) : next.done.set_value();
+    lock.lock();
+    changes_.pop_front();
+    written_.notify_all();
+  }
+  return true;
+}
+
+/// Returns when to do so again.
+Clock::time_point WriteQueue::end_silences() {
+  OptionalInt next;
+  try_step([&] { return (next = writer_.end_silences(unix_now())).has_value(); });
+  return Clock::now() + std::chrono::seconds(std::min(next.value_or(INT64_MAX) - unix_now(), kHour));
+}
+
 void WriteQueue::save_cursor(const std::string& name, std::int64_t position) {
   const std::scoped_lock lock(mutex_);
   cursors_[name] = position;
@@ -98,7 +135,7 @@ void WriteQueue::flush(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   flushing_ = true;
   wake_.notify_one();
-  written_.wait_for(lock, patience, [&] { return counts_.waiting == 0 || broken_; });
+  written_.wait_for(lock, patience, [&] { return (counts_.waiting == 0 && changes_.empty()) || broken_; });
 }
 
 bool WriteQueue::is_behind() const {
@@ -129,13 +166,18 @@ void WriteQueue::finish(std::chrono::milliseconds patience, std::chrono::millise
 
 std::vector<PollRecord> WriteQueue::take_batch(Clock::time_point wait_until) {
   std::unique_lock lock(mutex_);
-  if (!wake_.wait_until(lock, wait_until,
-                        [&] { return give_up_at_ || !waiting_.empty() || !cursors_.empty(); }))
+  if (!wake_.wait_until(lock, wait_until, [&] {
+        return give_up_at_ || !waiting_.empty() || !cursors_.empty() || !changes_.empty();
+      }))
     return {};
   wake_.wait_until(lock, std::min(wait_until, Clock::now() + kGatherTime), [&] {
-    return give_up_at_ || (flushing_ && !waiting_.empty()) || waiting_.size() >= kBatchSize;
+    return give_up_at_ || !changes_.empty() || (flushing_ && !waiting_.empty()) ||
+           waiting_.size() >= kBatchSize;
   });
-  const auto end = waiting_.begin() + static_cast<std::ptrdiff_t>(std::min(waiting_.size(), kBatchSize));
+  auto count = static_cast<std::int64_t>(std::min(waiting_.size(), kBatchSize));
+  if (!changes_.empty()) count = std::min(count, changes_.front().after_polls - polls_taken_);
+  polls_taken_ += count;
+  const auto end = waiting_.begin() + count;
   std::vector<PollRecord> batch(std::make_move_iterator(waiting_.begin()), std::make_move_iterator(end));
   waiting_.erase(waiting_.begin(), end);
   return batch;
@@ -163,18 +205,23 @@ bool WriteQueue::attempt(const std::function<void()>& work) {
   return failure.empty();
 }
 
-/// Keeps trying. Returns false if it had to give up.
-bool WriteQueue::write(const std::vector<PollRecord>& batch) {
-  const auto alerting = [&] {
-    const std::scoped_lock lock(mutex_);
-    return alerting_;
-  }();
-  while (!attempt([&] { writer_.write(batch, alerting->judge, alerting->explain); })) {
+/// Returns false if it had to give up.
+bool WriteQueue::keep_trying(const std::function<void()>& work) {
+  while (!attempt(work)) {
     if (const std::scoped_lock lock(mutex_); broken_ || (give_up_at_ && Clock::now() >= *give_up_at_))
       return false;
     // Expiry may be what makes room.
     if (!tidy()) std::this_thread::sleep_for(kRetryTime);
   }
+  return true;
+}
+
+bool WriteQueue::write(const std::vector<PollRecord>& batch) {
+  const auto alerting = [&] {
+    const std::scoped_lock lock(mutex_);
+    return alerting_;
+  }();
+  if (!keep_trying([&] { writer_.write(batch, alerting->judge, alerting->explain); })) return false;
   std::size_t bytes = 0;
   for (const PollRecord& record : batch) bytes += record.bytes();
   const std::scoped_lock lock(mutex_);
@@ -220,8 +267,8 @@ bool WriteQueue::tidy() {
 void WriteQueue::run() {
   auto tidy_at = Clock::now() + kFirstTidy;
   while (true) {
-    const std::vector<PollRecord> batch = take_batch(tidy_at);
-    if (!batch.empty() && !write(batch)) {
+    const std::vector<PollRecord> batch = take_batch(std::min(tidy_at, end_silences()));
+    if ((!batch.empty() && !write(batch)) || !make_changes()) {
       if (broken_) on_failure_();
       return;
     }
@@ -229,7 +276,7 @@ void WriteQueue::run() {
     pack_between_batches();
     std::unique_lock lock(mutex_);
     const bool is_ending = give_up_at_.has_value();
-    if (is_ending && waiting_.empty()) break;
+    if (is_ending && waiting_.empty() && changes_.empty()) break;
     // A step between any two batches, unless they are piling up.
     if (is_ending || Clock::now() < tidy_at || waiting_.size() >= kBatchSize) continue;
     lock.unlock();

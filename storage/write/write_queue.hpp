@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <future>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -26,6 +27,10 @@ class WriteQueue {
   void push(PollRecord record);
 
   void configure(const Retention& retention, Judge judge, Explain explain = {});
+
+  /// From any thread. Runs `work` as Writer::change() does, after the polls that have been pushed and before
+  /// those to come. It is tried again as they are. The future has any UsageError that it throws.
+  std::future<void> change(std::function<void(Connection&)> work);
 
   /// From any thread. It is stored soon; after a crash, a destination may get its last things again.
   void save_cursor(const std::string& name, std::int64_t position);
@@ -54,6 +59,12 @@ class WriteQueue {
     Explain explain;
   };
 
+  struct Change {
+    std::int64_t after_polls = 0;  ///< of all that were ever queued
+    std::function<void(Connection&)> work;
+    std::promise<void> done;
+  };
+
   struct Gap {
     HostLabel host;
     UnixTime first = 0, last = 0;
@@ -63,6 +74,9 @@ class WriteQueue {
   void run();
   std::vector<PollRecord> take_batch(std::chrono::steady_clock::time_point wait_until);
   bool write(const std::vector<PollRecord>& batch);
+  bool keep_trying(const std::function<void()>& work);
+  bool make_changes();
+  std::chrono::steady_clock::time_point end_silences();
   static bool try_step(const std::function<bool()>& step);
   void pack_between_batches();
   bool tidy();
@@ -83,7 +97,9 @@ class WriteQueue {
   std::map<std::string, std::int64_t> cursors_;
   bool flushing_ = false;
   std::deque<PollRecord> waiting_;
-  std::size_t bytes_ = 0;  ///< of waiting_ and of the batch being written
+  std::deque<Change> changes_;
+  std::int64_t polls_taken_ = 0;  ///< from waiting_, ever
+  std::size_t bytes_ = 0;         ///< of waiting_ and of the batch being written
   std::map<std::string, Gap> gaps_;
   Counts counts_;
   std::string failure_;  ///< why the last write failed, if it did

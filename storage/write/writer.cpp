@@ -8,6 +8,7 @@
 #include "storage/read/poll_search.hpp"
 #include "storage/write/blocks.hpp"
 #include "storage/write/expiry.hpp"
+#include "storage/write/silences.hpp"
 
 namespace hostwalk::storage {
 namespace {
@@ -82,6 +83,26 @@ void Writer::write(std::span<const PollRecord> records, const Judge& judge, cons
   transaction([&] {
     for (const PollRecord& record : records) write_one(record, judge, explain);
   });
+}
+
+void Writer::change(const std::function<void(Connection&)>& work) {
+  hosts_.clear();
+  silences_.reset();
+  transaction([&] { work(db()); });
+}
+
+const std::vector<Silence>& Writer::silences() {
+  if (!silences_) silences_ = read_silences(db());
+  return *silences_;
+}
+
+OptionalInt Writer::end_silences(UnixTime now) {
+  while (!silences().empty()) {
+    const Silence first = std::ranges::min(silences(), {}, &Silence::until);
+    if (first.until > now) return first.until;
+    change([&](Connection& db) { end_silence(db, first.id, now); });
+  }
+  return std::nullopt;
 }
 
 void Writer::save_cursors(const std::map<std::string, std::int64_t>& cursors) {
@@ -194,18 +215,13 @@ Poll Writer::poll_to_store(const PollRecord& record, Host& host) {
 
 Writer::HostState& Writer::find_host(const std::string& name) {
   if (const auto known = hosts_.find(name); known != hosts_.end()) return known->second;
-  static const std::string host_sql = tables().hosts.select("WHERE name = ?");
-  static const std::string alerts_sql = tables().alerts.select("WHERE host_id = ?");
   HostState host;
-  if (Statement row = db().query(host_sql, name); tables().hosts.next(row)) {
-    host.row = read_host(row);
+  if (auto stored = find_host_by_name(db(), name)) {
+    host.row = std::move(*stored);
   } else {
     host.row.id = db().optional_int("SELECT max(id) FROM hosts").value_or(0) + 1;
   }
-  for (Statement alert = db().query(alerts_sql, host.row.id); tables().alerts.next(alert);) {
-    alert.number();
-    host.alerts.insert({alert.text(), {alert.number(), alert.number() != 0}});
-  }
+  host.alerts = read_alerts(db(), host.row.id);
   return hosts_[name] = std::move(host);
 }
 
@@ -227,32 +243,42 @@ std::string Writer::explanation(const Host& host, const Explain& explain) {
 void Writer::write_events(HostState& host, const PollRecord& record, const Judge& judge,
                           const Explain& explain) {
   Host& row = host.row;
-  const auto add = [&](std::string_view kind, std::string_view text, std::string_view alert = {}) {
-    tables().events.put(db(), row.id, record.time, kind, text, TextOrNull{alert}, OptionalInt());
-  };
+  const auto add = [&](Event event) { put_event(db(), {record.time, row.id, std::move(event)}); };
+  if (row.retired_at && record.status != Status::lost) {
+    add({"returned", "it is polled again"});
+    row.retired_at = row.merged_into = std::nullopt;
+  }
   if (answered(record.status) && row.down_since) {
     const std::chrono::seconds length(std::max<std::int64_t>(record.time - *row.down_since, 0));
-    add("recovery", fmt::format("answers again after {}", format_duration(length)));
+    add({"recovery", fmt::format("answers again after {}", format_duration(length))});
     row.down_since.reset();
   } else if (!answered(record.status) && record.status != Status::lost && !row.down_since) {
-    add("outage", record.error);
+    add({"outage", record.error});
     row.down_since = record.time;
   }
-  for (const Event& event : record.events) add(event.kind, event.text);
+  for (const Event& event : record.events) add(event);
   if (!judge) return;
   WatchState watches{host.alerts, row.has_proc_lines};
   std::optional<std::string> why;
-  for (const Event& event : judge(record, watches)) {
-    const bool needs_cause = event.kind == "alert" && explain && answered(record.status);
-    if (needs_cause && !why) why = explanation(row, explain);
-    add(event.kind, needs_cause ? event.text + *why : event.text, event.alert);
+  for (Event& event : judge(record, watches)) {
+    if (event.kind == "alert") {
+      if (explain && answered(record.status) && !why) why = explanation(row, explain);
+      event.text += why.value_or("");
+      event.is_silenced = find_silence(silences(), row.label, event.alert) != nullptr;
+      if (event.is_silenced) watches.alerts[event.alert].is_held_back = true;
+    }
+    add(std::move(event));
+  }
+  for (auto& [name, alert] : watches.alerts) {
+    // New tags or a new name can take a host out of its silence.
+    if (!alert.is_held_back || find_silence(silences(), row.label, name) != nullptr) continue;
+    add({"unsilenced", "it still fires; `hostwalk alerts` has its text", name, alert.severity});
+    alert.is_held_back = false;
   }
   row.has_proc_lines = watches.has_proc_lines;
   if (watches.alerts == host.alerts) return;
   host.alerts = std::move(watches.alerts);
-  db().run("DELETE FROM alerts WHERE host_id = ?", row.id);
-  for (const auto& [name, alert] : host.alerts)
-    tables().alerts.put(db(), row.id, name, alert.since, alert.firing);
+  put_alerts(db(), row.id, host.alerts);
 }
 
 }  // namespace hostwalk::storage

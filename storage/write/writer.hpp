@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "storage/sqlite/alert_rows.hpp"
 #include "storage/sqlite/database_file.hpp"
 #include "storage/write/log_keeper.hpp"
 #include "storage/write/name_table.hpp"
@@ -26,6 +27,12 @@ class Writer {
 
   /// Stores all of the records, each with its host's counters, or else none of them.
   void write(std::span<const PollRecord> records, const Judge& judge = {}, const Explain& explain = {});
+
+  /// Runs `work` in a transaction. It may change hosts, alerts and silences, as Roster does.
+  void change(const std::function<void(Connection&)>& work);
+
+  /// Ends the silences whose time is over. Returns when the next one's is.
+  OptionalInt end_silences(UnixTime now);
 
   void save_cursors(const std::map<std::string, std::int64_t>& cursors);
 
@@ -55,11 +62,13 @@ class Writer {
   HostState& find_host(const std::string& name);
   void write_events(HostState& host, const PollRecord& record, const Judge& judge, const Explain& explain);
   std::string explanation(const Host& host, const Explain& explain);
+  const std::vector<Silence>& silences();
   Connection& db() { return file_.db; }
 
   WritableDatabase file_;
   LogKeeper log_;
   std::unordered_map<std::string, HostState> hosts_;
+  std::optional<std::vector<Silence>> silences_;  ///< read when they are needed
   NameTable names_;
   OptionalInt last_poll_id_;
   std::chrono::steady_clock::duration explaining_{};  ///< the time that it has taken in this write()

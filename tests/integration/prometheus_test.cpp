@@ -6,6 +6,7 @@
 
 #include "common/time_text.hpp"
 #include "poller/config/shard.hpp"
+#include "storage/write/roster.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/http_sink.hpp"
 #include "tests/support/sim_fleet.hpp"
@@ -193,6 +194,16 @@ TEST_F(Prometheus, RemoteWriteRetriesOnlyWhatItShouldAndMarksWhatEndedAcrossARes
   EXPECT_CONTAINS(ship(poll_of("web1", start + 30, 6000, {{"stays", 0, 1, 1}})).err,
                   "the clock stepped back");
   EXPECT_EQ(receiver.posts().size(), 4U);
+
+  store.writer().change([](storage::Connection& db) { storage::Roster(db, unix_now()).retire_all_but({}); });
+  ship(poll_of("other", start, {}, {}));
+  ASSERT_EQ(receiver.posts().size(), 6U);
+  EXPECT_EQ(occurrences(message(5), stale), occurrences(message(5), "web1"))
+      << "all of a retired host's series end";
+  EXPECT_EQ(occurrences(message(5), "stays"), 3U);
+  EXPECT_CONTAINS(message(5), "hostwalk_host_up");
+  ship(poll_of("other", start + 60, {}, {}));
+  EXPECT_EQ(receiver.posts().size(), 7U) << "and only once";
 }
 
 }  // namespace

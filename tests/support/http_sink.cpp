@@ -6,8 +6,10 @@
 
 namespace hostwalk::test {
 
-HttpSink::HttpSink(std::vector<int> statuses)
-    : statuses_(std::move(statuses)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+HttpSink::HttpSink(std::vector<int> statuses, std::string reply)
+    : statuses_(std::move(statuses)),
+      reply_(std::move(reply)),
+      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port_)), {htonl(INADDR_LOOPBACK)}};
   if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(listener_.get(), 8) != 0)
@@ -39,8 +41,9 @@ void HttpSink::take(int connection) {
       read_descriptor(connection, std::stoul(post.head.substr(post.head.find("Content-Length: ") + 16)))
           .bytes;
   const std::scoped_lock lock(mutex_);
-  const std::string answer = fmt::format("HTTP/1.1 {} -\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
-                                         posts_.size() < statuses_.size() ? statuses_[posts_.size()] : 204);
+  const std::string answer =
+      fmt::format("HTTP/1.1 {} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
+                  posts_.size() < statuses_.size() ? statuses_[posts_.size()] : 204, reply_.size(), reply_);
   posts_.push_back(std::move(post));
   send(connection, answer.data(), answer.size(), MSG_NOSIGNAL);
 }

@@ -15,7 +15,7 @@ class HttpSink {
     std::string head, body;
   };
 
-  explicit HttpSink(std::vector<int> statuses = {});
+  explicit HttpSink(std::vector<int> statuses = {}, std::string reply = "");
   ~HttpSink();
 
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_) + "/in"; }
@@ -26,6 +26,7 @@ class HttpSink {
 
   int port_ = free_port();
   std::vector<int> statuses_;
+  std::string reply_;
   Descriptor listener_;
   mutable std::mutex mutex_;
   std::vector<Post> posts_;

@@ -1,9 +1,11 @@
 #include "tests/support/sim_server.hpp"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <poll.h>
 
 #include <array>
+#include <cstring>
 #include <deque>
 #include <random>
 #include <utility>
@@ -26,6 +28,13 @@ Descriptor bound_socket(const char* address, int& port) {
   const int buffer_bytes = 16 << 20;
   if (setsockopt(socket_fd.get(), SOL_SOCKET, SO_RCVBUFFORCE, &buffer_bytes, sizeof buffer_bytes) != 0) {
     setsockopt(socket_fd.get(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
+  }
+  if (std::string_view(address) == "0.0.0.0") {
+    // Only the loopback device can reach it, and each packet tells which address it was for.
+    const int on = 1;
+    if (setsockopt(socket_fd.get(), SOL_SOCKET, SO_BINDTODEVICE, "lo", 3) != 0 ||
+        setsockopt(socket_fd.get(), IPPROTO_IP, IP_PKTINFO, &on, sizeof on) != 0)
+      throw Error("cannot bind to the loopback device: {}", errno_text(errno));
   }
   if (bind(socket_fd.get(), found->ai_addr, found->ai_addrlen) != 0)
     throw Error("cannot bind to {}: {}", address, errno_text(errno));
@@ -61,7 +70,7 @@ std::string packet_of(netsnmp_pdu& pdu) {
 
 SimServer::SimServer(Options options) : options_(std::move(options)) {
   start_library();
-  socket_ = bound_socket(options_.ipv6 ? "::1" : "127.0.0.1", port_);
+  socket_ = bound_socket(options_.ipv6 ? "::1" : options_.whole_loopback ? "0.0.0.0" : "127.0.0.1", port_);
   thread_ = std::thread([this] { run(); });
 }
 
@@ -79,7 +88,7 @@ std::vector<long> SimServer::request_ids() const {
   return request_ids_;
 }
 
-std::vector<std::string> SimServer::replies_to(std::string packet) {
+std::vector<std::string> SimServer::replies_to(std::string packet, std::string_view suffix) {
   const Pdu pdu(snmp_pdu_create(0), snmp_free_pdu);
   auto* const bytes = reinterpret_cast<u_char*>(packet.data());
   std::size_t length = packet.size();
@@ -116,7 +125,7 @@ std::vector<std::string> SimServer::replies_to(std::string packet) {
     request.names.emplace_back(variable->name, variable->name_length);
   const std::scoped_lock lock(mutex_);
   if (request_ids_.size() < 1000) request_ids_.push_back(pdu->reqid);
-  const SimMib* const mib = options_.find(selector);
+  const SimMib* const mib = options_.find(selector.append(suffix));
   const auto response =
       mib != nullptr ? respond(*mib, request, pdu->version == SNMP_VERSION_1, options_.quirks) : std::nullopt;
   if (!response) return {};
@@ -140,7 +149,18 @@ void SimServer::run() {
     Clock::time_point due;
     std::string packet;
     sockaddr_storage to;
-    socklen_t to_length;
+    /// What came with the request. Sent back with the reply, it makes that come from the address that was
+    /// asked.
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> control;
+    msghdr header;
+
+    msghdr* header_for(iovec& bytes) {
+      header.msg_name = &to;
+      header.msg_control = control.data();
+      header.msg_iov = &bytes;
+      header.msg_iovlen = 1;
+      return &header;
+    }
   };
   int other_port = 0;
   const Descriptor other = options_.noisy ? bound_socket("127.0.0.2", other_port) : Descriptor();
@@ -148,21 +168,28 @@ void SimServer::run() {
   std::mt19937 random(1);
   std::vector<char> buffer(65'536);
   while (!stopping_) {
-    Outgoing reply{.to_length = sizeof(sockaddr_storage)};
-    const ssize_t length = recvfrom(socket_.get(), buffer.data(), buffer.size(), 0,
-                                    reinterpret_cast<sockaddr*>(&reply.to), &reply.to_length);
+    Outgoing reply{.header = {.msg_namelen = sizeof reply.to, .msg_controllen = sizeof reply.control}};
+    iovec room{buffer.data(), buffer.size()};
+    const ssize_t length = recvmsg(socket_.get(), reply.header_for(room), 0);
     if (length > 0 && !std::bernoulli_distribution(options_.loss)(random)) {
       ++requests_;
       reply.due = Clock::now() + options_.delay;
-      for (std::string& packet : replies_to(std::string(buffer.data(), length))) {
+      std::string suffix;
+      if (const cmsghdr* const about = CMSG_FIRSTHDR(&reply.header)) {
+        in_pktinfo asked{};
+        std::memcpy(&asked, CMSG_DATA(about), sizeof asked);
+        std::array<char, INET_ADDRSTRLEN> text{};
+        suffix = fmt::format("@{}", inet_ntop(AF_INET, &asked.ipi_addr, text.data(), text.size()));
+      }
+      for (std::string& packet : replies_to(std::string(buffer.data(), length), suffix)) {
         outgoing.push_back(reply);
         outgoing.back().packet = std::move(packet);
       }
     }
     for (; !outgoing.empty() && outgoing.front().due <= Clock::now(); outgoing.pop_front()) {
-      const Outgoing& next = outgoing.front();
-      sendto((other ? other : socket_).get(), next.packet.data(), next.packet.size(), 0,
-             reinterpret_cast<const sockaddr*>(&next.to), next.to_length);
+      Outgoing& next = outgoing.front();
+      iovec bytes{next.packet.data(), next.packet.size()};
+      sendmsg((other ? other : socket_).get(), next.header_for(bytes), 0);
     }
     pollfd wanted{socket_.get(), POLLIN};
     if (length < 0) poll(&wanted, 1, outgoing.empty() ? 50 : 1);

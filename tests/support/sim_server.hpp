@@ -26,6 +26,9 @@ class SimServer {
     /// 127.0.0.2.
     bool noisy = false;
     bool ipv6 = false;
+    /// It answers at every address of 127.0.0.0/8, and `find` gets "COMMUNITY@ADDRESS". That takes root
+    /// before Linux 5.7.
+    bool whole_loopback = false;
     std::optional<std::string> reply_community;  ///< in place of the request's
   };
 
@@ -43,7 +46,7 @@ class SimServer {
 
  private:
   void run();
-  std::vector<std::string> replies_to(std::string packet);
+  std::vector<std::string> replies_to(std::string packet, std::string_view suffix);
 
   Options options_;
   Descriptor socket_;

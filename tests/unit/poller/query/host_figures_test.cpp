@@ -54,9 +54,9 @@ TEST_F(HostFiguresInHistory, LoadIsAveragedAndDfIsAtItsWorstAlsoAfterThePollsExp
   EXPECT_EQ(store.ask("load", {{"since", at(kMidnight)}, {"step", "10m"}}).at(1).number("iowait_percent"),
             14.5);
   for (const bool has_expired : {false, true}) {
-    for (int day = 0; has_expired && day < 3; ++day) {
+    for (int day = 0; has_expired && day < 4; ++day) {
       store.write({poll_of("b", store.now += kDay, {}, {})});
-      store.expire({.polls = std::chrono::days(1)});
+      store.expire({.polls = std::chrono::days(2)});
     }
     EXPECT_EQ(store.sql("SELECT * FROM load_history WHERE host = 'a'").empty(), has_expired);
     const query::Parameters hour{{"host", "a"}, {"since", at(kMidnight)}, {"step", "1h"}};

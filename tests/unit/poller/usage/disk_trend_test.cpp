@@ -76,6 +76,11 @@ TEST(DiskTrend, GrowthThatStopsIsUnknownUnlessTheDiskIsFull) {
                  return std::min<std::int64_t>(minute, 19) * 1'000'000;
                }).back());
   EXPECT_EQ(forecasts(300, [](std::int64_t minute) { return minute * 1'000'000; }).back(), 0);
+  EXPECT_EQ(forecasts(300, [](std::int64_t minute) { return minute < 20 ? 1000 : kTotalKib; }).back(), 0);
+  EXPECT_EQ(forecasts(300, [](std::int64_t minute) { return std::min<std::int64_t>(minute, 95) * 1'000'000; })
+                .back(),
+            0)
+      << "the rest is kept for root";
   EXPECT_FALSE(forecasts(300, [](std::int64_t) { return kTotalKib; }).back());
 }
 

@@ -60,6 +60,20 @@ std::vector<Incident> incidents() {
        [](Minute& m) {
          if (is_within(m, -240, 999)) m.jobs.push_back(program("spin", 100));
        }},
+      {"AnOldSmallScriptBesideABigSteadyOne", "cpu", "python3 /opt/new.py",
+       "0.5 of 8 cores since 2026-12-23 18:00",
+       [](Minute& m) {
+         m.jobs.push_back(cron_script("/opt/app.py", 60));
+         if (is_within(m, -540, 999)) m.jobs.push_back(cron_script("/opt/new.py", 50));
+       }},
+      {"AKillInAContainerOnAHostWithPlenty", "oom", "make", "probably make",
+       [](Minute& m) {
+         m.job("java").mem_mib += 2500 * ramp(m, 240);
+         if (m.time == kThree)
+           m.events.push_back(
+               {"oom",
+                "out of memory: the kernel killed 1 process, probably make (PID 7, in build.service)"});
+       }},
       {"AJobThatPauses", "cpu", "rsync", "from 02:50 to 03:05",
        [](Minute& m) {
          if (is_within(m, -10) && m.time % 240 != 0)
@@ -214,9 +228,9 @@ TEST(Why, ANightlyJobSaysOnHowManyNightsItRanAlsoOnceItsPollsHaveExpired) {
                   "from 02:57 to 03:05 (usually none; also on 6 of the last 7 nights)");
 
   store.now = kThree + 2 * kHour;
-  for (int day = 0; day < 3; ++day) {
+  for (int day = 0; day < 4; ++day) {
     store.write({poll_of("db1", store.now += kDay, 6000, {{"init", 0, 1, 1}})});
-    store.expire({.polls = std::chrono::days(1)});
+    store.expire({.polls = std::chrono::days(2)});
   }
   const Row row = store.ask("why", question).at(0);
   EXPECT_EQ(row.text("subject"), kReport);
@@ -252,6 +266,10 @@ TEST(Why, ACalmHostGetsNoRowAndWhatCannotBeJudgedIsNeverCalledCalm) {
   EXPECT_CONTAINS(notes({{"at", at(kMidnight + 300)}}), "it takes 10 earlier readings");
   EXPECT_LACKS(notes({{"at", at(kMidnight + 300)}}), "Nothing unusual");
   EXPECT_CONTAINS(notes({{"at", at(kMidnight - kDay)}}), "No poll covers");
+  EXPECT_CONTAINS(notes({{"since", at(kMidnight)}, {"until", at(kMidnight + 840)}}),
+                  "its first readings cannot be judged");
+  store.write({poll_of("new", store.now, {}, {{"x", {}, 1, 1}})});
+  EXPECT_LACKS(notes({{"host", "new"}}), "Nothing unusual");
   store.now += kDay;
   EXPECT_CONTAINS(notes({}), "is `hostwalk poll` running?");
   EXPECT_LACKS(notes({}), "Nothing unusual");
@@ -273,6 +291,31 @@ TEST(Why, AFleetsFindingsComeByWeightAndAnOutageOfDaysIsFound) {
   EXPECT_EQ(hosts, (Words{"c", "b", "a"}));
   EXPECT_CONTAINS(store.ask("why", {{"limit", "1"}}).at(0).text("text"),
                   "has not answered since 2026-12-21 03:00");
+}
+
+TEST(Why, AHostThatMovedToAnotherPollerKeepsItsFindingsAndEndsItsOutage) {
+  Store before, after;
+  before.write(MadeUpHost{.stage = [](Minute& minute) {
+                 briefly(run_report)(minute);
+                 minute.is_down = minute.time > kThree + 600;
+               }}.polls(kMidnight, kThree + 900));
+  after.write(MadeUpHost().polls(kThree + 900, kThree + kHour + 60));
+  const auto ask = [&](const query::Parameters& question) {
+    return parse_rows(
+        render(run_query({before.db(), after.db()}, "why", question, kThree + kHour + 60), Format::json));
+  };
+  EXPECT_EQ(ask({{"at", at(kThree + 60)}}).at(0).text("subject"), kReport);
+  EXPECT_TRUE(ask({}).empty());
+}
+
+TEST(Why, AnOutageOfDaysHasItsStartAndItsEndWhicheverIsAskedAbout) {
+  Store store;
+  store.now = kThree + 3 * kDay + 300;
+  store.write({poll_of("a", kThree - 60, 6000, {}), failed_poll("a", kThree),
+               poll_of("a", store.now - 300, 6000, {}), poll_of("a", store.now, 6000, {})});
+  for (const query::Parameters& question :
+       {query::Parameters{}, {{"since", at(kThree - 60)}, {"until", at(kThree + 60)}}})
+    EXPECT_EQ(store.ask("why", question).at(0).number("value"), 3 * kDay);
 }
 
 }  // namespace
