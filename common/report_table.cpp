@@ -65,12 +65,16 @@ bool is_shown(const Report& report, std::size_t index, bool is_whole) {
          std::ranges::any_of(report.rows, [&](const auto& row) { return row[index].known(); });
 }
 
+bool is_prose(const Report& report, std::size_t index) {
+  return !report.prose.empty() && report.columns[index].field == report.prose;
+}
+
 std::vector<std::size_t> order_in_table(const Report& report) {
   std::vector<std::size_t> order(report.columns.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     const auto found = std::ranges::find(report.last_in_table, report.columns[index].field);
-    if (report.columns[index].field == report.prose) return std::ssize(report.last_in_table);
+    if (is_prose(report, index)) return std::ssize(report.last_in_table);
     return found == report.last_in_table.end() ? -1 : found - report.last_in_table.begin();
   });
   return order;
@@ -134,7 +138,7 @@ std::string render_table(const Report& report, TablePart part, std::vector<std::
     if (!is_shown(report, index, part.is_first && part.is_last)) continue;
     const Column& column = report.columns[index];
     ShownColumn& shown = columns.emplace_back(ShownColumn{
-        .index = index, .texts = {std::string(column.title)}, .is_prose = column.field == report.prose});
+        .index = index, .texts = {std::string(column.title)}, .is_prose = is_prose(report, index)});
     for (const auto& row : report.rows)
       shown.texts.push_back((column.is_change ? readable_change : readable)(row[index], column.unit));
     for (const std::string& text : shown.texts) widths[index] = std::max(widths[index], display_width(text));

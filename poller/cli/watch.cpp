@@ -51,7 +51,7 @@ std::string frame_of(std::string_view command, const Report& report, const std::
   const std::size_t shown = rows.size() <= room ? rows.size() : room - 1;
   lines.insert(lines.end(), rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(shown));
   if (shown < rows.size())
-    lines.push_back(shortened(fmt::format("... and {} more", counted(rows.size() - shown, "line")), width));
+    lines.push_back(shortened(fmt::format("... and {}", counted(rows.size() - shown, "more line")), width));
   lines.insert(lines.end(), notes.begin(), notes.end());
   // To the top left, and erase all below. As it comes in one write, terminals do not flicker.
   return "\x1b[H\x1b[J" + join(lines, "\n");

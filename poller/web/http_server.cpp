@@ -118,6 +118,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
               {{"Content-Type", "text/plain"}, {"Retry-After", "15"}}});
       return;
     }
+    if (wait->count() == 0) {
+      hand_over(workers, handle, std::move(asked));
+      return;
+    }
     timer_.expires_after(*wait);
     timer_.async_wait([self = shared_from_this(), &workers, &handle, asked = std::move(asked)](
                           error_code) mutable { self->hand_over(workers, handle, std::move(asked)); });

@@ -2,6 +2,7 @@
 
 #include "common/log.hpp"
 #include "model/leaders.hpp"
+#include "storage/sqlite/alert_rows.hpp"
 
 namespace hostwalk::storage {
 namespace {
@@ -27,8 +28,7 @@ std::optional<StoredBlock> read_unless_damaged(Connection& db, std::int64_t id, 
 void replace_with_gap(Connection& db, std::int64_t id, std::int64_t host_id, UnixTime hour) {
   db.run("DELETE FROM poll_times WHERE first_id = (SELECT first_id FROM blocks WHERE id = ?)", id);
   db.run("DELETE FROM blocks WHERE id = ?", id);
-  tables().events.put(db, host_id, hour, "gap", "polls of this hour were damaged in the file, and are lost",
-                      OptionalInt(), OptionalInt());
+  put_event(db, {hour, host_id, {"gap", "polls of this hour were damaged in the file, and are lost"}});
 }
 
 /// For an hour that is known to have blocks of that stage. Finding none means a damaged index, and throws, or

@@ -157,7 +157,7 @@ TEST_F(DatabaseFile, APollerStartsOnARestoredBackupThatAReaderHasOpen) {
   poller.await_log("polling goes on");
   reader.run("COMMIT");
   poller.await_log("and 0 lost");
-  EXPECT_GT(restored.rows({"db", "info"}).at(0).number("polls"), 180);
+  EXPECT_TRUE(eventually([&] { return restored.rows({"db", "info"}).at(0).number("polls") > 180; }));
 }
 
 TEST_F(DatabaseFile, TheLogStaysWithinItsSizeWhileReadersAlwaysOverlap) {

@@ -74,7 +74,50 @@ TEST_F(Details, AServiceThatWasEmptyForAPollIsNotThrottledAgainForItsPast) {
   proc.set(job);
   set_throttled(501);
   poll(agent);
+  // An empty service has no counter to measure from.
+  EXPECT_TRUE(hostwalk.top("cron.service", {"--per", "service"}).is_null("throttled_percent"));
+  set_throttled(502);
+  poll(agent);
   EXPECT_EQ(hostwalk.top("cron.service", {"--per", "service"}).number("throttled_percent"), 50);
+}
+
+TEST_F(Details, LoadPressureAndEachRealFileSystemOnceComeFromTheAgent) {
+  proc.write("loadavg", "3.25 0.40 0.30 1/100 7\n");
+  proc.write("pressure/io", "some avg10=0 avg60=12.50 avg300=0\n");
+  const std::string folder = hostwalk.dir.path();
+  proc.write(
+      "mounts",
+      fmt::format("/dev/vda {0} ext4 rw 0 0\n/dev/vda / ext4 rw 0 0\ntmpfs /dev/shm tmpfs rw 0 0\n"
+                  "/dev/loop0 /usr squashfs ro 0 0\noverlay /etc overlay rw 0 0\nproc /proc proc rw 0 0\n",
+                  folder));
+  const Standalone agent(proc.options());
+  poll(agent);
+  proc.write(
+      "stat",
+      "cpu  480 20 120 1660 80 10 10 20 0 0\ncpu0 300 0 100 600 0 0 0 0 0 0\ncpu1 100 0 0 900 0 0 0 0 0 0\n");
+  poll(agent);
+  const Row load = hostwalk.rows({"load"}).at(0);
+  for (const auto& [field, value] : std::map<std::string, double>{{"load1", 3.25},
+                                                                  {"user_percent", 25},
+                                                                  {"system_percent", 10},
+                                                                  {"iowait_percent", 20},
+                                                                  {"steal_percent", 5},
+                                                                  {"pressure_io_percent", 12.5}})
+    EXPECT_EQ(load.number(field), value) << field;
+  EXPECT_TRUE(load.is_null("pressure_cpu_percent"));
+
+  const Rows disks = hostwalk.rows({"df"});
+  ASSERT_EQ(disks.size(), 1U);
+  EXPECT_EQ(disks[0].text("mount"), "/");
+  const std::string printed = run({"df", "-k", "--output=size,pcent", "/"}).out;
+  const auto words = split(printed, " %\n");
+  EXPECT_EQ(disks[0].number("total_kib"), parse_number<double>(words.at(2)));
+  EXPECT_NEAR(disks[0].number("used_percent"), parse_number<double>(words.at(3)).value_or(-9) - 0.5, 0.6)
+      << "df rounds up";
+  const std::string exported = metrics("");
+  EXPECT_CONTAINS(exported, fmt::format("hostwalk_host_load1{{host=\"{}\"}} 3.25\n", agent.address()));
+  EXPECT_CONTAINS(
+      exported, fmt::format("hostwalk_filesystem_used_percent{{host=\"{}\",mount=\"/\"}} ", agent.address()));
 }
 
 TEST_F(Details, ReachTheCommandsChecksWatchesAndPrometheus) {

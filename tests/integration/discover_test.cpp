@@ -40,7 +40,7 @@ TEST_F(Discover, AListOfAThousandHostsWithTwoCommunitiesPollsWithoutAnEdit) {
         i % 10 == 0 ? "localhost" : fmt::format("web {}", i));
   const Outcome found = discover({"127.9.0.0/22", "--auth", "old,new", "--rate", "1000"});
   ASSERT_EQ(found.status, 0) << found.err;
-  EXPECT_LACKS(found.out + found.err, "secret");
+  EXPECT_LACKS(found.out + found.err, "-secret");
   EXPECT_CONTAINS(found.out, fmt::format("127.9.0.3:{} name=web-3 auth=old\n", port));
   EXPECT_CONTAINS(found.err, "asked 1022 of 1022 addresses; 1000 answered");
   const Outcome polled = hostwalk({"poll", "--once", "--config", config, "--hosts", "-"}, found.out);

@@ -220,6 +220,10 @@ TEST(HostwalkMib, ItsTextAndTheServedObjectsAgreeInOidAndType) {
   proc.write("1/smaps_rollup", "Pss: 4 kB\n");
   proc.write("vmstat", "pgpgin 1\npgpgout 1\npswpin 1\npswpout 1\npgmajfault 1\noom_kill 1\n");
   proc.write("pressure/memory", "some avg10=0 avg60=0 avg300=0\nfull avg10=0 avg60=0 avg300=0\n");
+  for (const char* file : {"pressure/cpu", "pressure/io"})
+    proc.write(file, "some avg10=0 avg60=0 avg300=0\n");
+  proc.write("loadavg", "0.50 0.40 0.30 1/100 7\n");
+  proc.write("mounts", "/dev/vda /dev/shm ext4 rw 0 0\n");
   proc.write("slabinfo", "dentry 300 400 192 21 1 : tunables 0 0 0 : slabdata 18 20 0\n");
   proc.write("spl/kstat/zfs/arcstats", "size 4 2048\nc_min 4 1024\n");
   proc.write("meminfo", file_text(proc.proc() + "/meminfo") + "Slab: 100 kB\n");
