@@ -59,8 +59,10 @@ struct Report {
   /// Fields that a table shows after all others, such as long texts. CSV and JSON keep the order of
   /// `columns`.
   std::vector<std::string_view> last_in_table;
-  std::string_view
-      prose;             ///< a field that comes last in a table, and is wrapped to fit a terminal, never cut
+  /// Fields that a narrow terminal loses last, as it does changes.
+  std::vector<std::string_view> keep_in_table;
+  /// A field that comes last in a table, and is wrapped to fit a terminal, never cut.
+  std::string_view prose;
   bool as_list = false;  ///< a table of one row has a line for each column
 
   void set_title(std::string_view field, std::string_view title);

@@ -100,10 +100,11 @@ struct ShownColumn {
   std::size_t width = 0;
   std::size_t least_width = 0;
   bool is_prose = false;
+  bool is_kept = false;
 };
 
-/// Narrows the widest columns of text, and then drops columns from the right, but never the prose. Returns
-/// the titles of those that it dropped.
+/// Narrows the widest columns of text, and then drops columns from the right, those to keep last, and never
+/// the prose. Returns the titles of those that it dropped.
 std::vector<std::string> fit(std::vector<ShownColumn>& columns, std::size_t width) {
   const auto total = [&](std::size_t ShownColumn::* part) {
     return std::accumulate(
@@ -114,7 +115,8 @@ std::vector<std::string> fit(std::vector<ShownColumn>& columns, std::size_t widt
   const auto slack = [](const ShownColumn& column) { return column.width - column.least_width; };
   std::vector<std::string> dropped;
   while (columns.size() > 2 && total(&ShownColumn::least_width) > width) {
-    const auto last = columns.end() - (columns.back().is_prose ? 2 : 1);
+    const auto worth = [](const ShownColumn& each) { return std::pair(each.is_prose, each.is_kept); };
+    const auto last = std::ranges::min_element(columns.rbegin(), columns.rend() - 1, {}, worth).base() - 1;
     dropped.insert(dropped.begin(), last->texts.front());
     columns.erase(last);
   }
@@ -139,6 +141,7 @@ std::string render_table(const Report& report, TablePart part, std::vector<std::
     const Column& column = report.columns[index];
     ShownColumn& shown = columns.emplace_back(ShownColumn{
         .index = index, .texts = {std::string(column.title)}, .is_prose = is_prose(report, index)});
+    shown.is_kept = column.is_change || std::ranges::count(report.keep_in_table, column.field) > 0;
     for (const auto& row : report.rows)
       shown.texts.push_back((column.is_change ? readable_change : readable)(row[index], column.unit));
     for (const std::string& text : shown.texts) widths[index] = std::max(widths[index], display_width(text));

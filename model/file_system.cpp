@@ -20,13 +20,19 @@ bool is_below(std::string_view path, std::string_view folder) {
 }  // namespace
 
 FileSystemUse FileSystemUse::of(const Usage& usage) {
-  const Tallies& tallies = usage.tallies;
-  return {.total_kib = tallies[kTotalKib].high,
-          .used_kib = tallies[kUsedKib].high,
-          .used_percent = tallies[kUsedPercent].high,
-          .inodes_used_percent = tallies[kInodesPercent].high,
-          .full_in_seconds = tallies[kFullIn].low,
-          .trend_polls = tallies[kTrendPolls].high.value_or(1)};
+  Figures worst;
+  for (std::size_t i = 0; i < kFileSystemMetrics.size(); ++i)
+    worst[i] = i == kFullIn ? usage.tallies[i].low : usage.tallies[i].high;
+  return of(worst);
+}
+
+FileSystemUse FileSystemUse::of(const Figures& figures) {
+  return {.total_kib = figures[kTotalKib],
+          .used_kib = figures[kUsedKib],
+          .used_percent = figures[kUsedPercent],
+          .inodes_used_percent = figures[kInodesPercent],
+          .full_in_seconds = figures[kFullIn],
+          .trend_polls = figures[kTrendPolls].value_or(1)};
 }
 
 Figures FileSystemUse::figures() const {

@@ -24,7 +24,8 @@ struct FileSystemUse {
 
   /// Over several polls, each figure is the worst that it was. `mount` is left for the caller.
   static FileSystemUse of(const Usage& usage);
-  /// In the order of kFileSystemMetrics.
+  /// These two are in the order of kFileSystemMetrics.
+  static FileSystemUse of(const Figures& figures);
   Figures figures() const;
 
   bool operator==(const FileSystemUse&) const = default;

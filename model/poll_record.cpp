@@ -14,6 +14,12 @@ std::string_view to_text(Status status) {
   return "lost";
 }
 
+std::vector<std::string> HostLabel::name_and_tags() const {
+  std::vector<std::string> all{name};
+  all.insert(all.end(), tags.begin(), tags.end());
+  return all;
+}
+
 std::vector<Sample>& PollRecord::samples(Dimension dimension) {
   return dimension == kByName      ? names
          : dimension == kByUser    ? users

@@ -69,6 +69,9 @@ struct Event {
   std::string alert;  ///< the watch's name
   Severity severity = Severity::warning;
   bool is_silenced = false;  ///< so it is sent nowhere
+  /// The host's name and then its tags, as they were when the alert fired. So its clearing goes the same way.
+  std::vector<std::string> fired_as;
+  std::string_view topic;  ///< of a new alert: the kind of finding that explains it best. It is not stored
 };
 
 /// A watch that is out of its range on one host.
@@ -76,7 +79,8 @@ struct Alert {
   UnixTime since = 0;
   bool firing = false;
   Severity severity = Severity::warning;
-  bool is_held_back = false;  ///< it fired during a silence, and has not been sent
+  bool is_held_back = false;          ///< it fired during a silence, and has not been sent
+  std::vector<std::string> fired_as;  ///< as in Event
 
   bool operator==(const Alert&) const = default;
 };
@@ -107,6 +111,8 @@ struct HostLabel {
   std::int64_t interval_ms = 60'000;
   std::string encoding;  ///< the code page of the host's strings; empty for UTF-8
 
+  /// For Event::fired_as.
+  std::vector<std::string> name_and_tags() const;
   bool operator==(const HostLabel&) const = default;
 };
 

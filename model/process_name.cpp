@@ -22,7 +22,14 @@ std::string_view uncut_name(std::string_view cut, std::string_view path, std::st
     if (!name.starts_with(cut)) continue;
     name = name.substr(0, name.find(' ', cut.size()));
     if (name.size() > cut.size() && name.ends_with(':')) name.remove_suffix(1);
-    return name;
+    // A title such as "nginx: worker process" is completed by a plain word, but never by what may be an
+    // argument.
+    const std::string_view last_word = name.substr(name.rfind(' ') + 1);
+    const bool may_be_argument =
+        contains(name, "=") ||
+        (last_word.size() < name.size() &&
+         last_word.find_first_not_of("abcdefghijklmnopqrstuvwxyz") != std::string_view::npos);
+    return may_be_argument ? cut : name;
   }
   return cut;
 }

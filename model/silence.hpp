@@ -11,11 +11,13 @@ struct Silence {
   UnixTime since = 0, until = 0;
   std::string reason;
 
+  /// For at least some of its alerts.
+  bool covers(const HostLabel& host) const;
   bool covers(const HostLabel& host, const std::string& alert) const;
 };
 
-/// Of those that cover the alert, the one that lasts longest; null if there is none.
+/// Of those that cover the alert and last beyond `now`, the one that lasts longest; null if there is none.
 const Silence* find_silence(std::span<const Silence> silences, const HostLabel& host,
-                            const std::string& alert);
+                            const std::string& alert, UnixTime now);
 
 }  // namespace hostwalk

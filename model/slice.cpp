@@ -160,6 +160,8 @@ std::optional<double> Slice::host_cpu_percent() const {
   const auto user = host_average(kUser);
   const auto system = host_average(kSystem);
   if (user && system) return *user + *system;
+  // A host that gives its load has only missed these, and its processes may add up to far less.
+  if (host_peak(host_metric_index("load1"))) return std::nullopt;
   return divide_if_known(value(usage_of(kHostTotal), kCpu), cpus.value_or(0));
 }
 

@@ -90,7 +90,8 @@ struct Slice : Coverage {
   std::optional<double> host_average(std::size_t metric) const;
   std::optional<double> host_peak(std::size_t metric) const;
   std::optional<double> average_used_percent() const;
-  /// The share of all CPUs that was in use: user and system time, or else the sum of the processes.
+  /// The share of all CPUs that was in use: user and system time, or on a host without load figures the sum
+  /// of the processes.
   std::optional<double> host_cpu_percent() const;
 };
 

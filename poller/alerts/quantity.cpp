@@ -83,7 +83,8 @@ std::vector<Quantity> make_quantities() {
   oom.usual_range = "0";
   list.push_back({.name = "disk-used",
                   .of_disk = [](const FileSystemUse& use) { return divide_if_known(use.used_percent, 100); },
-                  .sentence = "{1} is {0} full"});
+                  .sentence = "{1} is {0} full",
+                  .behind = "write"});
   list.push_back(
       {.name = "disk-inodes",
        .of_disk = [](const FileSystemUse& use) { return divide_if_known(use.inodes_used_percent, 100); },
@@ -91,7 +92,8 @@ std::vector<Quantity> make_quantities() {
   list.push_back({.name = "disk-full-in",
                   .unit = Unit::hours,
                   .of_disk = hours_until_full,
-                  .sentence = "{1} will be full in {0}"});
+                  .sentence = "{1} will be full in {0}",
+                  .behind = "write"});
   return list;
 }
 
@@ -101,6 +103,14 @@ const std::vector<Quantity>& quantities() {
 }
 
 }  // namespace
+
+std::string_view Quantity::topic() const {
+  if (of_disk != nullptr) return "disk";
+  if (name == "steal" || name == "throttled" || name == "oom") return name;
+  if (behind == "mem" || behind == "swap") return "memory";
+  if (behind == "read" || behind == "write") return "io";
+  return behind == "cpu" || behind == "io" ? behind : "";
+}
 
 Dimension Quantity::dimension_for(const std::optional<std::string>& per, std::string_view what) const {
   const std::optional<Dimension> only_for =

@@ -18,6 +18,8 @@ struct Quantity {
   std::string_view usual_range;  ///< for a watch that gives none
 
   bool is_of(std::size_t metric) const { return of_processes != nullptr && of_processes->first == metric; }
+  /// The kind of finding of `why` that explains it best; empty if any may.
+  std::string_view topic() const;
   bool is_worse_when_low() const { return unit == Unit::hours; }
 
   /// What its names stand for, given the option `per`. Throws a UsageError that names `what`.

@@ -213,7 +213,8 @@ std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll,
   const auto end = [&](Alerts::iterator alert, const std::string& text) {
     // It clears at the destinations that got it: at none, if a silence held it back.
     const Alert& ended = alert->second;
-    if (ended.firing) events.push_back({"clear", text, alert->first, ended.severity, ended.is_held_back});
+    if (ended.firing)
+      events.push_back({"clear", text, alert->first, ended.severity, ended.is_held_back, ended.fired_as});
     return alerts.erase(alert);
   };
 
@@ -236,7 +237,9 @@ std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll,
       alert.since = std::min(alert.since, poll.time);  // the clock may have stepped back
       if (poll.time - alert.since >= watch.for_seconds && !std::exchange(alert.firing, true)) {
         alert.severity = watch.severity;
-        events.push_back({"alert", verdict->text, watch.name, watch.severity});
+        alert.fired_as = poll.host.name_and_tags();
+        events.push_back({"alert", verdict->text, watch.name, watch.severity, false, alert.fired_as,
+                          watch.condition ? watch.condition->quantity->topic() : ""});
       }
     } else if (const auto alert = alerts.find(watch.name); verdict && alert != alerts.end()) {
       end(alert, verdict->text);

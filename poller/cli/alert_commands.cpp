@@ -57,9 +57,7 @@ std::string note_on_reach(const std::string& database, const Silence& silence) {
   storage::History history(database);
   std::map<std::int64_t, HostLabel> covered;
   for (const storage::Host& host : history.hosts()) {
-    if (!host.retired_at && any_matches(silence.hosts, {&host.label.name, 1}) &&
-        any_matches(silence.tags, host.label.tags))
-      covered[host.id] = host.label;
+    if (!host.retired_at && silence.covers(host.label)) covered[host.id] = host.label;
   }
   if (covered.empty()) return "It matches no host so far; `hostwalk hosts` lists their names and tags.";
   const auto firing = std::ranges::count_if(history.open_alerts(), [&](const storage::OpenAlert& alert) {

@@ -57,7 +57,9 @@ std::string plain_name(std::string_view sent) {
 /// All that share a name get their address too, so that no name depends on which of them answered.
 void give_names(std::vector<FoundHost>& hosts, std::span<const config::Target> listed) {
   std::map<std::string, int> uses;
-  for (const config::Target& target : listed) ++uses[lower(target.label.name)];
+  for (const config::Target& target : listed) {
+    for (const std::string& name : {target.label.name, target.former_name}) ++uses[lower(name)];
+  }
   for (FoundHost& host : hosts) ++uses[lower(host.name = plain_name(host.sighting.system_name))];
   for (FoundHost& host : hosts) {
     if (!host.name.empty() && uses[lower(host.name)] == 1) continue;

@@ -111,8 +111,11 @@ Plan Planner::make() {
   // This comes before the shard is chosen, as a watch may be meant for the hosts of another.
   warn_of_unmatched_watches(plan);
   if (options_.shard) {
+    // A host that has been renamed stays with the poller that has its history.
     const config::Shard shard(*options_.shard);
-    std::erase_if(plan.targets, [&](const config::Target& target) { return !shard.has(target.label.name); });
+    std::erase_if(plan.targets, [&](const config::Target& target) {
+      return !shard.has(target.former_name.empty() ? target.label.name : target.former_name);
+    });
   }
   config::Outputs& outputs = plan.settings.outputs;
   if (options_.remote_write)

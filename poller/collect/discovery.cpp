@@ -133,7 +133,7 @@ class Searcher {
 
   snmp::Task<std::optional<Sighting>> visit(const std::string& address) {
     static const std::vector<Oid> names{child(mib::sysName, {0})};
-    std::optional<Sighting> refusing;
+    std::optional<Sighting> best;
     for (std::size_t i = 0; i < search_.credentials.size(); ++i) {
       PacedChannel channel(
           snmp::open_session(network_, address, search_.port, search_.credentials[i], search_.timeout),
@@ -142,15 +142,17 @@ class Searcher {
       client.begin(search_.tries, std::chrono::hours(24));
       const std::vector<snmp::Value> values = co_await client.get(names);
       if (const auto failure = client.take_failure()) {
-        if (failure->kind == snmp::Failure::Kind::denied) refusing = Sighting{address};
+        if (failure->kind == snmp::Failure::Kind::denied && !best) best = Sighting{address};
         continue;
       }
       Sighting sighting{address, i, values[0].text.value_or("")};
       sighting.own_addresses = co_await read_own_addresses(client, address.find(':') != std::string::npos);
       sighting.processes = co_await look_for_processes(channel, search_.tries);
-      co_return sighting;
+      if (sighting.processes == Sighting::Processes::shown) co_return sighting;
+      // A later credential may have a wider view.
+      if (!best || !best->credential) best = std::move(sighting);
     }
-    co_return refusing;
+    co_return best;
   }
 
   const Search& search_;

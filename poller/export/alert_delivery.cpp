@@ -85,7 +85,7 @@ class Delivery final : public Shipment {
     std::vector<Feed::Alert> alerts = feed_.alerts_after(read_up_to_, most_in_message() - waiting_.size());
     for (Feed::Alert& alert : alerts) {
       read_up_to_ = alert.id;
-      if (!notifier_.wants(alert.host, alert.event.severity)) continue;
+      if (!notifier_.wants(alert.host_as_fired(), alert.event.severity)) continue;
       last_came_ = DeliveryClock::now();
       if (waiting_.empty()) first_came_ = last_came_;
       waiting_.push_back(std::move(alert));
@@ -119,8 +119,9 @@ class Delivery final : public Shipment {
   void repeat_firing(const std::atomic<bool>& cancelled) {
     if (DeliveryClock::now() < repeat_at_) return;
     std::vector<Feed::Alert> firing = feed_.firing_alerts();
-    std::erase_if(
-        firing, [&](const Feed::Alert& alert) { return !notifier_.wants(alert.host, alert.event.severity); });
+    std::erase_if(firing, [&](const Feed::Alert& alert) {
+      return !notifier_.wants(alert.host_as_fired(), alert.event.severity);
+    });
     for (std::size_t first = 0; first < firing.size(); first += kMostForAlertmanager)
       send_(AlertList(firing).subspan(first, std::min(kMostForAlertmanager, firing.size() - first)),
             cancelled);

@@ -189,10 +189,12 @@ std::string teams_message(AlertList alerts) {
 std::string alertmanager_message(AlertList alerts, UnixTime ends_at) {
   json::array list;
   for (const FedAlert& alert : alerts) {
+    // Other labels would make it another alert.
+    const HostLabel host = alert.host_as_fired();
     json::object labels{{"alertname", to_utf8(alert.event.alert)},
-                        {"host", to_utf8(alert.host.name)},
+                        {"host", to_utf8(host.name)},
                         {"severity", to_utf8(to_text(alert.event.severity))}};
-    if (!alert.host.tags.empty()) labels["tags"] = to_utf8(join(alert.host.tags, ","));
+    if (!host.tags.empty()) labels["tags"] = to_utf8(join(host.tags, ","));
     list.emplace_back(json::object{
         {"labels", labels},
         {"annotations", json::object{{"summary", to_utf8(alert.event.text)}}},

@@ -52,7 +52,11 @@ std::span<const Command> commands() {
        false,
        overview},
       {"alerts", "The alerts that are firing now", {"host", "tag"}, false, alerts},
-      {"events", "Reboots, outages and other events", {"host", "tag", "since", "until"}, false, events},
+      {"events",
+       "Reboots, outages and other events",
+       {"host", "tag", "since", "until", "open"},
+       false,
+       events},
   };
   return all;
 }

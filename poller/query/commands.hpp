@@ -35,6 +35,10 @@ inline Cell share_of_host(std::optional<double> cpu_percent, OptionalInt cpus) {
   return cpu_percent && cpus > 0 ? Cell(*cpu_percent / static_cast<double>(*cpus)) : Cell();
 }
 
+inline Cell interval_of(const storage::Host& host) {
+  return static_cast<double>(host.label.interval_ms) / 1000;
+}
+
 inline std::optional<double> change_between(std::optional<double> earlier, std::optional<double> later) {
   return earlier && later ? std::optional(*later - *earlier) : std::nullopt;
 }

@@ -16,6 +16,7 @@ Report df(Fleet& fleet, const Query& query) {
                  {"used_percent", Unit::percent, "USED%"},
                  {"inodes_used_percent", Unit::percent, "INODES%", true},
                  {"full_in_hours", Unit::hours, "FULL IN"}}};
+  report.keep_in_table = {"mount", "used_percent"};
   rows.add_span_columns(report);
 
   bool has_any = false;

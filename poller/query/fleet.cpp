@@ -67,10 +67,13 @@ std::vector<const FleetHost*> Fleet::select_for_time(const Query& query, Report&
   return chosen;
 }
 
-const Silence* Fleet::silence_of(const FleetHost& host, const std::string& alert) {
-  const std::size_t file = host.parts.front().file;
-  if (!silences_.contains(file)) silences_[file] = files_[file].silences();
-  return find_silence(silences_[file], host.state().label, alert);
+std::span<const Silence> Fleet::silences_of(const FleetHost& host, UnixTime now) {
+  const auto [entry, is_new] = silences_.try_emplace(host.parts.front().file);
+  if (is_new) {
+    entry->second = files_[entry->first].silences();
+    std::erase_if(entry->second, [now](const Silence& each) { return each.until <= now; });
+  }
+  return entry->second;
 }
 
 const std::string& Fleet::label(LabelId id) {
@@ -117,6 +120,15 @@ Resolution Fleet::visit(const FleetHost& host, const storage::Visit& visit) {
         visit.take(with_shared_ids(part.file, slice));
       }
     };
+    if (files_.size() > 1 && visit.take_poll) {
+      in_file.take_poll = [&](Poll& poll) {
+        for (std::vector<SeriesRow>& rows : poll.rows) {
+          for (SeriesRow& row : rows) row.label = shared_id(part.file, row.label);
+          std::ranges::sort(rows, {}, &SeriesRow::label);
+        }
+        visit.take_poll(poll);
+      };
+    }
     if (files_.size() > 1 && visit.wants_label)
       in_file.wants_label = [&](LabelId id) { return visit.wants_label(shared_id(part.file, id)); };
     // Where two files have the same day, the second starts again from its beginning.
@@ -181,6 +193,16 @@ std::vector<storage::StoredEvent> Fleet::events_around(const FleetHost& host, st
   }
   std::ranges::stable_sort(found, {}, &storage::StoredEvent::time);
   return found;
+}
+
+std::vector<storage::StoredEvent> Fleet::events_open_at(const FleetHost& host, UnixTime time) {
+  const FleetHost::Part& part = host.part_at(time);
+  return files_[part.file].events_open_at(part.host, time);
+}
+
+std::string Fleet::reason_at(const FleetHost& host, UnixTime time) {
+  const FleetHost::Part& part = host.part_at(time);
+  return files_[part.file].reason_at(part.host, time);
 }
 
 std::vector<std::pair<const FleetHost*, storage::OpenAlert>> Fleet::open_alerts(

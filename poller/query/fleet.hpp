@@ -20,6 +20,12 @@ struct FleetHost {
 
   const storage::Host& state() const { return parts.front().host; }
   const std::string& name() const { return state().label.name; }
+  /// The earliest part that lasts until `time`, or else the latest.
+  const Part& part_at(UnixTime time) const {
+    const auto found = std::find_if(parts.rbegin(), parts.rend(),
+                                    [time](const Part& part) { return part.host.last_poll >= time; });
+    return found != parts.rend() ? *found : parts.front();
+  }
 };
 
 /// What one query may cost.
@@ -44,8 +50,8 @@ class Fleet {
   /// The same, but a query about the latest polls leaves out the hosts that are retired.
   std::vector<const FleetHost*> select_for_time(const Query& query, Report& report) const;
 
-  /// Null if no silence covers the alert.
-  const Silence* silence_of(const FleetHost& host, const std::string& alert);
+  /// Those of the poller that has the host now, which have not ended by `now`.
+  std::span<const Silence> silences_of(const FleetHost& host, UnixTime now);
 
   const std::string& label(LabelId id);
   LabelText labels() {
@@ -67,6 +73,10 @@ class Fleet {
 
   /// As History::events_around(), for all files. An outage that one poller left open ends with its last poll.
   std::vector<storage::StoredEvent> events_around(const FleetHost& host, storage::Window window);
+
+  /// As History's, from the file that had the host at that time.
+  std::vector<storage::StoredEvent> events_open_at(const FleetHost& host, UnixTime time);
+  std::string reason_at(const FleetHost& host, UnixTime time);
 
   /// Of each host, those that the poller that has it now knows of.
   std::vector<std::pair<const FleetHost*, storage::OpenAlert>> open_alerts(

@@ -26,6 +26,7 @@ bool HostOrder::wants_status(std::string_view status) const {
 }
 
 void HostOrder::apply(Report& report) const {
+  report.keep_in_table.push_back(report.columns[column_].field);
   const Unit unit = report.columns[column_].unit;
   const bool rises = (unit == Unit::text || unit == Unit::status) != query_.reverse;
   std::ranges::stable_sort(report.rows, [&](const std::vector<Cell>& a, const std::vector<Cell>& b) {

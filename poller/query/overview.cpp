@@ -1,6 +1,7 @@
 #include "common/text.hpp"
 #include "poller/query/commands.hpp"
 #include "poller/query/host_order.hpp"
+#include "poller/usage/platform.hpp"
 
 namespace hostwalk::query {
 namespace {
@@ -11,7 +12,8 @@ const Usage* busiest_in(const Slice& slice, OptionalInt moment) {
   std::optional<double> highest;
   for (const Usage& usage : slice.names()) {
     if (usage.label == kHostTotal || usage.tallies[kCpu].total == 0) continue;
-    if (const auto cpu = slice.value_at(moment.value_or(0), usage, kCpu); cpu > highest) {
+    if (const auto cpu = moment ? slice.value_at(*moment, usage, kCpu) : slice.value(usage, kCpu);
+        cpu > highest) {
       busiest = &usage;
       highest = cpu;
     }
@@ -24,6 +26,19 @@ std::optional<double> cpu_of(const Slice& slice) { return slice.value(slice.usag
 std::optional<double> disk_percent_of(const Usage* file_system) {
   return file_system != nullptr ? divide_if_known(FileSystemUse::of(*file_system).used_percent, 100)
                                 : std::nullopt;
+}
+
+/// Why a poll that is ok lacks figures all the same, with the mend that `probe` gives.
+std::string what_is_missing(const storage::Host& host, const Slice& slice) {
+  const bool lacks_memory = !used_percent(memory_of(slice.fullest));
+  if (!slice.poll || slice.poll->status != Status::ok || (!lacks_memory && slice.cpus)) return {};
+  const usage::Platform& platform = usage::identify({.description = host.system});
+  const std::string_view mend = lacks_memory && !platform.mend_for_memory.empty()
+                                    ? platform.mend_for_memory
+                                    : platform.mend_for_processes;
+  return fmt::format("its agent tells no {}; {}{}see `hostwalk probe {}`",
+                     lacks_memory ? "memory figures" : "number of CPUs", mend, mend.empty() ? "" : "; ",
+                     host.label.name);
 }
 
 class OverviewCommand {
@@ -41,14 +56,14 @@ class OverviewCommand {
     for (const FleetHost* host : chosen) {
       const Slice slice = slice_of(*host);
       was_polled |= !slice.empty();
-      const auto [status, error] = status_of(host->state(), slice);
+      const auto [status, error] = status_of(*host, slice);
       // A retired host belongs only to the times in which it was polled.
       const UnixTime since =
           query_.compare_seconds ? query_.earlier_window(kHour).since : query_.at.value_or(window_.since);
       if (!order.wants_status(status) ||
           (slice.empty() && host->state().retired_at.value_or(INT64_MAX) < since))
         continue;
-      report.rows.push_back(cells(host->state(), slice, status, error));
+      report.rows.push_back(cells(*host, slice, status, error));
       if (query_.compare_seconds) add_changes(report.rows.back(), *host, slice);
     }
     order.apply(report);
@@ -80,7 +95,11 @@ class OverviewCommand {
                             {"used_peak_percent", Unit::percent, in_window("PEAK MEMORY%")},
                             {"fullest_disk", Unit::text, "FULLEST DISK", true},
                             {"disk_used_percent", Unit::percent, "DISK%", true},
-                            {"measured_percent", Unit::number, in_window("MEASURED%")}};
+                            {"measured_percent", Unit::number, in_window("MEASURED%")},
+                            {"address"},
+                            {"interval_seconds", Unit::seconds},
+                            {"missing"},
+                            {"silenced_until", Unit::time, "SILENCED UNTIL", true}};
     if (query_.compare_seconds) {
       all.insert(all.end(), {{"cpu_percent_change", Unit::number},
                              {"cpu_host_percent_change", Unit::number, "HOST% +/-", false, true},
@@ -100,17 +119,25 @@ class OverviewCommand {
   }
 
   /// With --at, it is the status at that time, which may be unknown. Otherwise it is the status now.
-  std::pair<std::string, std::string> status_of(const storage::Host& host, const Slice& slice) const {
+  std::pair<std::string, std::string> status_of(const FleetHost& of, const Slice& slice) const {
+    const storage::Host& host = of.state();
     if (host.retired_at && !query_.at) return {"retired", ""};
     if (std::string stale = staleness(host, query_.now); !query_.at && !stale.empty())
       return {"stale", stale};
     if (!query_.at || slice.last_poll == host.last_poll)
       return {std::string(to_text(host.status)), host.error};
-    return {std::string(slice.poll ? to_text(slice.poll->status) : ""), ""};
+    if (!slice.poll) return {};
+    return {std::string(to_text(slice.poll->status)),
+            slice.poll->status == Status::ok ? "" : fleet_.reason_at(of, slice.last_poll)};
   }
 
-  std::vector<Cell> cells(const storage::Host& host, const Slice& slice, const std::string& status,
+  std::vector<Cell> cells(const FleetHost& of, const Slice& slice, const std::string& status,
                           const std::string& error) {
+    const storage::Host& host = of.state();
+    OptionalInt silenced_until;
+    for (const Silence& silence : fleet_.silences_of(of, query_.now)) {
+      if (silence.covers(host.label)) keep_highest(silenced_until, OptionalInt(silence.until));
+    }
     const auto cpu = cpu_of(slice);
     const auto cpu_peak = slice.peak(slice.usage_of(kHostTotal), kCpu);
     const auto used_peak = used_percent(memory_of(slice.fullest));
@@ -136,7 +163,11 @@ class OverviewCommand {
             used_peak,
             label_of(disk),
             disk_percent_of(disk),
-            measured_percent(slice)};
+            measured_percent(slice),
+            host.label.address,
+            interval_of(host),
+            text_or_unknown(what_is_missing(host, slice)),
+            silenced_until};
   }
 
   /// The share of the window that the average of CPU stands for.

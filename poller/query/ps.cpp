@@ -1,6 +1,7 @@
 #include <set>
 
 #include "common/text.hpp"
+#include "model/process_name.hpp"
 #include "poller/query/command_usage.hpp"
 #include "poller/query/commands.hpp"
 #include "poller/query/ranking.hpp"
@@ -45,9 +46,10 @@ class PsCommand {
     return second.total > first.total ? second.peak_time : first.peak_time;
   }
 
-  /// --name finds a row by its name, or by its whole command.
+  /// --name finds a row by its name, its whole command, or its script's file name.
   bool is_wanted(const Attribution& who) const {
-    return query_.wants_name(who.name) || query_.wants_name(who.command);
+    return query_.wants_name(who.name) || query_.wants_name(who.command) ||
+           query_.wants_name(std::string(file_name(who.command.substr(who.command.rfind(' ') + 1))));
   }
 
   void add_host(const FleetHost& host) {
@@ -95,6 +97,8 @@ class PsCommand {
     }
     if (is_over_time()) report.set_title("cpu_peak_percent", "PEAK%");
     if (is_over_time() || query_.at) report.set_title("time", is_over_time() ? "PEAK AT" : "POLLED");
+    report.keep_in_table = {"command", query_.by.metric().field,
+                            kProcessMetrics[query_.by.second.value_or(query_.by.first)].field};
     report.last_in_table = {"user", "command", "service", "parents"};
   }
 

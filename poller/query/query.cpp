@@ -34,6 +34,7 @@ const auto kOptions = std::to_array<Option>({
     {"limit", "N", "At most this many rows; 0 for all (default: 20 for top and ps, else all)"},
     {"compare", "DURATION", "Add the change from the window that lies this much earlier, such as 7d"},
     {"sort", "FIELD", "Sort by this field, or by cpu, memory or disk: numbers from the highest, text from A"},
+    {"open", "", "Add the outages and alerts from before the window that were still open at its start"},
     {"reverse", "", "Sort the other way round"},
     {"status", "STATUS",
      "Only hosts that are ok, partial, down, denied, no-processes, lost, stale or retired; !ok for all but; "
@@ -91,6 +92,7 @@ Query::Query(const Parameters& parameters, UnixTime current_time) : now(current_
     if (key == "compare")
       compare_seconds = parse_duration(value, "--compare", std::chrono::seconds(1)).count() / 1000;
     if (key == "sort") sort = value;
+    if (key == "open") open = parse_flag(key, value);
     if (key == "reverse") reverse = parse_flag(key, value);
     if (key == "status") statuses.push_back(parse_status(value));
     if (key == "fleet") fleet = parse_flag(key, value);

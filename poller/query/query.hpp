@@ -37,7 +37,7 @@ struct Query {
   bool by_growth = false;  ///< rank by the growth of memory instead
   std::size_t limit = 20;  ///< 0: all
   bool has_limit = false;  ///< it was given
-  bool reverse = false;
+  bool reverse = false, open = false;
   bool fleet = false, busy = false, spans = false, buffers_used = false, pools = false, numa = false;
 
   bool has_window() const { return since || until; }

@@ -25,7 +25,8 @@ Report hosts(Fleet& fleet, const Query& query) {
                  {"system"},
                  {"source", Unit::text, "SOURCE"},
                  {"tags", Unit::text, "TAGS", true},
-                 {"mem_measure"}}};
+                 {"mem_measure"},
+                 {"interval_seconds", Unit::seconds}}};
   const HostOrder order(query, report.columns);
   bool addresses_differ = false;
   for (const FleetHost* each : fleet.select(query, report)) {
@@ -37,7 +38,7 @@ Report hosts(Fleet& fleet, const Query& query) {
                            host.retired_at ? Cell() : text_or_unknown(host.error), host.last_poll,
                            host.uptime_seconds, host.cpus, host.processes, text_or_unknown(host.system),
                            text_or_unknown(host.source), text_or_unknown(join(host.label.tags, ",")),
-                           text_or_unknown(host.mem_measure)});
+                           text_or_unknown(host.mem_measure), interval_of(host)});
     addresses_differ |= host.label.name != host.label.address;
   }
   order.apply(report);
@@ -59,12 +60,13 @@ Report alerts(Fleet& fleet, const Query& query) {
                  {"silenced_until", Unit::time, "SILENCED UNTIL", true},
                  {"silence_reason", Unit::text, "BECAUSE", true}}};
   report.prose = "text";
+  report.keep_in_table = {"host", "kind", "silenced_until", "delivery"};
   const auto chosen = fleet.select(query, report);
   auto open = fleet.open_alerts(chosen);
   std::ranges::stable_sort(open, std::greater(), [](const auto& entry) { return entry.second.since; });
   for (const auto& [host, alert] : open) {
-    const Silence* silence = fleet.silence_of(*host, alert.name);
-    if (silence != nullptr && silence->until <= query.now) silence = nullptr;
+    const Silence* const silence =
+        find_silence(fleet.silences_of(*host, query.now), host->state().label, alert.name, query.now);
     report.rows.push_back({host->name(), alert.name, alert.since, text_or_unknown(alert.text),
                            to_text(alert.severity), silence != nullptr ? Cell(silence->until) : Cell(),
                            silence != nullptr ? text_or_unknown(silence->reason) : Cell()});
@@ -82,8 +84,16 @@ Report events(Fleet& fleet, const Query& query) {
                  {"severity", Unit::text, "SEVERITY", true},
                  {"delivery", Unit::text, "DELIVERY", true}}};
   report.prose = "text";
+  report.keep_in_table = {"host", "kind", "silenced_until", "delivery"};
   const auto chosen = fleet.select(query, report);
-  for (const auto& [host, stored] : fleet.events(chosen, query.window(query.until.value_or(query.now)))) {
+  const storage::Window window = query.window(query.until.value_or(query.now));
+  auto found = fleet.events(chosen, window);
+  for (const FleetHost* host : query.open ? chosen : std::vector<const FleetHost*>()) {
+    for (storage::StoredEvent& event : fleet.events_open_at(*host, window.since))
+      found.emplace_back(host, std::move(event));
+  }
+  std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.second.time; });
+  for (const auto& [host, stored] : found) {
     report.rows.push_back({stored.time, host->name(), stored.event.kind, stored.event.text,
                            text_or_unknown(stored.event.alert),
                            stored.event.alert.empty() ? Cell() : Cell(to_text(stored.event.severity)),

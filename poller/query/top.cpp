@@ -50,6 +50,8 @@ class TopCommand {
     } else if (query_.at && !query_.fleet && widened_ == Resolution::poll) {
       report.set_title("time", "POLLED");
     }
+    const Metric& second = kProcessMetrics[query_.by.second.value_or(query_.by.first)];
+    report.keep_in_table = {"name", query_.by.metric().field, second.field, "growth_kib_per_hour", "change"};
     report.last_in_table = {"time"};
     if (!chosen.empty()) add_notes(report, chosen, rows);
     return report;

@@ -101,7 +101,7 @@ Report findings(Fleet& fleet, const Query& query) {
   } else {
     not_polled.note(report, "no poll covers that time, so nothing is known.");
   }
-  without_habit.note(report, fmt::format("its first readings cannot be judged, as it takes {} earlier "
+  without_habit.note(report, fmt::format("the first readings cannot be judged, as it takes {} earlier "
                                          "readings to tell what is unusual; `hostwalk top` shows what ran.",
                                          why::kPollsForHabit));
   without_cpu.note(

@@ -49,9 +49,23 @@ std::string notes_header(const Report& report) {
   return boost::urls::encode(lines, boost::urls::unreserved_chars);
 }
 
-/// The page chooses its window by this, and not by the browser's clock.
+/// The page chooses its window by this, and not by the browser's clock. It tells the age of what it shows by
+/// the last poll of the chosen hosts, and has the times that people type read as the commands read them.
 Report clock_report(query::Fleet& fleet, const query::Query& query) {
-  return {{{"now", Unit::time}, {"first_poll", Unit::time}}, {{query.now, fleet.first_poll()}}};
+  Report unused;
+  const storage::Host* latest = nullptr;
+  for (const query::FleetHost* host : fleet.select(query, unused)) {
+    if (latest == nullptr || host->state().last_poll > latest->last_poll) latest = &host->state();
+  }
+  return {{{"now", Unit::time},
+           {"first_poll", Unit::time},
+           {"last_poll", Unit::time},
+           {"interval_seconds", Unit::seconds},
+           {"at", Unit::time},
+           {"utc_offset", Unit::seconds}},
+          {{query.now, fleet.first_poll(), latest != nullptr ? Cell(latest->last_poll) : Cell(),
+            latest != nullptr ? query::interval_of(*latest) : Cell(), query.at,
+            utc_offset(query.at.value_or(query.now))}}};
 }
 
 Response failure(unsigned status, std::string_view cause) {
@@ -94,7 +108,8 @@ query::Allowance allowance_for(const Request& request) {
 }
 
 Response answer_query(std::span<const std::string> databases, const Request& request) {
-  std::vector<query::Command> commands{{.name = "clock", .run = clock_report}};
+  std::vector<query::Command> commands{
+      {.name = "clock", .options = {"host", "tag", "at"}, .run = clock_report}};
   std::ranges::copy(query::commands(), std::back_inserter(commands));
   std::vector<std::string> paths;
   for (const query::Command& command : commands) {

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kTurn(1000);
 constexpr int kFreeGuesses = 5;
-constexpr int kMostWaiting = 15;
+/// The server has only so many connections, so that also bounds the guesses of those who ask side by side.
+constexpr std::chrono::milliseconds kLongestWait(5000);
 constexpr std::size_t kMostAddressesKept = 10'000;
 
 /// In a time that does not tell how much of it was right.
@@ -44,7 +45,7 @@ std::string Gate::cookie_for(const Request& request) const {
              : "";
 }
 
-std::optional<std::chrono::milliseconds> Gate::wait_for(const Request& request) {
+std::chrono::milliseconds Gate::wait_for(const Request& request) {
   const std::chrono::milliseconds none{};
   // A browser's first request has no password, and is no guess.
   if ((!token_ && !password_) || request.secret.empty() || is_secret(request.secret, token_) ||
@@ -60,14 +61,13 @@ std::optional<std::chrono::milliseconds> Gate::wait_for(const Request& request) 
   paid_until = std::max(paid_until, now);
   const auto wait =
       std::chrono::ceil<std::chrono::milliseconds>(paid_until - now) - (kFreeGuesses - 1) * kTurn;
-  if (wait > kMostWaiting * kTurn) return std::nullopt;
   if (!admits(request)) {
-    paid_until += kTurn;
+    if (wait < kLongestWait) paid_until += kTurn;
     if (wait > none)
       log::warn_once("wrong passwords",
                      fmt::format("{} keeps giving wrong passwords, and is slowed down", request.client));
   }
-  return std::max(wait, none);
+  return std::clamp(wait, none, kLongestWait);
 }
 
 }  // namespace hostwalk::web

@@ -10,7 +10,7 @@ namespace hostwalk::web {
 
 /// Who may use the site, and how fast passwords may be guessed.
 ///
-/// After a few wrong passwords, an address gets only so many turns a second. A right password from there
+/// After a few wrong passwords, an address must wait for its turns. A right password from there
 /// waits for its turn too, or a quick answer would give it away; but it is let in. The token does not wait,
 /// and neither does a browser that has been let in before, which is known by a cookie.
 class Gate {
@@ -18,8 +18,8 @@ class Gate {
   explicit Gate(const config::ServeSettings& settings);
 
   bool admits(const Request& request) const;
-  /// How long the request must wait before it is answered; nothing if too many wait already.
-  std::optional<std::chrono::milliseconds> wait_for(const Request& request);
+  /// How long the request must wait before it is answered.
+  std::chrono::milliseconds wait_for(const Request& request);
 
   /// For the header Set-Cookie, once a request has been let in by the password. Empty where none is needed.
   std::string cookie_for(const Request& request) const;

@@ -100,34 +100,36 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close() {
     error_code ignored;
     socket_.close(ignored);
+    timer_.cancel();
   }
 
  private:
   void work(Workers& workers, Handler& handle) {
     timer_.cancel();
-    has_asked_ = true;
     // After its one request, a client has nothing to send but the end.
     socket_.async_wait(tcp::socket::wait_read, [connection = weak_from_this()](error_code) {
-      if (const auto left = connection.lock()) left->abandon();
+      const auto left = connection.lock();
+      if (left) left->abandon();
+      // A guess that does not wait for its answer must not take the place of one that does.
+      if (left && !left->has_asked_) left->close();
     });
     Request asked = request();
     const auto wait = handle.wait_for(asked);
-    if (!wait) {
-      answer({429,
-              "too many wrong passwords have come from this address; try again in a moment\n",
-              {{"Content-Type", "text/plain"}, {"Retry-After", "15"}}});
-      return;
-    }
-    if (wait->count() == 0) {
+    if (wait.count() == 0) {
       hand_over(workers, handle, std::move(asked));
       return;
     }
-    timer_.expires_after(*wait);
-    timer_.async_wait([self = shared_from_this(), &workers, &handle, asked = std::move(asked)](
-                          error_code) mutable { self->hand_over(workers, handle, std::move(asked)); });
+    // Meanwhile it counts as silent, so it makes room for others if need be.
+    asked.was_held = true;
+    timer_.expires_after(wait);
+    timer_.async_wait([self = shared_from_this(), &workers, &handle,
+                       asked = std::move(asked)](error_code cancelled) mutable {
+      if (!cancelled) self->hand_over(workers, handle, std::move(asked));
+    });
   }
 
   void hand_over(Workers& workers, const Handler& handle, Request asked) {
+    has_asked_ = true;
     asio::thread_pool& pool = workers.pool_for(asked.path);
     asio::post(pool, [self = shared_from_this(), &handle, asked = std::move(asked)]() mutable {
       // On Linux this is the thread's own priority: a poll always comes first.

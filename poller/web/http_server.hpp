@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +16,7 @@ struct Request {
   std::string local_address;  ///< at which it arrived
   std::string client;  ///< its address; for IPv6, its /64 network, which one machine may have to itself
   std::string cookies;
+  bool was_held = false;  ///< it had to wait for its turn
   std::chrono::steady_clock::time_point received;
   std::function<bool()> is_abandoned;  ///< the client has hung up, or the server is stopping
 };
@@ -31,8 +31,8 @@ struct Response {
 class Handler {
  public:
   virtual ~Handler() = default;
-  /// How long the request must wait before it is answered. Without a time, it gets 429.
-  virtual std::optional<std::chrono::milliseconds> wait_for(const Request& request) = 0;
+  /// How long the request must wait before it is answered.
+  virtual std::chrono::milliseconds wait_for(const Request& request) = 0;
   virtual Response answer(const Request& request) const = 0;
 };
 

@@ -48,6 +48,10 @@ Response route(const Site& site, const Gate& gate, const Request& request) {
     for (const std::string& path : site.databases) storage::History{path};
     return trouble.empty() ? Response{200, "ok\n"} : Response{503, trouble + "\n"};
   }
+  if (!gate.admits(request) && request.was_held)
+    return {429,
+            "the password is wrong, and so were several others from this address; reload to try again\n",
+            {{"Retry-After", "5"}}};
   if (!gate.admits(request)) {
     return {401,
             "this needs the password, under any user name, or the token\n",
@@ -66,9 +70,7 @@ class SiteHandler final : public Handler {
  public:
   explicit SiteHandler(Site site) : site_(std::move(site)), gate_(site_.settings) {}
 
-  std::optional<std::chrono::milliseconds> wait_for(const Request& request) override {
-    return gate_.wait_for(request);
-  }
+  std::chrono::milliseconds wait_for(const Request& request) override { return gate_.wait_for(request); }
 
   Response answer(const Request& request) const override {
     Response response;

@@ -18,6 +18,15 @@ inline constexpr double kSwappingKibPerSecond = 1024;
 inline constexpr double kNearlyFullPercent = 90;
 inline constexpr double kFullPercent = 99;
 
+// Places in kHostMetrics.
+inline constexpr std::size_t kIoWait = host_metric_index("iowait_percent");
+inline constexpr std::size_t kIoPressure = host_metric_index("pressure_io_percent");
+inline constexpr std::size_t kSteal = host_metric_index("steal_percent");
+inline constexpr std::size_t kMemoryPressure = host_metric_index("pressure_some");
+inline constexpr std::size_t kSwapUsed = host_metric_index("swap_used_kib");
+inline constexpr std::size_t kSwapIn = host_metric_index("swap_in_kib_per_second");
+inline constexpr std::size_t kSwapOut = host_metric_index("swap_out_kib_per_second");
+
 /// A command, name, service or user that may be behind something.
 struct Suspect {
   Dimension dimension = kByName;
@@ -62,14 +71,15 @@ struct Evidence {
   /// Sorted.
   std::vector<LabelId> labels() const;
 
-  /// Adds a poll, or an expired hour or day, to the traces. They come in the order of time.
-  void add(const Slice& slice);
+  /// These add to the traces, and are called in the order of time.
+  void add(const Poll& poll);
+  void add(const Slice& expired);
 
  private:
-  void add_gauge(Trace& trace, const Slice& slice, std::size_t metric) const;
-  void add_memory(const Slice& slice);
+  /// Returns the time that the polls stand for; nothing if they lie before those that have been added.
+  std::optional<Point> move_on(UnixTime first_poll, UnixTime last_poll);
 
-  UnixTime slice_since_ = 0, last_poll_ = 0;
+  UnixTime last_poll_ = 0;
   OptionalInt last_swap_used_kib_;
 };
 

@@ -19,12 +19,14 @@ Slice slice_at(query::Fleet& fleet, const query::FleetHost& host, OptionalInt ti
   asked.until = time ? slice.last_poll : std::max(slice.last_poll, host.state().last_poll);
   if (time && slice.poll && slice.first_poll - *time > asked.interval_seconds) asked.since = *time;
   if (asked.since == slice.first_poll && asked.until == slice.last_poll) return slice;
-  return fleet.sum(host, {asked.since, asked.until}, Subject::everything);
+  slice = fleet.sum(host, {asked.since, asked.until}, Subject::everything);
+  slice.resolution = Resolution::poll;  // also where those polls were read as one rollup
+  return slice;
 }
 
 /// The findings in the polls that `asked` names, whose sum is `slice`.
-std::vector<Finding> examine(Lookups& lookups, Evidence asked, const Slice& slice, const LabelText& text_of,
-                             Answer& answer) {
+std::vector<Finding> examine(Lookups& lookups, Evidence asked, const Slice& slice, Resolution resolution,
+                             const LabelText& text_of, Answer& answer) {
   const bool knows_cpu = slice.value(slice.usage_of(kHostTotal), kCpu) || slice.host_cpu_percent();
   if (!asked.pick_from(slice, text_of)) {
     answer.is_judged |= knows_cpu;
@@ -32,8 +34,8 @@ std::vector<Finding> examine(Lookups& lookups, Evidence asked, const Slice& slic
   }
   // Most hosts are calm, so the first look is a short one.
   const std::int64_t for_habit =
-      answer.resolution == Resolution::day ? 10 * kDay
-      : answer.resolution == Resolution::hour
+      resolution == Resolution::day ? 10 * kDay
+      : resolution == Resolution::hour
           ? kDay + 2 * kHour
           : std::max(kHour + kHour / 4, 2 * asked.interval_seconds * kPollsForHabit);
   Evidence evidence = lookups.follow(asked, for_habit, 0);
@@ -99,14 +101,15 @@ Answer inquire(query::Fleet& fleet, const query::FleetHost& host, const Question
   asked.interval_seconds = std::max<std::int64_t>(state.label.interval_ms / 1000, 1);
   Answer answer{.setting = {state.cpus, asked.interval_seconds}};
   Lookups lookups(fleet, host);
-  const auto look_at = [&](const Evidence& part, const Slice& slice) {
+  const auto look_at = [&](const Evidence& part, const Slice& slice, Resolution resolution) {
     if (slice.empty()) return;
+    answer.resolution = std::max(answer.resolution, resolution);
     answer.time = slice.last_poll;
     answer.has_details |= slice.detailed_cs.has_value();
     const bool has_answered = slice.poll ? answered(slice.poll->status) : slice.listed || slice.cpus;
     answer.lacks_cpu |= has_answered && !slice.value(slice.usage_of(kHostTotal), kCpu);
     if (slice.cpus) answer.setting.cpus = slice.cpus;
-    std::ranges::move(examine(lookups, part, slice, fleet.labels(), answer),
+    std::ranges::move(examine(lookups, part, slice, resolution, fleet.labels(), answer),
                       std::back_inserter(answer.findings));
   };
 
@@ -118,15 +121,16 @@ Answer inquire(query::Fleet& fleet, const query::FleetHost& host, const Question
     for (part.since = std::max(asked.since, fleet.first_poll().value_or(0)); part.since <= asked.until;
          part.since = part.until + 1) {
       part.until = std::min(floor_to(part.since, kDay) + kDay - 1, asked.until);
+      auto resolution = Resolution::poll;
+      const Slice sum = fleet.sum(host, {part.since, part.until}, Subject::everything, {}, &resolution);
       // Rollups that fit into the window do not show that their polls have expired.
-      if (const auto first = fleet.moment(host, part.since, Subject::times))
-        answer.resolution = std::max(answer.resolution, first->resolution);
-      look_at(part, fleet.sum(host, {part.since, part.until}, Subject::everything, {}, &answer.resolution));
+      if (const auto first = sum.empty() ? std::nullopt : fleet.moment(host, sum.first_poll, Subject::times))
+        resolution = std::max(resolution, first->resolution);
+      look_at(part, sum, resolution);
     }
   } else {
     const Slice slice = slice_at(fleet, host, question.at, asked);
-    answer.resolution = slice.resolution;
-    look_at(asked, slice);
+    look_at(asked, slice, slice.resolution);
     // An expired hour may hold several incidents, and that of the very moment comes first.
     for (Finding& finding : answer.findings) {
       const bool is_elsewhere =
@@ -143,10 +147,17 @@ Answer inquire(query::Fleet& fleet, const query::FleetHost& host, const Question
   return answer;
 }
 
-std::string explain_alert(storage::Connection& db, const storage::Host& host) {
+std::string explain_alert(storage::Connection& db, const storage::Host& host, std::string_view topic) {
   constexpr std::size_t kMostFindings = 2;
   query::Fleet fleet(db, host);
-  const Answer answer = inquire(fleet, fleet.hosts().front(), {});
+  Answer answer = inquire(fleet, fleet.hosts().front(), {});
+  std::erase_if(answer.findings, [&](const Finding& each) {
+    // Only writing fills a disk, and a disk that is only filling slows nothing down.
+    return topic == "disk" ? each.kind != Kind::disk && each.kind != Kind::io
+                           : each.kind == Kind::disk && each.disk->full_in_seconds > 0;
+  });
+  std::ranges::stable_partition(answer.findings,
+                                [&](const Finding& each) { return to_text(each.kind) == topic; });
   std::vector<std::string> texts;
   for (std::size_t i = 0; i < std::min(kMostFindings, answer.findings.size()); ++i)
     texts.push_back(describe(answer.findings[i], answer.setting));

@@ -26,6 +26,6 @@ struct Answer {
 Answer inquire(query::Fleet& fleet, const query::FleetHost& host, const Question& question);
 
 /// The leading findings at a host's latest poll, as text to follow that of an alert. See storage::Explain.
-std::string explain_alert(storage::Connection& db, const storage::Host& host);
+std::string explain_alert(storage::Connection& db, const storage::Host& host, std::string_view topic);
 
 }  // namespace hostwalk::why

@@ -1,7 +1,6 @@
 #include "poller/why/lookups.hpp"
 
 #include "common/time_text.hpp"
-#include "poller/query/steps.hpp"
 #include "poller/why/rules.hpp"
 
 namespace hostwalk::why {
@@ -9,15 +8,12 @@ namespace {
 
 using query::Subject;
 
-constexpr std::size_t kIoWaitPercent = host_metric_index("iowait_percent");
-constexpr std::size_t kStealPercent = host_metric_index("steal_percent");
-
 /// The figure that a finding is about, in a sum of polls: its highest, or else its average.
 std::optional<double> figure_in(const Slice& slice, const Finding& finding, bool wants_peak) {
   if (finding.kind == Kind::io || finding.kind == Kind::steal) {
-    const std::size_t metric = finding.kind == Kind::steal ? kStealPercent
-                               : finding.is_of_pressure    ? host_metric_index("pressure_io_percent")
-                                                           : kIoWaitPercent;
+    const std::size_t metric = finding.kind == Kind::steal ? kSteal
+                               : finding.is_of_pressure    ? kIoPressure
+                                                           : kIoWait;
     return wants_peak ? slice.host_peak(metric) : slice.host_average(metric);
   }
   const std::size_t metric = finding.kind == Kind::cpu ? kCpu : kThrottled;
@@ -33,18 +29,19 @@ std::optional<double> figure_in(const Slice& slice, const Finding& finding, bool
 Evidence Lookups::follow(const Evidence& picked, std::int64_t before, std::int64_t after) {
   Evidence evidence = picked;
   const std::vector<LabelId> labels = picked.labels();
-  const query::Timeline timeline{
-      {picked.since - before, picked.until + after}, {}, Subject::everything, [&](LabelId label) {
-        return std::ranges::binary_search(labels, label);
-      }};
-  const auto take = [&](const Slice& slice) { evidence.add(slice); };
-  // The polls of several files have to be put in order, which takes a copy of each.
-  if (host_.parts.size() > 1) {
-    read_timeline(fleet_, host_, timeline, take);
-  } else {
-    fleet_.visit(host_, {timeline.window, timeline.subject, [](UnixTime, UnixTime) { return false; }, take,
-                         timeline.wants_label});
-  }
+  std::vector<Poll> out_of_order;  // as those of several files may be
+  const auto take_poll = [&](Poll& poll) {
+    host_.parts.size() > 1 ? out_of_order.push_back(std::move(poll)) : evidence.add(poll);
+  };
+  fleet_.visit(host_,
+               {.window = {picked.since - before, picked.until + after},
+                .subject = Subject::everything,
+                .may_join = [](UnixTime, UnixTime) { return false; },
+                .take = [&](const Slice& expired) { evidence.add(expired); },
+                .wants_label = [&](LabelId label) { return std::ranges::binary_search(labels, label); },
+                .take_poll = take_poll});
+  std::ranges::stable_sort(out_of_order, {}, &Poll::time);
+  for (const Poll& poll : out_of_order) evidence.add(poll);
   return evidence;
 }
 

@@ -202,6 +202,7 @@ class Rules {
   }
 
   void find_filling(const Disk& disk) {
+    constexpr double kLeastWeight = kWeightOfHabit / 5;
     // The weight of each poll: 0 if all is well.
     Trace trouble;
     Trace used;
@@ -215,15 +216,16 @@ class Rules {
       const bool has_filled =
           fullness >= kFullPercent && (least_full <= fullness - 1 || use.full_in_seconds == 0);
       const double days_left = divide_if_known(use.full_in_seconds, kDay).value_or(HUGE_VAL);
-      const double weight = has_filled      ? 1
-                            : days_left < 1 ? kWeightOfHabit * (4 - 2 * days_left)
-                            : use.full_in_seconds && used_percent >= kNearlyFullPercent ? kWeightOfHabit
+      const double weight = has_filled                                                  ? 1
+                            : days_left * 24 < 1                                        ? 3 * kWeightOfHabit
+                            : days_left < 1                                             ? 3 * kLeastWeight
+                            : use.full_in_seconds && used_percent >= kNearlyFullPercent ? 2 * kLeastWeight
                                                                                         : 0;
       const int polls = until - since > 3 * evidence_.interval_seconds ? kPollsForStretch : 1;
       trouble.push_back({since, until, weight, polls});
       used.push_back({since, until, used_percent, polls});
     }
-    for (Episode stretch : asked_stretches(trouble, kWeightOfHabit)) {
+    for (Episode stretch : asked_stretches(trouble, kLeastWeight)) {
       const UnixTime time = evidence_.is_moment ? std::min(evidence_.until, stretch.until)
                                                 : std::min(stretch.peak_time, evidence_.until);
       const DiskPoint& point = *std::ranges::lower_bound(disk.points, time, {}, &DiskPoint::until);

@@ -5,6 +5,7 @@
 #include "common/duration.hpp"
 #include "common/text.hpp"
 #include "common/time_text.hpp"
+#include "model/process_name.hpp"
 
 namespace hostwalk::why {
 namespace {
@@ -39,11 +40,8 @@ class Writer {
   }
 
   std::string when() const {
-    if (episode_.began_earlier)
-      return fmt::format("from before {}{}", clock(episode_.since),
-                         episode_.is_open ? " on" : " to " + clock(episode_.until));
-    return episode_.is_open ? "since " + clock(episode_.since)
-                            : fmt::format("from {} to {}", clock(episode_.since), clock(episode_.until));
+    const std::string start = (episode_.began_earlier ? "before " : "") + clock(episode_.since);
+    return episode_.is_open ? "since " + start : fmt::format("from {} to {}", start, clock(episode_.until));
   }
 
   /// " (usually 1%; also on 6 of the last 7 nights)"
@@ -86,6 +84,11 @@ class Writer {
     return text + ".";
   }
 
+  std::string who() const {
+    return finding_.subject == kOtherName ? finding_.subject + " (processes that lived between two polls)"
+                                          : finding_.subject;
+  }
+
   std::string of_cpu() const {
     constexpr double kShownAsZero = 5;
     const double usual = episode_.usual.value_or(0);
@@ -95,10 +98,10 @@ class Writer {
                           : usual < kShownAsZero ? "next to none"
                                                  : fmt::format("{:.1f}", usual / 100)));
     if (finding_.is_saturation) {
-      const std::string busiest = finding_.subject_amount
-                                      ? fmt::format(" The busiest was {}, with {:.1f}.", finding_.subject,
-                                                    *finding_.subject_amount / 100)
-                                      : "";
+      const std::string busiest =
+          finding_.subject_amount
+              ? fmt::format(" The busiest was {}, with {}.", who(), cores(*finding_.subject_amount))
+              : "";
       return fmt::format("The CPUs were saturated: the host used {}.{}", figures, busiest);
     }
     if (finding_.subject.empty())
@@ -109,7 +112,7 @@ class Writer {
     const std::string_view whose = finding_.dimension == kByUser      ? "The processes of user "
                                    : finding_.dimension == kByService ? "The processes in "
                                                                       : "";
-    return fmt::format("{}{} used {}.", whose, finding_.subject, figures);
+    return fmt::format("{}{} used {}.", whose, who(), figures);
   }
 
   std::string of_growth() const {

@@ -17,7 +17,7 @@ test_packages=(
   libgtest-dev=gtest/gtest.h snmpd=snmpd snmp=snmpwalk sqlite3=sqlite3
   tzdata= curl=curl util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
   snmptrapd=snmptrapd python3=python3 prometheus-alertmanager=prometheus-alertmanager prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
-  chromium=chromium systemd=systemd-analyze nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
+  chromium=chromium nginx-light=nginx systemd=systemd-analyze nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
 )
 lint_packages=(
   clang-format-19=clang-format-19 clang-tidy-22=clang-tidy-22 shellcheck=shellcheck smitools=smilint erlang-snmp=

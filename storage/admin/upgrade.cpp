@@ -28,9 +28,9 @@ void copy_small_tables(Connection& from, Connection& to) {
                                  EXISTS (SELECT 1 FROM alerts WHERE host_id = hosts.id AND name = 'proc '),
                                  NULL, NULL FROM hosts)");
   copy(tables().names, "SELECT id, name, last_day FROM names");
-  copy(tables().events, "SELECT host_id, time, kind, text, alert, 1, 0, id FROM events");
+  copy(tables().events, "SELECT host_id, time, kind, text, alert, 1, 0, NULL, id FROM events");
   // Version 1 kept has_proc_lines as an alert of this name, which never fired.
-  copy(tables().alerts, "SELECT host_id, name, since, firing, 1, 0 FROM alerts WHERE name != 'proc '");
+  copy(tables().alerts, "SELECT host_id, name, since, firing, 1, 0, NULL FROM alerts WHERE name != 'proc '");
   copy(tables().baselines, "SELECT host_id, counters FROM baselines");
   copy(tables().cursors, "SELECT name, position FROM cursors");
 }

@@ -45,7 +45,28 @@ std::vector<std::int64_t> list_changes(Values values, NumberOf number_of, std::s
 
 }  // namespace
 
-NewColumn DigitWriter::add(Values values) {
+std::optional<Column> DigitWriter::find_twin(Values values) {
+  constexpr std::size_t kMostTried = 2000;
+  const ColumnData data{values.size(), bytes_};
+  const auto first = static_cast<std::size_t>(
+      std::ranges::find_if(values, [](std::int64_t value) { return value >= 0; }) - values.begin());
+  // Twins tend to come in the same order, so the search starts after the last one.
+  for (std::size_t tried = 1; tried <= std::min(with_digits_.size(), kMostTried); ++tried) {
+    const std::size_t place = (last_twin_ + tried) % with_digits_.size();
+    Column twin = with_digits_[place];
+    twin.base += values[first] - twin.at(first, data);
+    std::size_t poll = 0;
+    while (twin.base >= 0 && poll < values.size() &&
+           (values[poll] == kSeriesAbsent || values[poll] == twin.at(poll, data)))
+      ++poll;
+    if (poll < values.size()) continue;
+    last_twin_ = place;
+    return twin;
+  }
+  return std::nullopt;
+}
+
+NewColumn DigitWriter::add(Values values, bool may_repeat) {
   std::int64_t lowest = INT64_MAX;
   std::int64_t highest = kUnknownValue;
   bool has_unknown = false;
@@ -56,6 +77,8 @@ NewColumn DigitWriter::add(Values values) {
     highest = std::max(highest, value);
   }
   if (highest < 0 || (lowest == highest && !has_unknown)) return {{highest}};
+
+  if (const auto twin = may_repeat ? find_twin(values) : std::nullopt) return {*twin};
 
   NewColumn column{{.base = lowest, .step = 0, .place = digits_}};
   for (std::size_t i = 0; i < values.size() && column.step != 1; ++i) {
@@ -81,6 +104,7 @@ NewColumn DigitWriter::add(Values values) {
       bytes_[digit / 2] = static_cast<char>(bytes_[digit / 2] | number % 10 << (digit % 2 == 0 ? 4 : 0));
     }
   }
+  with_digits_.push_back(column);
   return column;
 }
 
@@ -99,7 +123,7 @@ void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const Ne
   };
   out.begin_list();
   out.add(tally.high);
-  out.add(is_gauge ? tally.low : base);
+  out.add(is_gauge && !moves ? tally.low : base);
   out.add(offset(tally.peak_time));
   const bool has_digits = moves && column->width > 0;
   if (moves && !has_digits) {
@@ -111,6 +135,7 @@ void write_figure(ListWriter& out, MetricKind kind, const Tally& tally, const Ne
   }
   out.add(has_digits ? OptionalInt(column->width) : std::nullopt);
   out.add(moves ? OptionalInt(column->step) : std::nullopt);
+  if (kind == MetricKind::gauge && moves && tally.low != base) out.add(tally.low);
   if (kind != MetricKind::gauge) {
     out.add(tally.total);
     out.add(is_gauge ? tally.readings : tally.unknown_cs);
@@ -129,9 +154,11 @@ Tally read_listed_tally(ListReader& in, MetricKind kind, const Period& period) {
     return offset ? period.start + *offset : 0;
   };
   Tally tally{in.number(), in.number(), time()};
+  for (int part = kPlace; part <= kStep; ++part) in.skip();
   if (kind != MetricKind::gauge) {
-    for (int part = kPlace; part <= kStep; ++part) in.skip();
     tally.total = in.number().value_or(0);
+  } else if (!in.is_at_end()) {
+    tally.low = in.number();
   }
   if (kind == MetricKind::averaged_gauge) tally.readings = in.number().value_or(0);
   if (kind == MetricKind::counter) {

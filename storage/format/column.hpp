@@ -12,8 +12,12 @@
 /// `place`, `width` and `step` say where its value at each poll is in the block's digits: `width` decimal
 /// digits for each poll, from digit number `place` on. Digits of 0 mean unknown, and any other number N means
 /// base + step * (N - 1). Without a `width`, the value is `base` at every poll. The rest is its Tally, with
-/// times counted from the start of the block's hour or day. A gauge's base is its lowest value, and its list
-/// ends with `step`. That of an averaged gauge goes on with the sum of its readings and their number.
+/// times counted from the start of the block's hour or day. A gauge's list ends with `step`, and then its
+/// lowest value if that is not its base. That of an averaged gauge goes on with the sum of its readings and
+/// their number.
+///
+/// Figures may share their digits, each with a base of its own. So a service or a command that rises and
+/// falls as one name does takes none.
 ///
 /// A figure that changes at only a few polls takes no digits. Its `place` is a list of its changes, each of
 /// which is N * (the block's polls) + the position of the poll. Before the first change, N is 1.
@@ -62,11 +66,17 @@ struct NewColumn : Column {
 class DigitWriter {
  public:
   /// The value of a series that is absent does not matter: a figure that is otherwise constant stays so.
-  NewColumn add(Values values);
+  /// With `may_repeat`, it looks for an earlier figure with the same ups and downs, and takes no digits of
+  /// its own.
+  NewColumn add(Values values, bool may_repeat = false);
   const std::string& bytes() const { return bytes_; }
 
  private:
+  std::optional<Column> find_twin(Values values);
+
   std::string bytes_;
+  std::vector<Column> with_digits_;
+  std::size_t last_twin_ = 0;
   std::size_t digits_ = 0;
 };
 

@@ -48,9 +48,9 @@ class Packer {
 
  private:
   /// Writes values_ as a figure.
-  Tally write_values(ListWriter& out, MetricKind kind, bool is_detail = false) {
+  Tally write_values(ListWriter& out, MetricKind kind, bool is_detail = false, bool may_repeat = false) {
     const Tally tally = tally_of(kind, headers_, values_, is_detail);
-    const NewColumn column = digits_.add(values_);
+    const NewColumn column = digits_.add(values_, may_repeat);
     write_figure(out, kind, tally, &column, is_detail ? period_.of_details() : period_);
     return tally;
   }
@@ -136,7 +136,8 @@ class Packer {
     if ((metric.needs_our_agent || is_detail) && !is_ever_known) {
       out.add(std::nullopt);
     } else {
-      write_values(out, metric.kind, is_detail);
+      write_values(out, metric.kind, is_detail,
+                   dimension != kByName && kDimensions[dimension].is_of_processes());
     }
   }
 

@@ -145,7 +145,7 @@ HostFigures BlockPolls::host_at(std::size_t position) const {
 }
 
 Poll BlockPolls::poll(std::size_t position) const {
-  Poll poll{header(position), host_at(position)};
+  Poll poll{headers_.empty() ? header(position) : headers_[position], host_at(position)};
   for (std::size_t dimension = 0; dimension < series_.size(); ++dimension) {
     const DimensionInfo& info = kDimensions[dimension];
     poll.rows[dimension].reserve(series_[dimension].size());

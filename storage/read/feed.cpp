@@ -20,6 +20,11 @@ Statement hold_moment(Connection& db) {
 
 }  // namespace
 
+HostLabel Feed::Alert::host_as_fired() const {
+  if (event.fired_as.empty()) return host;
+  return {event.fired_as.front(), host.address, {event.fired_as.begin() + 1, event.fired_as.end()}};
+}
+
 Feed::Feed(const std::string& path) : db_(open_for_reading(path)) {}
 
 OptionalInt Feed::cursor(std::string_view name) {
@@ -62,7 +67,8 @@ std::vector<Feed::Alert> Feed::firing_alerts() {
       alerts.push_back({0,
                         open.since,
                         host_of(open.host_id).label,
-                        {"alert", std::move(open.text), std::move(open.name), open.severity}});
+                        {"alert", std::move(open.text), std::move(open.name), open.severity, false,
+                         std::move(open.fired_as)}});
   }
   return alerts;
 }

@@ -21,6 +21,9 @@ class Feed {
     UnixTime time = 0;
     HostLabel host;
     Event event;
+
+    /// With the name and tags that it had when the alert fired.
+    HostLabel host_as_fired() const;
   };
   /// At most so many, without those that were silenced.
   std::vector<Alert> alerts_after(std::int64_t id, std::size_t most);

@@ -78,6 +78,11 @@ void visit_polls(const Block& block, UnixTime next_block_starts, const Parts& pa
            fits(start, headers[end].time, visit))
       ++end;
     if (visit.reach && is_in_order) visit.reach(std::min(start, next_block_starts));
+    if (visit.take_poll && end == first + 1) {
+      Poll poll = polls.poll(first);
+      visit.take_poll(poll);
+      continue;
+    }
     polls.sum(first, end, slice);
     visit.take(slice);
   }
@@ -113,7 +118,8 @@ std::vector<Host> History::hosts() {
 }
 
 std::vector<StoredEvent> History::events(Window window) {
-  static const std::string sql = tables().events.select("WHERE time BETWEEN ? AND ? ORDER BY time, id");
+  static const std::string sql =
+      tables().events.select("WHERE time BETWEEN ? AND ? AND kind != 'status' ORDER BY time, id");
   std::vector<StoredEvent> found;
   for (Statement row = db_.query(sql, window.since, window.until); tables().events.next(row);)
     found.push_back(read_event(row));
@@ -130,6 +136,25 @@ std::vector<StoredEvent> History::events_around(const Host& host, Window window)
   for (Statement row = db_.query(sql, host.id, window.since, window.until); tables().events.next(row);)
     found.push_back(read_event(row));
   return found;
+}
+
+std::vector<StoredEvent> History::events_open_at(const Host& host, UnixTime time) {
+  static const std::string sql =
+      tables().events.select(R"(WHERE kind IN ('outage', 'alert') AND id IN (SELECT max(id) FROM events
+      WHERE host_id = ? AND time < ? AND kind IN ('outage', 'recovery', 'retired', 'alert', 'clear') GROUP BY alert) ORDER BY id)");
+  std::vector<StoredEvent> found;
+  for (Statement row = db_.query(sql, host.id, time); tables().events.next(row);)
+    found.push_back(read_event(row));
+  return found;
+}
+
+std::string History::reason_at(const Host& host, UnixTime time) {
+  static const std::string sql = tables().events.select(
+      "WHERE host_id = ? AND time <= ? AND kind IN ('outage', 'status', 'gap', 'recovery') ORDER BY time "
+      "DESC, id DESC");
+  Statement row = db_.query(sql, host.id, time);
+  const Event event = tables().events.next(row) ? read_event(row).event : Event();
+  return event.kind == "recovery" ? "" : event.text;
 }
 
 OptionalInt History::first_poll() {

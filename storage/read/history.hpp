@@ -40,6 +40,8 @@ struct Visit {
   std::function<bool(LabelId)> wants_label;  ///< optional
   /// Optional. It is called now and then with a time: no further slice will have a poll before it.
   std::function<void(UnixTime)> reach;
+  /// Optional. It gets the single polls in place of `take`, which is several times as fast.
+  std::function<void(Poll&)> take_poll;
 };
 
 /// Reads a database as it was at one moment, without blocking its writer. Whatever it reads is verified, so
@@ -63,6 +65,10 @@ class History {
   std::vector<StoredEvent> events(Window window);
   /// Those of one host. The window is widened to hold the start and the end of each outage that it touches.
   std::vector<StoredEvent> events_around(const Host& host, Window window);
+  /// The events with which the outage and the alerts began that had not ended before `time`.
+  std::vector<StoredEvent> events_open_at(const Host& host, UnixTime time);
+  /// For a poll that was not ok: the error with which its status began. Empty if that is not known.
+  std::string reason_at(const Host& host, UnixTime time);
   std::vector<OpenAlert> open_alerts() { return read_open_alerts(db_); }
   std::vector<Silence> silences() { return read_silences(db_); }
   /// The time of the poll that was written first among those that are kept, in any resolution.

@@ -25,9 +25,10 @@ struct OpenAlert : Alert {
   std::string name;
   std::string text;  ///< of the event with which it fired, while that is kept
 };
+std::string text_of_alert(Connection& db, std::int64_t host_id, const std::string& name, const Alert& alert);
 std::vector<OpenAlert> read_open_alerts(Connection& db);
 
-/// By id.
+/// By id; also some whose time is over.
 std::vector<Silence> read_silences(Connection& db);
 void put_silence(Connection& db, const Silence& silence);
 

@@ -87,11 +87,12 @@ CREATE TABLE events (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   host_id INTEGER NOT NULL,
   time INTEGER NOT NULL,
-  kind TEXT NOT NULL,
+  kind TEXT NOT NULL,            -- 'status' is no event of its own: it keeps the error with which a bad status began
   text TEXT NOT NULL,
   alert TEXT,                    -- the watch's name, where one fired or cleared
   severity INTEGER NOT NULL,     -- of that watch: 0 info, 1 warning, 2 critical
   silenced INTEGER NOT NULL,     -- 1 if it was sent nowhere because of a silence
+  fired_as TEXT,                 -- a JSON array of the host's name and tags when that alert fired
   checksum INTEGER NOT NULL      -- without the id
 );
 CREATE INDEX events_by_time ON events (time);
@@ -105,10 +106,11 @@ CREATE TABLE alerts (            -- the watches that are out of their range now
   firing INTEGER NOT NULL,       -- 0 while its `for` time runs
   severity INTEGER NOT NULL,
   held_back INTEGER NOT NULL,    -- 1 if it fired during a silence, and has not been sent
+  fired_as TEXT,
   checksum INTEGER NOT NULL,
   PRIMARY KEY (host_id, name)
 ) WITHOUT ROWID;
-CREATE TABLE silences (          -- those that have not ended
+CREATE TABLE silences (          -- one whose time is over stays until the next is made
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   hosts TEXT NOT NULL, tags TEXT NOT NULL, alerts TEXT NOT NULL,  -- JSON arrays of globs
   since INTEGER NOT NULL, until INTEGER NOT NULL,
@@ -178,8 +180,8 @@ const Tables& tables() {
        {"id", "host_id", "time", "has_hours", "first_poll", "last_poll", "measured_cs", "partial_cs",
         "listed", "cpus", "detailed_cs", "host", "series"},
        3},
-      {"events", {"host_id", "time", "kind", "text", "alert", "severity", "silenced"}, 0, {"id"}},
-      {"alerts", {"host_id", "name", "since", "firing", "severity", "held_back"}, 2},
+      {"events", {"host_id", "time", "kind", "text", "alert", "severity", "silenced", "fired_as"}, 0, {"id"}},
+      {"alerts", {"host_id", "name", "since", "firing", "severity", "held_back", "fired_as"}, 2},
       {"silences", {"id", "hosts", "tags", "alerts", "since", "until", "reason"}, 1},
       {"baselines", {"host_id", "counters"}, 1},
       {"cursors", {"name", "position"}, 1}};

@@ -1,6 +1,7 @@
 #include "storage/write/roster.hpp"
 
 #include "common/error.hpp"
+#include "common/log.hpp"
 
 namespace hostwalk::storage {
 
@@ -13,10 +14,22 @@ std::vector<Host> Roster::hosts() {
 
 bool Roster::rename(const std::string& old_name, const std::string& name, bool old_name_is_listed) {
   auto old = find_host_by_name(db_, old_name);
+  auto existing = find_host_by_name(db_, name);
+  if (!old && !existing)
+    log::warning("{} has was={}, and no host of that name is in the history", name, old_name);
   if (!old || old->merged_into) return false;
-  const auto existing = find_host_by_name(db_, name);
-  if (existing && (old_name_is_listed || existing->merged_into)) return false;
-  put_event(db_, {now_, existing ? existing->id : old->id, {"renamed", "it was " + old_name}});
+  const Event event{"renamed", "it was " + old_name};
+  // The key may stay in the list, and the old name may go to another machine later.
+  const bool is_done =
+      existing && db_.optional_int("SELECT 1 FROM events WHERE host_id = ? AND kind = ? AND text = ?",
+                                   existing->id, event.kind, event.text);
+  const bool is_way_back = existing && existing->merged_into == old->id;
+  if (existing && !is_way_back && (is_done || old_name_is_listed || existing->merged_into)) return false;
+  if (is_way_back) {
+    existing->merged_into.reset();
+    put_host(db_, *existing);
+  }
+  put_event(db_, {now_, existing ? existing->id : old->id, event});
   if (!existing) {
     old->label.name = name;
     db_.run("DELETE FROM hosts WHERE id = ?", old->id);
@@ -40,7 +53,9 @@ void Roster::retire(Host host, std::string_view reason) {
   for (const auto& [name, alert] : read_alerts(db_, host.id)) {
     if (alert.firing)
       put_event(db_,
-                {time, host.id, {"clear", "the host is retired", name, alert.severity, alert.is_held_back}});
+                {time,
+                 host.id,
+                 {"clear", "the host is retired", name, alert.severity, alert.is_held_back, alert.fired_as}});
   }
   put_alerts(db_, host.id, {});
   host.retired_at = time;

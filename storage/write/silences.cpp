@@ -6,6 +6,7 @@ namespace hostwalk::storage {
 
 std::int64_t start_silence(Connection& db, Silence silence) {
   silence.id = db.optional_int("SELECT seq FROM sqlite_sequence WHERE name = 'silences'").value_or(0) + 1;
+  db.run("DELETE FROM silences WHERE until <= ?", silence.since);
   put_silence(db, silence);
   return silence.id;
 }
@@ -15,18 +16,26 @@ void end_silence(Connection& db, std::int64_t id, UnixTime now) {
   const auto found = std::ranges::find(others, id, &Silence::id);
   if (found == others.end())
     throw UsageError("there is no silence {}; `hostwalk silence --list` has those that last", id);
-  const Silence ended = *found;
   others.erase(found);
   db.run("DELETE FROM silences WHERE id = ?", id);
-  for (const OpenAlert& open : read_open_alerts(db)) {
-    const auto host = find_host_by_id(db, open.host_id);
-    if (!host || !ended.covers(host->label, open.name) ||
-        find_silence(others, host->label, open.name) != nullptr)
-      continue;
-    put_event(db, {now, host->id, {"unsilenced", open.text, open.name, open.severity}});
-    Alerts alerts = read_alerts(db, host->id);
-    alerts[open.name].is_held_back = false;
-    put_alerts(db, host->id, alerts);
+  for (const std::int64_t host_id : db.numbers("SELECT DISTINCT host_id FROM alerts WHERE held_back")) {
+    const auto host = find_host_by_id(db, host_id);
+    Alerts alerts = read_alerts(db, host_id);
+    if (host) release_alerts(db, *host, alerts, others, now);
+    put_alerts(db, host_id, alerts);
+  }
+}
+
+void release_alerts(Connection& db, const Host& host, Alerts& alerts, std::span<const Silence> silences,
+                    UnixTime now) {
+  for (auto& [name, alert] : alerts) {
+    if (!alert.is_held_back || find_silence(silences, host.label, name, now) != nullptr) continue;
+    alert.is_held_back = false;
+    alert.fired_as = host.label.name_and_tags();
+    put_event(db, {now,
+                   host.id,
+                   {"unsilenced", text_of_alert(db, host.id, name, alert), name, alert.severity, false,
+                    alert.fired_as}});
   }
 }
 

@@ -104,13 +104,6 @@ bool WriteQueue::make_changes() {
   return true;
 }
 
-/// Returns when to do so again.
-Clock::time_point WriteQueue::end_silences() {
-  OptionalInt next;
-  try_step([&] { return (next = writer_.end_silences(unix_now())).has_value(); });
-  return Clock::now() + std::chrono::seconds(std::min(next.value_or(INT64_MAX) - unix_now(), kHour));
-}
-
 void WriteQueue::save_cursor(const std::string& name, std::int64_t position) {
   const std::scoped_lock lock(mutex_);
   cursors_[name] = position;
@@ -267,7 +260,7 @@ bool WriteQueue::tidy() {
 void WriteQueue::run() {
   auto tidy_at = Clock::now() + kFirstTidy;
   while (true) {
-    const std::vector<PollRecord> batch = take_batch(std::min(tidy_at, end_silences()));
+    const std::vector<PollRecord> batch = take_batch(tidy_at);
     if ((!batch.empty() && !write(batch)) || !make_changes()) {
       if (broken_) on_failure_();
       return;

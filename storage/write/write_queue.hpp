@@ -76,7 +76,6 @@ class WriteQueue {
   bool write(const std::vector<PollRecord>& batch);
   bool keep_trying(const std::function<void()>& work);
   bool make_changes();
-  std::chrono::steady_clock::time_point end_silences();
   static bool try_step(const std::function<bool()>& step);
   void pack_between_batches();
   bool tidy();

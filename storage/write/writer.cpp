@@ -96,15 +96,6 @@ const std::vector<Silence>& Writer::silences() {
   return *silences_;
 }
 
-OptionalInt Writer::end_silences(UnixTime now) {
-  while (!silences().empty()) {
-    const Silence first = std::ranges::min(silences(), {}, &Silence::until);
-    if (first.until > now) return first.until;
-    change([&](Connection& db) { end_silence(db, first.id, now); });
-  }
-  return std::nullopt;
-}
-
 void Writer::save_cursors(const std::map<std::string, std::int64_t>& cursors) {
   transaction([&] {
     for (const auto& [name, position] : cursors) tables().cursors.put(db(), name, position);
@@ -180,6 +171,9 @@ void Writer::write_one(const PollRecord& record, const Judge& judge, const Expla
   HostState& state = find_host(record.host.name);
   Host& host = state.row;
   const UnixTime time_before = host.last_poll;
+  // The start of an outage and a gap have their errors in events of their own.
+  const bool has_new_trouble = record.status != host.status && record.status != Status::ok &&
+                               record.status != Status::lost && (answered(record.status) || host.down_since);
   Poll poll = poll_to_store(record, host);
   update_from(host, record, poll);
   BlockBuilder block;
@@ -187,6 +181,7 @@ void Writer::write_one(const PollRecord& record, const Judge& judge, const Expla
   store_polls(db(), host.id, block, Stage::open);
   if (!record.baseline.empty()) tables().baselines.put(db(), host.id, Blob{record.baseline});
   write_events(state, record, judge, explain);
+  if (has_new_trouble) put_event(db(), {record.time, host.id, {"status", record.error}});
   put_host(db(), host);
 
   // hour_in_progress_ has exactly the hosts that wait in packing_due_.
@@ -226,12 +221,12 @@ Writer::HostState& Writer::find_host(const std::string& name) {
 }
 
 /// Nothing if the history before cannot be read: the alert must fire all the same.
-std::string Writer::explanation(const Host& host, const Explain& explain) {
+std::string Writer::explanation(const Host& host, std::string_view topic, const Explain& explain) {
   if (explaining_ > kMostTimeToExplain) return {};
   const auto start = Clock::now();
   std::string text;
   try {
-    text = explain(db(), host);
+    text = explain(db(), host, topic);
   } catch (const Error& error) {
     const auto* const of_sqlite = dynamic_cast<const SqliteError*>(&error);
     if (of_sqlite != nullptr && !of_sqlite->is_damage()) throw;
@@ -259,22 +254,15 @@ void Writer::write_events(HostState& host, const PollRecord& record, const Judge
   for (const Event& event : record.events) add(event);
   if (!judge) return;
   WatchState watches{host.alerts, row.has_proc_lines};
-  std::optional<std::string> why;
   for (Event& event : judge(record, watches)) {
     if (event.kind == "alert") {
-      if (explain && answered(record.status) && !why) why = explanation(row, explain);
-      event.text += why.value_or("");
-      event.is_silenced = find_silence(silences(), row.label, event.alert) != nullptr;
+      if (explain && answered(record.status)) event.text += explanation(row, event.topic, explain);
+      event.is_silenced = find_silence(silences(), row.label, event.alert, record.time) != nullptr;
       if (event.is_silenced) watches.alerts[event.alert].is_held_back = true;
     }
     add(std::move(event));
   }
-  for (auto& [name, alert] : watches.alerts) {
-    // New tags or a new name can take a host out of its silence.
-    if (!alert.is_held_back || find_silence(silences(), row.label, name) != nullptr) continue;
-    add({"unsilenced", "it still fires; `hostwalk alerts` has its text", name, alert.severity});
-    alert.is_held_back = false;
-  }
+  release_alerts(db(), row, watches.alerts, silences(), record.time);
   row.has_proc_lines = watches.has_proc_lines;
   if (watches.alerts == host.alerts) return;
   host.alerts = std::move(watches.alerts);

@@ -15,7 +15,7 @@ namespace hostwalk::storage {
 
 /// What may be behind an alert that fires with a host's latest poll, as a text to follow the alert's own. The
 /// connection shows that poll already.
-using Explain = std::function<std::string(Connection&, const Host&)>;
+using Explain = std::function<std::string(Connection&, const Host&, std::string_view topic)>;
 
 /// The only read-write connection to a database. For one thread at a time.
 class Writer {
@@ -30,9 +30,6 @@ class Writer {
 
   /// Runs `work` in a transaction. It may change hosts, alerts and silences, as Roster does.
   void change(const std::function<void(Connection&)>& work);
-
-  /// Ends the silences whose time is over. Returns when the next one's is.
-  OptionalInt end_silences(UnixTime now);
 
   void save_cursors(const std::map<std::string, std::int64_t>& cursors);
 
@@ -61,7 +58,7 @@ class Writer {
   Poll poll_to_store(const PollRecord& record, Host& host);
   HostState& find_host(const std::string& name);
   void write_events(HostState& host, const PollRecord& record, const Judge& judge, const Explain& explain);
-  std::string explanation(const Host& host, const Explain& explain);
+  std::string explanation(const Host& host, std::string_view topic, const Explain& explain);
   const std::vector<Silence>& silences();
   Connection& db() { return file_.db; }
 

@@ -1,7 +1,7 @@
 // How long each step takes in the browser on 10,000 hosts. It prints a JSON row for each.
 import { openPage, settled, startBrowser, startSite } from "./site.js";
 
-const site = await startSite({ minutes: 70, moreHosts: 9990 });
+const site = await startSite({ minutes: 70, moreHosts: 9987 });
 const browser = await startBrowser();
 const rows = [];
 try {
@@ -17,7 +17,7 @@ try {
     await settled(page);
   };
   await time("the fleet, until its hosts show", async () => {
-    await page.goto(`${site.url}?live=off`);
+    await page.goto(site.url);
     await page.waitForSelector(".summary :text('10,000')");
   });
   await time("  with sparklines and top names", () => page.reload().then(() => settled(page)));

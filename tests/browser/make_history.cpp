@@ -1,12 +1,15 @@
 // Writes a made-up fleet's history up to now, through the real writer, and prints the time of its spike.
-// Usage: make_history FILE MINUTES [MORE_HOSTS]
+// Usage: make_history FILE MINUTES [MORE_HOSTS [MINUTES_AGO]]
 #include <cmath>
 #include <cstdio>
 #include <numbers>
 
 #include "common/text.hpp"
 #include "common/time_text.hpp"
+#include "model/attribution.hpp"
 #include "model/slice.hpp"
+#include "storage/write/roster.hpp"
+#include "storage/write/silences.hpp"
 #include "storage/write/writer.hpp"
 
 namespace hostwalk::test {
@@ -50,6 +53,10 @@ std::vector<Machine> machines(int more) {
       {"mail", {"eu"}, 2, 4 * kGib, {{"clamd", 14, kGib}, {"dovecot", 6, 300 * kMib, 31}}},
       {"lab", {"test"}, 2, 4 * kGib, {{"<img src=x onerror=alert(1)>", 30, kGib}, {"a*[b] &c+d", 9, kMib}}},
       {"printer", {"office"}, 1, kGib, {}},
+      {"nas", {"office"}, 2, 2 * kGib, {{"smbd", 20, 300 * kMib, 6}}},
+      {"win1", {"office"}, 4, 8 * kGib, {{"sqlservr.exe", 45, 5 * kGib}}},
+      {"switch", {"office"}, 1, kGib, {{"lldpd", 2, 4 * kMib}}},
+      {"old-web", {"web"}, 4, 8 * kGib, {{"apache2", 20, kGib, 9}}},
   };
   for (int i = 0; i < more; ++i) {
     Machine& machine = all.emplace_back(Machine{fmt::format("node{}", i), {"grid"}, 4, 16 * kGib, web});
@@ -87,6 +94,66 @@ MemoryDetail detail_of(const Memory& memory, bool is_short) {
   return detail;
 }
 
+/// What hostwalk-agent adds to the names.
+void add_details(PollRecord& poll) {
+  const auto add = [](std::vector<Sample>& samples, const std::string& label, const Figures& figures) {
+    auto found = std::ranges::find(samples, label, &Sample::label);
+    add_known((found != samples.end() ? *found : samples.emplace_back(label)).figures, figures);
+  };
+  for (Sample& name : poll.names) {
+    const bool is_dump = name.label == "pg_dump";
+    name.figures[kRead] = name.label == "postgres" ? *name.cpu_cs() * 30 : 0;
+    name.figures[kWrite] = is_dump ? 180 * kMib * 60 : name.label == "wal-g" ? *name.cpu_cs() * 90 : 0;
+    const Attribution who =
+        is_dump ? Attribution{name.label, name.label, "backup", "cron.service",
+                              "cron > sh /etc/cron.daily/backup"}
+                : Attribution{name.label, name.label, name.mem_kib() > 20 * kMib ? "postgres" : "root",
+                              name.label + ".service", "systemd"};
+    add(poll.users, who.user, name.figures);
+    add(poll.services, name.label == "(other)" ? name.label : who.service, name.figures);
+    if (name.cpu_cs() > 400 && name.count() > 0) add(poll.commands, to_label(who), name.figures);
+  }
+}
+
+void add_load_and_disks(PollRecord& poll, const Machine& machine, bool is_spike) {
+  std::int64_t busy = 0;  // 1/100 percent of a core
+  for (const Sample& name : poll.names) busy += *name.cpu_cs() * 100 / 60;
+  const auto hundredths = [&](const char* what, double level) {
+    return std::llround(level * 100 * (0.5 + noise(machine.name + what, poll.time)));
+  };
+  const std::int64_t iowait = is_spike ? 2200 : hundredths("iowait", 1.5);
+  poll.load = {(busy + iowait * machine.cpus) / 100, busy * 8 / 10 / machine.cpus,
+               busy * 2 / 10 / machine.cpus, iowait, hundredths("steal", 0.4)};
+  const bool is_filling = machine.name == "mail";
+  const std::int64_t used =
+      is_filling ? 9340 : 3000 + static_cast<std::int64_t>(4000 * noise(machine.name, 0));
+  const OptionalInt inodes = machine.name.starts_with("db") ? OptionalInt(1200) : std::nullopt;
+  poll.file_systems = {{"/", 20 * kGib, 20 * kGib / 4, 2500, inodes, {}, kPollsForTrend},
+                       {"/var", 500 * kGib, 500 * kGib * used / 10'000, used, inodes,
+                        is_filling ? OptionalInt(3 * kDay) : std::nullopt, kPollsForTrend}};
+}
+
+/// A host whose agent gives less than the others'.
+void take_away(PollRecord& poll) {
+  const std::string& name = poll.host.name;
+  if (name == "nas") {
+    poll.status = Status::partial;
+    poll.listed = Listed::some;
+    poll.error =
+        "the reading broke off: no answer; if the agent is slow, raise --timeout or timeout in [poll]";
+  } else if (name == "win1") {
+    poll.system = "Windows Server 2022";
+    poll.memory = settle({.total_kib = poll.memory.total_kib, .free_kib = poll.memory.available_kib},
+                         {.ram_row_used_kib = poll.memory.used_kib});
+    poll.load = {};
+    poll.file_systems = {{"C:\\", 100 * kGib, 61 * kGib, 6100, {}, {}, kPollsForTrend}};
+  } else if (name == "switch") {
+    poll.memory = {};
+    poll.load = {};
+    poll.file_systems.clear();
+  }
+}
+
 PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   PollRecord poll{.host = {machine.name, machine.name + ".example.net", machine.tags}, .time = time};
   const UnixTime back = spike - 3 * kHour;
@@ -97,7 +164,7 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
     return poll;
   }
   const bool has_rebooted = has_outage && time == back;
-  if (has_rebooted) poll.events.push_back({"reboot", "up for 50s"});
+  if (has_rebooted) poll.events.push_back({"reboot", "the host restarted; it has been up for 50 s"});
   poll.system = "Linux 6.1.0 x86_64";
   poll.source = "host-resources";
   poll.mem_measure = "rss";
@@ -135,7 +202,10 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   if (machine.name.starts_with("db")) {
     poll.source = "hostwalk";
     poll.detail = std::make_shared<MemoryDetail>(detail_of(poll.memory, is_spike));
+    add_details(poll);
   }
+  add_load_and_disks(poll, machine, is_spike);
+  take_away(poll);
   return poll;
 }
 
@@ -155,9 +225,16 @@ int main(int argc, char** argv) try {
   using namespace hostwalk;
   const std::vector<std::string> words(argv, argv + argc);
   const auto fleet = test::machines(words.size() > 3 ? std::stoi(words[3]) : 0);
-  const UnixTime end = floor_to(unix_now(), 60);
+  const UnixTime end = floor_to(unix_now(), 60) - 60 * (words.size() > 4 ? std::stol(words[4]) : 0);
   const UnixTime spike = parse_time("03:00", end - 1200, "the spike");
   storage::Writer writer(words.at(1));
+  // A long history also has a night of db1, twenty days earlier, whose polls have expired.
+  if (const UnixTime night = spike - 20 * kDay; std::stol(words.at(2)) > 1440) {
+    for (UnixTime time = night - 2 * kHour; time <= night + 3 * kHour; time += 60)
+      writer.write(std::array{test::poll_of(fleet.front(), time, night)});
+    while (writer.tidy({.polls = std::chrono::hours(1)}, night + 5 * kHour)) {
+    }
+  }
   for (UnixTime time = end - 60 * std::stol(words.at(2)); time <= end; time += 60) {
     std::vector<PollRecord> round;
     round.reserve(fleet.size());
@@ -166,6 +243,14 @@ int main(int argc, char** argv) try {
     while (writer.pack_some()) {
     }
   }
+  writer.change([&](storage::Connection& db) {
+    std::unordered_set<std::string> listed;
+    for (const auto& machine : fleet) listed.insert(machine.name);
+    listed.erase("old-web");
+    storage::Roster(db, end).retire_all_but(listed);
+    storage::start_silence(
+        db, {.hosts = {"printer"}, .since = end, .until = end + kDay, .reason = "waits for toner"});
+  });
   fmt::print("{}\n", spike);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

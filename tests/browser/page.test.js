@@ -1,51 +1,27 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
-import { openPage, settled, startBrowser, startSite, ZONE } from "./site.js";
+import { test } from "node:test";
+import { openPage, settled, startSite, ZONE } from "./site.js";
+import {
+  browser,
+  chosen,
+  click,
+  download,
+  firstRow,
+  go,
+  hosts,
+  legend,
+  press,
+  query,
+  shows,
+  site,
+  texts,
+  visit,
+  window,
+} from "./steps.js";
+import "./honesty.js";
+import "./fidelity.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-let site, browser;
-
-before(async () => {
-  site = await startSite({ minutes: 1900 });
-  browser = await startBrowser();
-});
-
-after(async () => {
-  await browser?.close();
-  assert.equal(await site.stop(), 0);
-});
-
-/** Every visit also shows that the page logs no error and asks nobody else. */
-function visit(title, query, steps, options) {
-  test(title, async () => {
-    const page = await openPage(browser, site.url + query(), options);
-    await steps(page);
-    assert.deepEqual(page.complaints, []);
-    await page.close();
-  });
-}
-
-async function click(page, selector) {
-  await page.locator(selector).first().click();
-  await settled(page);
-}
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-  await settled(page);
-}
-
-async function chosen(page) {
-  await page.waitForURL(/[?&]at=/);
-  await settled(page);
-}
-
-const texts = (page, selector) => page.locator(selector).allInnerTexts();
-const firstRow = async (page) =>
-  (await texts(page, "#top tbody tr:first-child td")).map((text) => text.trim());
-const query = (page, key) => new URL(page.url()).searchParams.get(key);
-const window = (since, until) => `since=${site.spike + since}&until=${site.spike + until}`;
 
 /** For each pixel column of the CPU chart, the height that is painted in full, and the column's place. */
 const silhouette = (page) =>
@@ -96,12 +72,13 @@ visit(
     const day = new Date(site.spike * 1000).toLocaleDateString("sv", { timeZone: ZONE });
     await page.fill("#at", `${day} 3:00`);
     await press(page, "Enter");
+    await chosen(page);
     assert.equal(Number(query(page, "at")), site.spike);
     assert.match((await texts(page, "#hosts tbody tr"))[0], /^db1[^]*pg_dump\s*520.0%/);
     assert.match((await texts(page, "#names tbody tr"))[0], /pg_dump\s*520.0%/);
     await page.fill("#at", "2026-02-30 03:00");
     await press(page, "Enter");
-    assert.match(await page.locator("#at").evaluate((input) => input.validationMessage), /past time/);
+    await page.waitForFunction(() => document.getElementById("at").validationMessage.includes("2026-02-30"));
   },
 );
 
@@ -111,7 +88,7 @@ visit(
   async (page) => {
     assert.ok((await texts(page, "#hosts .busiest a")).includes(MARKUP));
     await click(page, "#hosts a:text-is('lab')");
-    assert.deepEqual((await texts(page, "#cpu .legend li")).slice(0, 2), [MARKUP, "a*[b] &c+d"]);
+    assert.deepEqual((await legend(page, "#cpu")).slice(0, 2), [MARKUP, "a*[b] &c+d"]);
     await page.hover("#cpu .plot");
     assert.ok((await page.innerText("#cpu .tip")).includes(MARKUP));
     for (const name of [MARKUP, "a*[b] &c+d"]) {
@@ -129,19 +106,18 @@ visit(
   "the fleet is searched, filtered and sorted by its URL, and says why a host fails",
   () => "",
   async (page) => {
-    const hosts = () => texts(page, "#hosts td.host > a");
-    assert.equal((await hosts())[0], "printer");
-    assert.match(await page.innerText("#hosts .reason"), /check that the agent runs/);
+    assert.deepEqual((await hosts(page)).slice(0, 2), ["nas", "printer"]);
+    assert.match(await page.innerText("#hosts"), /check that the agent runs/);
     assert.match(await page.innerText("#alerts li"), /printer\s+reachable/);
-    assert.equal(await page.locator("#hosts .cpu .mean[d^=M]").count(), 9);
+    assert.equal(await page.locator("#hosts .cpu .mean[d^=M]").count(), 11);
     await press(page, "/", "w", "e", "b");
     await click(page, "th a:text-is('Host')");
-    assert.deepEqual(await hosts(), ["web1", "web2", "web3", "web10"]);
+    assert.deepEqual(await hosts(page), ["old-web", "web1", "web2", "web3", "web10"]);
     await page.selectOption("select", "us");
     await click(page, "th a:text-is('Host')");
     await page.reload();
     await settled(page);
-    assert.deepEqual(await hosts(), ["web10", "web3"]);
+    assert.deepEqual(await hosts(page), ["web10", "web3"]);
     await click(page, ".summary a:has-text('Failing')");
     assert.match(await page.innerText("#hosts"), /No host matches/);
   },
@@ -158,7 +134,7 @@ visit(
     assert.ok(Math.abs(minutes - 41) < 1, `${minutes} minutes are empty`);
     for (const kind of ["reboot", "alert"])
       assert.equal(await page.locator(`#cpu .mark[data-kind=${kind}]`).count(), 1);
-    assert.deepEqual(await texts(page, "#memory .legend li"), ["used", "cache", "free"]);
+    assert.deepEqual(await legend(page, "#memory"), ["used", "cache", "free"]);
     assert.equal(await page.locator("#pools:visible, #nodes:visible, #pressure:visible").count(), 3);
 
     const { x, y, width } = await page.locator("#cpu .plot").boundingBox();
@@ -178,7 +154,8 @@ visit(
     await page.focus("#cpu .plot");
     await press(page, "p", "Enter");
     await chosen(page);
-    assert.deepEqual((await firstRow(page)).slice(0, 2), ["pg_dump", "520.0%"]);
+    // The first of the equal spikes is in an hour whose polls have expired: its average, and its peak.
+    assert.deepEqual((await firstRow(page)).slice(0, 3), ["pg_dump", "52.0%", "520.0%"]);
     await press(page, "Escape");
     assert.equal(query(page, "at"), null);
   },
@@ -188,14 +165,11 @@ visit(
   "a name is compared across hosts, keeps its colour, and comes as CSV",
   () => "?name=php-fpm&range=1h",
   async (page) => {
-    assert.deepEqual((await texts(page, "#cpu .legend li")).sort(), ["web1", "web10", "web2", "web3"]);
+    assert.deepEqual((await legend(page, "#cpu")).sort(), ["web1", "web10", "web2", "web3"]);
     await click(page, "[aria-label='Draw web2']");
-    const [download] = await Promise.all([page.waitForEvent("download"), page.click("#cpu a[download]")]);
-    const [header, ...lines] = readFileSync(await download.path(), "utf8")
-      .trim()
-      .split("\n");
-    assert.match(header, /^time,host,name,cpu_percent,/);
-    assert.deepEqual([...new Set(lines.map((line) => line.split(",")[1]))], ["web1", "web10", "web3"]);
+    const [header, ...lines] = await download(page, "#cpu a[download]");
+    assert.deepEqual(header.slice(0, 4), ["time", "host", "name", "cpu_percent"]);
+    assert.deepEqual([...new Set(lines.map((line) => line[1]))], ["web1", "web10", "web3"]);
 
     const colours = [];
     for (const other of ["?host=db1", "?host=db2", "?host=db2&name=postgres"]) {
@@ -256,10 +230,12 @@ visit(
 );
 
 visit(
-  "the fleet at a past moment has the status of then",
+  "the fleet at a past moment has the status of then, with its reason",
   () => `?at=${site.spike - 12000}&show=failing`,
   async (page) => {
-    assert.deepEqual(await texts(page, "#hosts td.host > a"), ["db1", "printer"]);
+    assert.deepEqual((await hosts(page)).sort(), ["db1", "nas", "printer"]);
+    await shows(page, "#hosts", /db1[^]*?down[^]*?check that the agent runs/);
+    await shows(page, "#hosts", /nas[^]*?partial[^]*?raise --timeout/);
   },
 );
 
@@ -276,7 +252,64 @@ visit(
   "a moment does not change which hosts are compared",
   () => `?name=postgres&range=30h&at=${site.spike - 12000}`,
   async (page) => {
-    assert.deepEqual(await texts(page, "#cpu .legend li"), ["db1", "db2"]);
+    assert.deepEqual(await legend(page, "#cpu"), ["db1", "db2"]);
+  },
+);
+
+visit(
+  "the command and the user behind last night's spike are on the first screen, and one click away in full",
+  () => "?range=26h",
+  async (page) => {
+    await shows(page, "#why", /pg_dump used 5.2 of 8 cores[^]*User backup/);
+    await click(page, "#why li:has-text('pg_dump used') a");
+    await shows(page, "#top .commands", /pg_dump\s+user backup, in cron.service, started by cron > sh/);
+    await shows(page, "#why", /pg_dump read and wrote 180.0 MiB a second/);
+    await click(page, "#top [aria-label='The commands of postgres']");
+    await shows(page, "#top .commands", /user postgres/);
+  },
+);
+
+visit(
+  "a host's chart switches between names, users and services, and between CPU, I/O and memory",
+  () => `?host=db1&${window(-3600, 3600)}&at=${site.spike}`,
+  async (page) => {
+    await click(page, "#cpu a:text-is('user')");
+    assert.deepEqual((await firstRow(page)).slice(0, 2), ["backup", "520.0%"]);
+    await click(page, "#cpu a:text-is('service')");
+    await click(page, "#cpu a:text-is('I/O')");
+    await shows(page, "#cpu", /I\/O by service[^]*cron.service\s*180.0 MiB\/s/);
+    await click(page, "#cpu a:text-is('Memory')");
+    await shows(page, "#cpu .legend", /cron.service\s*9.0 GiB/);
+    await shows(page, "#waits .legend", /I\/O wait\s*22.0%/);
+    await click(page, "#top a:has-text('cron.service')");
+    await shows(page, "#cpu .legend", /db1\s*520.0%/);
+  },
+);
+
+visit(
+  "what a host cannot fill is left out, and disks, silences and retired hosts are marked",
+  () => "?host=mail",
+  async (page) => {
+    await shows(page, "#disks", /\/var\s+500.0 GiB\s+93.4%\s+3 days/);
+    await go(page, "?host=win1");
+    assert.deepEqual(await texts(page, "h2:visible"), [
+      "Unusual",
+      "CPU by name",
+      "Top",
+      "File systems",
+      "Memory",
+      "Events",
+    ]);
+    await shows(page, ".lacking", /hostwalk-agent would add/);
+    await go(page, "?show=disk");
+    await shows(page, "#hosts tbody", /^mail[^]*\/var\s*93.4%/);
+    await shows(page, "#alerts", /silenced[^]*waits for toner/);
+    await go(page, "");
+    await shows(page, "#hosts tr:has-text('printer')", /down\s*silenced/);
+    assert.ok(!(await hosts(page)).includes("old-web"));
+    await click(page, ".summary a:has-text('Retired')");
+    await click(page, "#hosts a:text-is('old-web')");
+    await shows(page, ".head .badge", /retired/);
   },
 );
 
@@ -284,13 +317,13 @@ test("a large fleet is paged, a young history gets a short range, and a comparis
   const large = await startSite({ minutes: 2, moreHosts: 310 });
   try {
     const page = await openPage(browser, `${large.url}?sort=host&page=2&live=off`);
-    assert.match(await page.innerText("#hosts .pager"), /26–50 of 320/);
-    assert.match(await page.getAttribute("#names a[download]", "href"), /^(?!.*since)/);
+    assert.match(await page.innerText("#hosts .pager"), /26–50 of 324/);
+    await shows(page, "#names [aria-current]", /Range/);
     await click(page, "#names a:has-text('php-fpm')");
     const range = new URL(await page.getAttribute("#cpu a[download]", "href"), large.url).searchParams;
     assert.equal(range.get("until").slice(1) - range.get("since").slice(1), 600);
     for (let i = 0; i < 2; ++i) await click(page, "#top input:not(:checked)");
-    assert.equal((await texts(page, "#cpu .legend li")).length, 8);
+    assert.equal((await legend(page, "#cpu")).length, 8);
     assert.deepEqual(page.complaints, []);
     await page.close();
   } finally {
@@ -313,5 +346,5 @@ test("behind a password, the page refreshes by itself, and tells when the server
   } finally {
     await locked.stop();
   }
-  assert.match(await page.innerText("#hosts .failed"), /does not answer/);
+  await shows(page, ".notices .trouble", /does not answer/);
 });

@@ -9,14 +9,19 @@ const views = {
   host: "?host=db1",
   moment: `?host=db1&at=${site.spike}`,
   zoomed: `?host=db1&since=${site.spike - 15000}&until=${site.spike + 3000}`,
+  stock: "?host=win1",
+  users: `?host=db1&range=6h&per=user&by=io&at=${site.spike}`,
   failing: "?host=printer",
   name: "?host=db1&name=postgres&range=7d",
   compared: "?name=php-fpm",
 };
+const wide = { viewport: { width: 1280, height: 800 } };
+const phone = { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true };
 const looks = {
-  light: { colorScheme: "light" },
-  dark: { colorScheme: "dark" },
-  phone: { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true },
+  light: { ...wide, colorScheme: "light" },
+  dark: { ...wide, colorScheme: "dark" },
+  "phone-light": { ...phone, colorScheme: "light" },
+  "phone-dark": { ...phone, colorScheme: "dark" },
 };
 try {
   for (const [look, options] of Object.entries(looks)) {

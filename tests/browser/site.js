@@ -10,7 +10,9 @@ import { chromium } from "playwright-core";
 const build = process.env.HOSTWALK_BUILD ?? "build";
 export const ZONE = "Europe/Berlin";
 
-async function freePort() {
+export const hostwalk = join(build, "bin/hostwalk");
+
+export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();
@@ -18,25 +20,55 @@ async function freePort() {
   return port;
 }
 
-export async function startSite({ minutes, moreHosts = 0, config = "" }) {
+export async function startSite({ minutes, moreHosts = 0, minutesAgo = 0, config = "" }) {
   const dir = mkdtempSync(join(tmpdir(), "hostwalk-page-"));
   const db = join(dir, "history.db");
   const env = { ...process.env, TZ: ZONE };
-  const spike = Number(execFileSync(join(build, "tests/make_history"), [db, minutes, moreHosts], { env }));
+  const spike = Number(
+    execFileSync(join(build, "tests/make_history"), [db, minutes, moreHosts, minutesAgo], { env }),
+  );
   writeFileSync(join(dir, "config"), config, { mode: 0o600 });
   const address = `127.0.0.1:${await freePort()}`;
   const options = ["serve", "--db", db, "--config", join(dir, "config"), "--listen", address];
-  const server = spawn(join(build, "bin/hostwalk"), options, { env });
-  const ended = once(server, "exit");
-  const [said] = await once(server.stderr, "data");
-  if (!said.includes("serving")) throw new Error(String(said));
-  const stop = async () => {
+  let server, ended;
+  const start = async () => {
+    server = spawn(hostwalk, options, { env });
+    ended = once(server, "exit");
+    const [said] = await once(server.stderr, "data");
+    if (!said.includes("serving")) throw new Error(String(said));
+  };
+  /** Ends the server, and keeps the history for start(). */
+  const halt = async () => {
+    server.kill("SIGCONT");
     server.kill();
-    const [status] = await ended;
+    return (await ended)[0];
+  };
+  const stop = async () => {
+    const status = await halt();
     rmSync(dir, { recursive: true, force: true });
     return status;
   };
-  return { url: `http://${address}/`, db, spike, stop };
+  await start();
+  return {
+    url: `http://${address}/`,
+    dir,
+    db,
+    spike,
+    start,
+    halt,
+    stop,
+    signal: (name) => server.kill(name),
+  };
+}
+
+/** Runs `steps` on a site of its own. */
+export async function withSite(options, steps) {
+  const site = await startSite(options);
+  try {
+    await steps(site);
+  } finally {
+    await site.stop();
+  }
 }
 
 export function startBrowser() {
@@ -48,7 +80,7 @@ export function startBrowser() {
 }
 
 /** `page.complaints` collects console errors, exceptions, dialogs and requests to other places. */
-export async function openPage(browser, url, options = {}) {
+export async function openPage(browser, url, { prepare, ...options } = {}) {
   const page = await browser.newPage({
     timezoneId: ZONE,
     viewport: { width: 1440, height: 900 },
@@ -64,6 +96,7 @@ export async function openPage(browser, url, options = {}) {
     "request",
     (request) => new URL(request.url()).origin === new URL(url).origin || complain(request.url()),
   );
+  await prepare?.(page);
   await page.goto(url);
   await settled(page);
   return page;

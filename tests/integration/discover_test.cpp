@@ -70,6 +70,13 @@ TEST_F(Discover, MergesAHostsOwnAddressesKeepsClonesAndMarksHiddenProcesses) {
   EXPECT_CONTAINS(fresh, "name=Clone-127.9.0.4");
 }
 
+TEST_F(Discover, PrefersTheCredentialThatShowsTheProcesses) {
+  add("first-secret", "127.9.0.1", "a").erase(mib::hrSWRunTable);
+  add("second-secret", "127.9.0.1", "a");
+  EXPECT_EQ(discover({"127.9.0.1", "--auth", "old,new"}).out,
+            fmt::format("127.9.0.1:{} name=a auth=new\n", port));
+}
+
 TEST_F(Discover, KeepsToItsRateAndItsRange) {
   const Outcome found = discover({"127.9.1.0/27", "--rate", "40"});
   EXPECT_EQ(found.status, 1);

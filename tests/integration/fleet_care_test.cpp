@@ -173,6 +173,28 @@ TEST_F(FleetCare, ASilenceSurvivesARestartIsShownAndSendsWhatStillFiresWhenItEnd
   EXPECT_EQ(posted(), (Words{"loud firing", "loud cleared", "loud firing", "quiet firing"}));
 }
 
+TEST_F(FleetCare, AnAlertClearsWhereItFiredWhateverTheHostsTagsAreByThen) {
+  const std::string destination = notify("tags = 'prod'");
+  list({"a tags=prod"});
+  run(poll(always_fires + destination, {"--once"}));
+  EXPECT_EQ(hostwalk({"silence", "--for", "1h"}).status, 0);
+  EXPECT_EQ(hostwalk({"silence", "--end", "1"}).status, 0);
+  list({"a tags=spare"});
+  run(poll(destination, {"--once"}));
+  EXPECT_EQ(posted(), (Words{"a firing", "a cleared"}));
+}
+
+TEST_F(FleetCare, ALeftoverWasDoesNotTakeTheHistoryOfAnotherMachineOfThatName) {
+  for (const Words& hosts :
+       {Words{"web1"}, {"shop1 was=web1"}, {"shop1 was=web1", "web1"}, {"shop1 was=web1"}}) {
+    list(hosts);
+    run(poll("", {"--once"}));
+  }
+  EXPECT_EQ(hostwalk.rows({"hosts"}).size(), 2U);
+  list({"new was=typo"});
+  EXPECT_CONTAINS(run(poll("", {"--once"})).err, "no host of that name is in the history");
+}
+
 TEST_F(FleetCare, ADestinationGetsOnlyItsSeveritiesAndTags) {
   list({"a tags=eu", "b"});
   run(poll(
@@ -284,7 +306,8 @@ TEST_F(FleetCare, WrongPasswordsAreSlowedDownAndTheRightOneStillGetsIn) {
   const std::string jar = hostwalk.dir / "cookies";
   EXPECT_EQ(run(ask({"-u", "me:right", "-c", jar})).out, "200");
   const auto start = std::chrono::steady_clock::now();
-  for (int guess = 0; guess < 7; ++guess) EXPECT_EQ(run(ask({"-u", "me:wrong"})).out, "401");
+  EXPECT_EQ(run(ask({"-u", "me:wrong"})).out, "401");
+  for (int guess = 0; guess < 6; ++guess) EXPECT_NE(run(ask({"-u", "me:wrong"})).out, "200");
   EXPECT_GE(std::chrono::steady_clock::now() - start, 1900ms);
   EXPECT_EQ(run(ask({"-u", "me:right"})).out, "200");
 
@@ -292,6 +315,7 @@ TEST_F(FleetCare, WrongPasswordsAreSlowedDownAndTheRightOneStillGetsIn) {
   for (int guess = 0; guess < 40; ++guess) flood.emplace_back(ask({"-u", "me:wrong"}));
   EXPECT_TRUE(eventually(
       [&] { return std::ranges::any_of(flood, [](const Child& each) { return each.out() == "429"; }); }));
+  EXPECT_EQ(run(ask({"-u", "me:right"})).out, "200");
   EXPECT_EQ(run(ask({"-u", "me:right", "-b", jar})).out, "200");
   EXPECT_EQ(run(ask({"-H", "Authorization: Bearer long-token"})).out, "200");
   EXPECT_EQ(run(ask({"-u", "me:right", "--interface", "127.0.0.2"})).out, "200");

@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "tests/support/expect.hpp"
 #include "tests/support/http_sink.hpp"
 #include "tests/support/snmpd.hpp"
@@ -68,8 +70,9 @@ command = ["sh", "-c", 'echo "$HOSTWALK_STATE $HOSTWALK_ALERT: $HOSTWALK_TEXT$HO
   EXPECT_EQ(occurrences(log, "OID: ." + kHw + ".0.1"), 1U) << log;
   EXPECT_EQ(occurrences(log, "OID: ." + kHw + ".0.2"), 1U) << log;
   EXPECT_CONTAINS(log, fmt::format("{}.10.2.0 = STRING: \"proc {}\"", kHw, name));
+  // The host is this machine, which other tests may keep busy enough for the alert to say so.
   EXPECT_EQ(
-      file_text(mail),
+      std::regex_replace(file_text(mail), std::regex("; why: .*"), ""),
       fmt::format("firing proc {0}: {0} has 0 processes (range 1:)\ncleared proc {0}: {0} has 1 process\n",
                   name));
   const auto posts = webhook.posts();

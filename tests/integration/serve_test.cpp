@@ -60,10 +60,11 @@ TEST_F(Serve, AnswersOnlyItsOwnNamesAndThoseWithTheToken) {
   EXPECT_TRUE(get("/metrics").ends_with("401"));
   EXPECT_TRUE(get("/metrics", {"-H", "Authorization: Bearer t0ke"}).ends_with("401"));
   EXPECT_TRUE(get("/metrics", {"-H", "Authorization: Bearer t0ken"}).ends_with("200"));
-  for (const char* path : {"/", "/main.js", "/api/v1/hosts"}) {
+  // Few enough wrong passwords not to be throttled.
+  for (const auto& [path, wrong] :
+       {std::pair{"/", "pass:word"}, {"/main.js", "me:"}, {"/api/v1/hosts", "me:pass:words"}}) {
     EXPECT_TRUE(get(path).ends_with("401"));
-    for (const char* wrong : {"pass:word", "me:", "me:pass:words"})
-      EXPECT_TRUE(get(path, {"-u", wrong}).ends_with("401"));
+    EXPECT_TRUE(get(path, {"-u", wrong}).ends_with("401"));
     for (const char* right : {"me:pass:word", ":t0ken"})
       EXPECT_TRUE(get(path, {"-u", right}).ends_with("200"));
   }

@@ -2,7 +2,7 @@
 import { fill, h, swatch } from "./dom.js";
 import { dateTime, seconds, stretch, visible } from "./format.js";
 import { plotOptions, UNITS } from "./plot.js";
-import { cellAt, columnsOf } from "./series.js";
+import { cellAt, columnsOf, heightOf } from "./series.js";
 import { change, getNumber, link, zoom } from "./state.js";
 
 /** @typedef {import("./series.js").Series} Series */
@@ -31,16 +31,13 @@ export class Chart {
   #time = null;
   /** @type {number | null} */
   #dragFrom = null;
-  #unit;
+  /** @type {import("./plot.js").Unit} */
+  #unit = "percent";
   /** @type {(column: Span) => Promise<number | null>} the highest poll of a column */
   findPeak = async () => null;
 
-  /**
-   * @param {string} label
-   * @param {import("./plot.js").Unit} unit
-   */
-  constructor(label, unit) {
-    this.#unit = unit;
+  /** @param {string} label */
+  constructor(label) {
     const attributes = {
       class: "plot",
       tabindex: "0",
@@ -55,7 +52,10 @@ export class Chart {
       keydown: this.#key.bind(this),
     };
     this.plot = h("div", attributes, this.#canvas, this.#marks, this.#cursor, this.#tip);
-    this.element = h("div", { class: "chart" }, this.plot, this.#legend);
+    const keys = h("p", { class: "keys" }, "← → move · P peak · Enter choose · Esc drop · + − zoom");
+    this.element = h("div", { class: "chart" }, this.plot, keys, this.#legend);
+    // A panel grows when the one beside it is left out.
+    new ResizeObserver(() => this.#canvas.clientWidth > 0 && this.#graph?.resize()).observe(this.plot);
   }
 
   /**
@@ -63,9 +63,11 @@ export class Chart {
    * @param {Series[]} series
    * @param {Span} span
    * @param {Event[]} events
-   * @param {number} [leastTop] keeps noise from filling the chart
+   * @param {{unit: import("./plot.js").Unit, leastTop: number}} scale leastTop keeps noise from filling the chart
+   * @param {Series[] | null} chosen the same series for the chosen poll alone
    */
-  show(series, span, events, leastTop = 1) {
+  show(series, span, events, { unit, leastTop }, chosen) {
+    this.#unit = unit;
     this.#series = series.filter(({ cells }) => cells.length > 0);
     this.#columns = columnsOf(this.#series);
     this.#span = span;
@@ -77,9 +79,17 @@ export class Chart {
       ...options,
       drawCallback: () => queueMicrotask(() => this.#mark()),
     });
-    const entries = this.#series.map(({ label, colour, url }) =>
-      h("li", {}, swatch(colour), url ? link(url, label, visible(label)) : visible(label)),
-    );
+    const entries = this.#series.map(({ label, colour, url, kind }) => {
+      const value = chosen?.find((each) => each.label === label)?.cells.at(-1)?.value ?? null;
+      const figure = chosen && kind !== "shade" && h("b", {}, UNITS[unit].text(value));
+      return h(
+        "li",
+        {},
+        swatch(colour),
+        url ? link(url, label, visible(label)) : h("span", {}, visible(label)),
+        figure,
+      );
+    });
     fill(this.#legend, ...entries);
     return true;
   }
@@ -123,7 +133,9 @@ export class Chart {
   #mark() {
     // A reboot ends an outage, and must not vanish under the mark of that.
     const isLoud = (/** @type {Event} */ { kind }) => Number(kind === "reboot" || kind === "alert");
-    const events = [...this.#events].sort((a, b) => isLoud(a) - isLoud(b));
+    const events = this.#events
+      .filter(({ time }) => seconds(time) >= this.#span.since)
+      .sort((a, b) => isLoud(a) - isLoud(b));
     const marks = events.slice(-MOST_MARKS).map(({ time, kind }) => {
       const mark = h("div", { class: "mark", "data-kind": kind });
       return this.#cover(mark, { since: seconds(time), until: seconds(time) });
@@ -158,17 +170,10 @@ export class Chart {
     this.#tip.style.left = `${Math.max(x + 16 + width < this.plot.clientWidth ? x + 16 : x - 16 - width, 0)}px`;
   }
 
-  /** @param {(number | null)[] | null} values of a column */
-  #height(values) {
-    const own = (values ?? []).map(Number);
-    const stack = own.reduce((sum, value, i) => sum + (this.#series[i].kind === "band" ? value : 0), 0);
-    return Math.max(stack, ...own);
-  }
-
   /** @param {Span} span */
   #peakIn({ since, until }) {
     const columns = this.#columns.filter((column) => column.until >= since && column.since < until);
-    const heights = columns.map(({ values }) => this.#height(values));
+    const heights = columns.map(({ values }) => heightOf(this.#series, values));
     return columns.at(heights.indexOf(Math.max(...heights)));
   }
 
@@ -179,7 +184,11 @@ export class Chart {
   async #choose(time) {
     const [column, place] = [this.#around(time), location.href];
     const peak = column.values && (await this.findPeak(column).catch(() => null));
-    if (place === location.href) change({ at: Math.min(peak ?? time, this.#span.until), page: null });
+    if (place !== location.href) return;
+    const at = Math.min(peak ?? time, this.#span.until);
+    // So that zooming by the keyboard centres on the moment, and not on the end of its column.
+    if (this.#time !== null) this.#time = at;
+    change({ at, page: null, open: null });
   }
 
   /**
@@ -192,7 +201,7 @@ export class Chart {
     const reach = (event.pointerType === "touch" ? 12 : 4) * perPixel;
     const peak = this.#peakIn({ since: time - reach, until: time + reach });
 
-    return peak && this.#height(peak.values) > 2 * this.#height(this.#around(time).values)
+    return peak && heightOf(this.#series, peak.values) > 2 * heightOf(this.#series, this.#around(time).values)
       ? peak.until
       : time;
   }
@@ -251,7 +260,6 @@ export class Chart {
       enter: () => this.#choose(this.#columns[here].until),
       escape: () => change({ at: null }),
       "+": () => zoom({ since: time - eighth, until: time + eighth }),
-      "-": () => dispatchEvent(new Event("zoom-out")),
     };
     const action = actions[event.key.toLowerCase()];
     if (!action) return;

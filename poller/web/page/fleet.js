@@ -1,30 +1,58 @@
-// The fleet: every host at one moment, the top names, and the open alerts.
-import { chosenTag, during } from "./api.js";
-import { now } from "./clock.js";
+// The fleet: what is unusual, every host at one moment, the alerts that fire, and the top names.
+import { chosenTag, during, moment } from "./api.js";
 import { coloursOf } from "./colours.js";
+import { csvButton } from "./csv.js";
 import { fill, h } from "./dom.js";
-import { count, dateTime, duration, seconds, visible } from "./format.js";
+import { alertList, findingList, noteOnZone } from "./findings.js";
+import { count, dateTime, visible } from "./format.js";
 import { HostList } from "./host_list.js";
-import { csvLink, Panel } from "./panel.js";
+import { Panel } from "./panel.js";
 import * as state from "./state.js";
-import { paged, table } from "./table.js";
+import { table } from "./table.js";
 import { usageColumns } from "./usage_table.js";
 
 /** @typedef {import("./api.js").Source} Source */
 /** @typedef {import("./state.js").Span} Span */
 
-/** Beyond this many hosts, a range takes seconds to add up, so it waits to be asked for. */
-export const FEW_HOSTS = 300;
+/** Beyond this many hosts and days, searching a range for trouble takes seconds, so it waits to be asked for. */
+const MOST_HOST_DAYS = 300;
+const MOST_FINDINGS = 100;
+
+/**
+ * The switch of a panel between one moment and the range.
+ * @param {string} key in the URL
+ * @param {boolean} isRange
+ */
+const timeChoices = (key, isRange) =>
+  h(
+    "span",
+    { class: "choices" },
+    state.choice(
+      `${key} moment`,
+      { [key]: "moment" },
+      !isRange,
+      state.momentShown() === null ? "Latest" : "Moment",
+    ),
+    state.choice(`${key} range`, { [key]: "range" }, isRange, "Range"),
+  );
+
+/**
+ * @param {string} key in the URL
+ * @param {boolean} usually unless a moment is chosen
+ */
+const wantsRange = (key, usually) =>
+  state.get(key) ? state.get(key) === "range" : usually && state.chosenMoment() === null;
 
 export class FleetView {
   #hosts = new HostList();
+  #why = new Panel("why", "Unusual");
   #names = new Panel("names", "Top names");
-  #alerts = new Panel("alerts", "Open alerts");
+  #alerts = new Panel("alerts", "Alerts firing now");
   element = h(
     "div",
     { class: "fleet" },
     this.#hosts.summary,
-    this.#hosts.element,
+    h("div", { class: "side" }, this.#why.element, this.#hosts.element),
     h("div", { class: "side" }, this.#alerts.element, this.#names.element),
   );
 
@@ -33,33 +61,51 @@ export class FleetView {
    * @param {Span} span
    */
   show(source, span) {
-    const at = state.getNumber("at") ?? (span.until < now() - 60 ? state.fixedWindow()?.until : null) ?? null;
-    const moment = { at: at === null ? null : `@${at}` };
+    const at = state.momentShown();
     const about = at === null ? "at the latest poll" : `at ${dateTime(at)}`;
-    const all = source.ask("overview", moment);
+    const all = source.ask("overview", moment(at));
     const tag = chosenTag();
+    /** @param {boolean} isRange */
+    const times = (isRange) => (isRange ? during(span) : moment(at));
+    const hasHosts = source.ask("clock", { tag }).then(([row]) => !tag || row.last_poll !== null);
+    const noHost = `No host has the tag ${visible(state.get("tag"))}.`;
 
-    const wanted = state.get("names") || (state.getNumber("at") === null ? "" : "moment");
-    const overRange = wanted
-      ? Promise.resolve(wanted === "range")
-      : all.then((hosts) => hosts.length <= FEW_HOSTS);
-    const names = overRange.then(async (isRange) => {
-      const query = { fleet: 1, busy: 1, limit: 10, tag, ...(isRange ? during(span) : moment) };
-      return { isRange, query, rows: await source.ask("top", query) };
+    const findings = all.then(async (hosts) => {
+      const isRange = wantsRange(
+        "why",
+        hosts.length * Math.max((span.until - span.since) / 86400, 1) <= MOST_HOST_DAYS,
+      );
+      return { isRange, rows: await source.ask("why", { tag, limit: MOST_FINDINGS, ...times(isRange) }) };
     });
+    const namesInRange = wantsRange("names", true);
+    const names = source.ask("top", { fleet: 1, busy: 1, limit: 10, tag, ...times(namesInRange) });
+    this.#names.describe("", timeChoices("names", namesInRange));
     return Promise.all([
-      this.#hosts.show(source, span, all, about, csvLink("overview", { ...moment, tag })),
-      this.#names.show(names, ({ isRange, query, rows }) => {
-        const choices = h(
-          "span",
-          { class: "choices" },
-          state.choice("moment", { names: "moment" }, !isRange, at === null ? "Latest" : "Moment"),
-          state.choice("range", { names: "range" }, isRange, "Range"),
+      this.#hosts.show(source, span, all, about),
+      this.#why.show(Promise.all([findings, hasHosts]), ([{ isRange, rows }, isKnown]) => {
+        this.#why.describe(
+          `${isRange ? "in this range" : about}${noteOnZone()}`,
+          timeChoices("why", isRange),
         );
-        this.#names.describe(tag ? `tag ${visible(state.get("tag"))}` : "", choices, csvLink("top", query));
+        if (!isKnown) return noHost;
+        fill(this.#why.body, ...findingList(rows, true));
+      }),
+      this.#names.show(Promise.all([names, hasHosts]), ([rows, isKnown]) => {
+        const csv = csvButton("top", rows, ["name", "cpu_percent", "hosts"]);
+        this.#names.describe(
+          tag ? `tag ${visible(state.get("tag"))}` : "",
+          timeChoices("names", namesInRange),
+          csv,
+        );
+        if (!isKnown) return noHost;
+        if (rows.notes.some((note) => note.startsWith("No poll"))) return "No poll covers this time.";
         return this.#showNames(rows);
       }),
-      this.#alerts.show(source.ask("alerts", { tag }), (rows) => this.#showAlerts(rows)),
+      this.#alerts.show(source.ask("alerts", { tag }), (rows) => {
+        this.#alerts.describe(rows.length > 0 ? count(rows.length) : "");
+        if (rows.length === 0) return "No alert is firing.";
+        fill(this.#alerts.body, ...alertList(rows, true));
+      }),
     ]);
   }
 
@@ -77,27 +123,5 @@ export class FleetView {
     const hosts = { title: "Hosts", style: "number", cell: (row) => count(row.hosts) };
     // The URL's order is that of the hosts.
     fill(this.#names.body, table(rows, [{ ...label, key: "" }, { ...cpu, key: "" }, hosts]));
-  }
-
-  /** @param {import("./api.js").Rows["alerts"][]} all */
-  #showAlerts(all) {
-    this.#alerts.describe(all.length > 0 ? count(all.length) : "");
-    if (all.length === 0) return "None. A [[watch]] in the configuration raises them.";
-    const { rows, pager } = paged(all, 5, "alerts");
-    const items = rows.map(({ host, alert, since, text }) =>
-      h(
-        "li",
-        {},
-        h(
-          "time",
-          { title: dateTime(seconds(since)) },
-          `for ${duration(Math.max(now() - seconds(since), 0))}`,
-        ),
-        state.link(state.address({ host }, true), host + alert, visible(host)),
-        h("b", {}, ` ${visible(alert)}`),
-        text && h("p", {}, visible(text)),
-      ),
-    );
-    fill(this.#alerts.body, h("ul", { class: "alerts" }, ...items), pager);
   }
 }

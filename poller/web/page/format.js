@@ -24,6 +24,12 @@ export function kib(value) {
   return `${(value / 1024 ** power).toFixed(power ? 1 : 0)} ${"KMGTP"[power]}iB`;
 }
 
+/** @param {Figure} value in KiB a second */
+export const rate = (value) => (value === null ? UNKNOWN : `${kib(value < 1 ? 0 : value)}/s`);
+
+/** @param {Figure} value */
+export const decimal = (value) => (value === null ? UNKNOWN : value.toFixed(2));
+
 /** @param {number} length in seconds */
 export function duration(length) {
   if (length >= 2 * 86400) return `${Math.round(length / 86400)} days`;

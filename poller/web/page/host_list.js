@@ -1,7 +1,10 @@
 // The fleet's hosts. All are sorted and searched here, and only those on the page get sparklines.
 import { during, exactly } from "./api.js";
+import { now } from "./clock.js";
+import { csvButton } from "./csv.js";
 import { fill, h } from "./dom.js";
-import { count, percent, UNKNOWN, visible } from "./format.js";
+import { count, dateTime, duration, percent, seconds, UNKNOWN, visible } from "./format.js";
+import { isOverdue } from "./freshness.js";
 import { badge, Panel } from "./panel.js";
 import { cellsOf, stepFor } from "./series.js";
 import { sparkline } from "./sparkline.js";
@@ -17,11 +20,42 @@ const FULL_PERCENT = 90;
 
 /** @type {Record<string, {label: string, holds: (host: Host) => boolean}>} */
 const KINDS = {
-  "": { label: "Hosts", holds: () => true },
-  failing: { label: "Failing", holds: (host) => host.status !== "ok" && host.status !== null },
+  "": { label: "Hosts", holds: (host) => host.status !== "retired" },
+  failing: {
+    label: "Failing",
+    holds: ({ status }) => status !== null && status !== "ok" && status !== "retired",
+  },
   busy: { label: `CPU over ${FULL_PERCENT}%`, holds: (host) => (host.cpu_host_percent ?? 0) > FULL_PERCENT },
   full: { label: `Memory over ${FULL_PERCENT}%`, holds: (host) => (host.used_percent ?? 0) > FULL_PERCENT },
+  disk: {
+    label: `Disk over ${FULL_PERCENT}%`,
+    holds: (host) => (host.disk_used_percent ?? 0) > FULL_PERCENT,
+  },
+  retired: { label: "Retired", holds: (host) => host.status === "retired" },
 };
+
+/** @type {(keyof Host & string)[]} the figures that the list shows */
+// prettier-ignore
+const CSV_FIELDS = ["host", "status", "time", "cpu_host_percent", "used_percent", "fullest_disk", "disk_used_percent",
+  "busiest", "busiest_cpu_percent", "tags", "error"];
+
+/**
+ * A retired host has no latest figures.
+ * @param {import("./api.js").Rows["hosts"]} known
+ * @returns {Host}
+ */
+// prettier-ignore
+const withoutFigures = (known) => ({ ...known, time: null, busiest: null, fullest_disk: null, missing: null,
+  silenced_until: null, cpu_host_percent: null, used_percent: null, busiest_cpu_percent: null, disk_used_percent: null });
+
+/**
+ * The seconds since a host's reading, if that is overdue. Its poller may be one of several, and have stopped.
+ * @param {Host} host
+ */
+function overdueFor({ time, interval_seconds: interval }) {
+  const age = time !== null && state.isLive() ? now() - seconds(time) : 0;
+  return isOverdue(age, interval) ? age : null;
+}
 
 /** @param {Host} host */
 const tagsOf = (host) => host.tags?.split(",") ?? [];
@@ -30,7 +64,9 @@ const tagsOf = (host) => host.tags?.split(",") ?? [];
 function searched(hosts) {
   const [tag, words] = [state.get("tag"), state.get("q").toLowerCase().split(/\s+/)];
   return hosts.filter((host) => {
-    const text = [host.host, host.tags, host.system, host.busiest].join(" ").toLowerCase();
+    const text = [host.host, host.address, host.status, host.tags, host.system, host.busiest]
+      .join(" ")
+      .toLowerCase();
     return (!tag || tagsOf(host).includes(tag)) && words.every((word) => text.includes(word));
   });
 }
@@ -39,10 +75,12 @@ export class HostList {
   #search = h("input", {
     id: "search",
     type: "search",
-    placeholder: "Search hosts, tags, systems  ( / )",
+    placeholder: "Search hosts, addresses, statuses, tags  ( / )",
     "aria-label": "Search hosts",
-    input: () => state.visit(state.address({ q: this.#search.value, page: null }), true),
+    input: () => this.#searchFor(this.#search.value),
   });
+  /** The URL of the search that is being typed. Its further keys make no further entries in the history. */
+  #typedAt = "";
   #tags = h("select", {
     "aria-label": "Tag",
     change: () => state.change({ tag: this.#tags.value, page: null }),
@@ -55,30 +93,52 @@ export class HostList {
   summary = h("nav", { class: "summary", "aria-label": "Kinds of host" });
   element = this.#panel.element;
 
+  /** @param {string} text */
+  #searchFor(text) {
+    state.visit(state.address({ q: text, page: null }), location.href === this.#typedAt);
+    this.#typedAt = location.href;
+  }
+
   /**
    * @param {Source} source
    * @param {Span} span
    * @param {Promise<Host[]>} coming
    * @param {string} about
-   * @param {HTMLElement} csv
    */
-  async show(source, span, coming, about, csv) {
+  async show(source, span, coming, about) {
     const turn = ++this.#turn;
     /** @type {Host[]} */
     let page = [];
-    await this.#panel.show(coming, (all) => {
+    const retired = state.isLive() ? source.ask("hosts", { status: "retired" }) : [];
+    await this.#panel.show(Promise.all([coming, retired]), ([polled, gone]) => {
+      const all = [...polled, ...gone.map(withoutFigures)];
       if (all.length === 0) return "No host has been polled yet. Run: hostwalk poll HOST";
-      this.#panel.describe(about, csv);
       this.#showFilters(all);
       const kind = Object.hasOwn(KINDS, state.get("show")) ? state.get("show") : "";
       const found = searched(all);
+      // With no poll to go by, "0 failing" would be good news that nobody knows.
+      const isKnown = found.some((host) => host.status !== null);
       const tiles = Object.entries(KINDS).map(([key, { label, holds }]) => {
         const number = found.filter(holds).length;
-        const figure = h("b", { class: key && number > 0 ? "bad" : "" }, count(number));
-        return state.choice(key || "all", { show: key, page: null }, key === kind, figure, label);
+        const figure = h(
+          "b",
+          { class: key && key !== "retired" && number > 0 ? "bad" : "" },
+          count(key && !isKnown ? null : number),
+        );
+        return (
+          (key !== "retired" || number > 0) &&
+          state.choice(key || "all", { show: key, page: null }, key === kind, figure, label)
+        );
       });
       fill(this.summary, ...tiles);
-      page = this.#showTable(found.filter(KINDS[kind].holds));
+      // A search finds a retired host too.
+      const listed = sorted(
+        kind === "" && state.get("q") ? found : found.filter(KINDS[kind].holds),
+        this.#columns,
+        usualOrder(),
+      );
+      this.#panel.describe(about, csvButton("hosts", listed, CSV_FIELDS));
+      page = this.#showTable(listed);
     });
     // Not at each key of a search.
     if (document.activeElement === this.#search) await new Promise((resume) => setTimeout(resume, 200));
@@ -94,64 +154,82 @@ export class HostList {
     this.#tags.hidden = tags.length === 0;
   }
 
-  /** @param {Host[]} hosts */
-  #showTable(hosts) {
-    const before = this.#sparks;
-    this.#sparks = new Map();
-    /**
-     * @param {"cpu" | "mem"} kind
-     * @param {Host} host
-     * @param {number | null} value
-     */
-    const gauge = (kind, { host }, value) => {
-      const spark = () =>
-        h("span", { class: "spark", click: () => state.visit(state.address({ host }, true)) });
-      const sparks = before.get(host) ?? this.#sparks.get(host) ?? { cpu: spark(), mem: spark() };
-      this.#sparks.set(host, sparks);
-      return [sparks[kind], h("span", { class: (value ?? 0) > FULL_PERCENT ? "bad" : "" }, percent(value))];
-    };
-    /** @type {import("./table.js").Column<Host>[]} */
-    const columns = [
-      { title: "Host", key: "host", style: "host", rank: (row) => row.host, cell: describe },
-      {
-        title: "Status",
-        key: "status",
-        style: "status",
-        // What fails comes first, and then what is busiest.
-        rank: (row) => (KINDS.failing.holds(row) ? 1000 : row.cpu_host_percent),
-        cell: (row) => badge(row.status),
-      },
-      {
-        title: "CPU",
-        key: "cpu",
-        style: "gauge cpu",
-        rank: (row) => row.cpu_host_percent,
-        cell: (row) => gauge("cpu", row, row.cpu_host_percent),
-      },
-      {
-        title: "Memory",
-        key: "mem",
-        style: "gauge mem",
-        rank: (row) => row.used_percent,
-        cell: (row) => gauge("mem", row, row.used_percent),
-      },
-      {
-        title: "Busiest",
-        key: "busiest",
-        style: "busiest",
-        rank: (row) => row.busiest_cpu_percent,
-        cell: busiest,
-      },
+  /** @type {import("./table.js").Column<Host>[]} */
+  #columns = [
+    { title: "Host", key: "host", style: "host", rank: (row) => row.host, cell: describe },
+    {
+      title: "Status",
+      key: "status",
+      style: "status",
+      // What fails comes first, and then what is busiest.
+      rank: (row) => (KINDS.failing.holds(row) ? 1000 : row.cpu_host_percent),
+      cell: (row) => [badge(row.status), row.silenced_until && silenceMark(row.silenced_until)],
+    },
+    {
+      title: "CPU",
+      key: "cpu",
+      style: "gauge cpu",
+      rank: (row) => row.cpu_host_percent,
+      cell: (row) => this.#gauge("cpu", row, row.cpu_host_percent),
+    },
+    {
+      title: "Memory",
+      key: "mem",
+      style: "gauge mem",
+      rank: (row) => row.used_percent,
+      cell: (row) => this.#gauge("mem", row, row.used_percent),
+    },
+    {
+      title: "Fullest disk",
+      key: "disk",
+      style: "disk",
+      rank: (row) => row.disk_used_percent,
+      cell: fullestDisk,
+    },
+    {
+      title: "Busiest",
+      key: "busiest",
+      style: "busiest",
+      rank: (row) => row.busiest_cpu_percent,
+      cell: busiest,
+    },
+  ];
+
+  /**
+   * @param {"cpu" | "mem"} kind
+   * @param {Host} host
+   * @param {number | null} value
+   */
+  #gauge(kind, { host }, value) {
+    return [
+      this.#sparks.get(host)?.[kind],
+      h("span", { class: (value ?? 0) > FULL_PERCENT ? "bad" : "" }, percent(value)),
     ];
-    const usual = state.getNumber("at") === null ? "status" : "cpu";
-    const { rows, pager } = paged(sorted(hosts, columns, usual), PAGE_SIZE);
+  }
+
+  /** @param {Host[]} hosts in their order */
+  #showTable(hosts) {
+    const { rows, pager } = paged(hosts, PAGE_SIZE);
+    /** @param {string} host */
+    const spark = (host) =>
+      h("span", { class: "spark", click: () => state.visit(state.address({ host }, true)) });
+    // A host keeps its sparklines until the new ones have come.
+    this.#sparks = new Map(
+      rows.map(({ host }) => [host, this.#sparks.get(host) ?? { cpu: spark(host), mem: spark(host) }]),
+    );
     const reset = state.link(state.address({ q: null, tag: null, show: null }), "reset", "Show all hosts");
     const nothing = h("p", { class: "message" }, "No host matches. ", reset);
-    const list = table(rows, columns, usual);
+    const list = table(rows, this.#columns, usualOrder());
     [...list.tBodies[0].rows].forEach((line, i) => {
-      const { error, cpu_host_percent: cpu, used_percent: used } = rows[i];
+      const age = overdueFor(rows[i]);
+      const error =
+        age === null
+          ? (rows[i].error ?? rows[i].missing)
+          : `Last read ${duration(age)} ago. ${rows[i].error ?? ""}`;
+      line.classList.toggle("overdue", age !== null);
+      const { cpu_host_percent: cpu, used_percent: used } = rows[i];
       line.classList.toggle("unread", cpu === null && used === null);
-      if (error) line.after(h("tr", { class: "reason" }, h("td", { colspan: "5" }, visible(error))));
+      if (error) line.after(h("tr", { class: "reason" }, h("td", { colspan: "6" }, visible(error))));
     });
     fill(this.#table, rows.length > 0 ? list : nothing, pager);
     return rows;
@@ -191,6 +269,22 @@ export class HostList {
   }
 }
 
+const usualOrder = () => (state.chosenMoment() === null ? "status" : "cpu");
+
+/** @param {string} until */
+function silenceMark(until) {
+  const mark = badge("silenced");
+  mark.title = `until ${dateTime(seconds(until))}`;
+  return mark;
+}
+
+/** @param {Host} row */
+function fullestDisk({ fullest_disk: mount, disk_used_percent: used }) {
+  if (mount === null) return UNKNOWN;
+  const figure = h("small", { class: (used ?? 0) > FULL_PERCENT ? "bad" : "" }, percent(used));
+  return h("span", { class: "pair" }, h("span", { title: visible(mount) }, visible(mount)), figure);
+}
+
 /** @param {Host} row */
 function describe(row) {
   const tags = tagsOf(row).map((tag) =>
@@ -204,5 +298,10 @@ function describe(row) {
 function busiest({ host, busiest: name, busiest_cpu_percent: used }) {
   if (name === null) return UNKNOWN;
   const url = state.address({ host, name }, true);
-  return [state.link(url, `${host} busiest`, visible(name)), h("small", {}, percent(used))];
+  return h(
+    "span",
+    { class: "pair" },
+    state.link(url, `${host} busiest`, visible(name)),
+    h("small", {}, percent(used)),
+  );
 }

@@ -1,11 +1,14 @@
 // Shows the view that the URL names, and keeps it fresh.
-import { Source } from "./api.js";
+import { chosenTag, exactly, Source } from "./api.js";
 import { setClock } from "./clock.js";
 import { fill, h } from "./dom.js";
 import { FleetView } from "./fleet.js";
+import { Freshness, MOST_PAUSE_MS } from "./freshness.js";
 import { HostView } from "./host.js";
 import { NameView } from "./name.js";
+import { Notices } from "./notices.js";
 import * as state from "./state.js";
+import { settleAddress } from "./times.js";
 import { Toolbar } from "./toolbar.js";
 
 /**
@@ -16,13 +19,19 @@ import { Toolbar } from "./toolbar.js";
  */
 
 const LEAST_PAUSE_MS = 5000;
-const MOST_PAUSE_MS = 60000;
 
 const main = h("main", { tabindex: "-1" });
-const toolbar = new Toolbar(() => draw());
+const freshness = new Freshness();
+const notices = new Notices();
+const toolbar = new Toolbar(() => draw(), freshness.element);
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-const footer = h("footer", {}, `Times are in ${zone}. 100% of CPU is one core, except in the list of hosts.`);
-fill(document.body, toolbar.element, main, footer);
+const footer = h(
+  "footer",
+  {},
+  `Times are in ${zone}. The CPU of a process, user or service is in percent of one core. That of a host, and its ` +
+    "I/O wait and steal, are in percent of all of its cores.",
+);
+fill(document.body, toolbar.element, notices.element, main, footer);
 
 /** @type {{place: string, view: View} | undefined} */
 let shown;
@@ -31,9 +40,6 @@ let source = new Source();
 let asked;
 let timer = 0;
 let turn = 0;
-
-/** A chosen moment holds the view still, too. */
-const isLive = () => !state.fixedWindow() && state.getNumber("at") === null && state.get("live") !== "off";
 
 const times = () => ["range", "since", "until", "live"].map(state.get).join();
 
@@ -55,48 +61,87 @@ function currentView() {
 /** Sorting, searching or a click on a chart keep the window, and with it the answers. */
 function keepsWindow() {
   const at = state.getNumber("at");
-  if (asked?.times !== times()) return false;
-  return at === null ? asked.wasLive || !isLive() : at >= asked.span.since && at <= asked.span.until;
+  if (asked?.times !== times() || source.failures.length > 0) return false;
+  return at === null ? asked.wasLive || !state.isLive() : at >= asked.span.since && at <= asked.span.until;
 }
 
-/** @param {boolean} [isRefresh] */
-async function draw(isRefresh = false) {
+/** @param {Source} from */
+async function readClock(from) {
+  const [row] = await from
+    .ask("clock", { host: state.getAll("host").map(exactly), tag: chosenTag() })
+    .catch(() => []);
+  if (row) setClock(row);
+}
+
+/** @param {"refresh" | "return"} [cause] a return is by Back or Forward */
+async function draw(cause) {
   const mine = ++turn;
   const started = performance.now();
+  const isRefresh = cause === "refresh";
+  const position = cause === "return" ? history.state?.scrollY : undefined;
   clearTimeout(timer);
   main.removeAttribute("data-settled");
   main.classList.toggle("refreshing", isRefresh);
+  freshness.ask(state.isLive());
   const view = currentView();
   const old = source;
-  if (!asked || isRefresh || !keepsWindow()) {
-    const fresh = new Source();
-    await setClock(fresh);
-    if (mine !== turn) return;
-    source = fresh;
-    asked = { times: times(), wasLive: true, span: state.currentWindow() };
-  }
-  asked.wasLive = isLive();
-  toolbar.show(isLive(), isRefresh);
-  const { span } = asked;
-  const drawn = view.show(source, span);
-  if (old !== source) old.close();
-  await drawn;
+  const fresh = !asked || isRefresh || !keepsWindow() ? new Source() : null;
+  if (fresh) await readClock(fresh);
+  const problems = await settleAddress();
   if (mine !== turn) return;
+  source = fresh ?? source;
+  if (fresh || !asked || !keepsWindow())
+    asked = { times: times(), wasLive: true, span: state.currentWindow() };
+  asked.wasLive = state.isLive();
+  freshness.ask(state.isLive());
+  toolbar.show(isRefresh);
+  const { span } = asked;
+  // Without the server, what is shown stays, dimmed, under the reason.
+  if (!isRefresh || source.failures.length === 0) {
+    const drawn = view.show(source, span);
+    if (old !== source) old.close();
+    await drawn;
+    if (mine !== turn) return;
+  }
+  notices.show([...problems, ...source.failures], source.notes(), span);
+  freshness.answered(source.failures.length > 0);
+  if (position !== undefined) scrollTo(0, position);
   main.setAttribute("data-settled", "");
   source.sweep();
-  if (!isLive()) return;
   // A large fleet is asked less often, and so is a long range, where a poll changes little.
-  const usual = Math.min((span.until - span.since) / 2, MOST_PAUSE_MS);
-  const pause = Math.max(LEAST_PAUSE_MS, usual, 10 * (performance.now() - started));
-  timer = setTimeout(() => document.hidden || draw(true), pause);
+  const pause = Math.max(LEAST_PAUSE_MS, (span.until - span.since) / 2, 10 * (performance.now() - started));
+  timer = setTimeout(refresh, source.failures.length > 0 ? LEAST_PAUSE_MS : Math.min(pause, MOST_PAUSE_MS));
 }
 
-addEventListener("popstate", () => draw());
-document.addEventListener("visibilitychange", () => !document.hidden && isLive() && draw(true));
+async function refresh() {
+  if (document.hidden) return;
+  const selection = getSelection();
+  const isSelecting = selection?.isCollapsed === false && main.contains(selection.anchorNode);
+  if (isSelecting) {
+    // Drawing would drop the text that is being copied. Meanwhile the age runs on.
+    clearTimeout(timer);
+    timer = setTimeout(refresh, 1000);
+  } else if (state.isLive() || source.failures.length > 0) {
+    await draw("refresh");
+  } else {
+    // The past does not change, but the age of the latest poll does.
+    const [mine, own] = [turn, new Source()];
+    await readClock(own);
+    if (mine !== turn) return;
+    freshness.answered(own.failures.length > 0);
+    clearTimeout(timer);
+    timer = setTimeout(refresh, own.failures.length > 0 ? LEAST_PAUSE_MS : MOST_PAUSE_MS);
+  }
+}
+
+history.scrollRestoration = "manual";
+addEventListener("popstate", (event) => draw(event.isTrusted ? "return" : undefined));
+addEventListener("scrollend", () => main.hasAttribute("data-settled") && state.notePosition());
+document.addEventListener("visibilitychange", refresh);
 document.addEventListener("keydown", (event) => {
   const search = document.getElementById("search");
   if (event.key !== "/" || !search || event.target instanceof HTMLInputElement) return;
   event.preventDefault();
   search.focus();
 });
-draw();
+draw("return");

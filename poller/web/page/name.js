@@ -1,15 +1,14 @@
-// One process name: its CPU, memory and count, on one host or compared across hosts.
-import { chosenTag, during, exactly, pollsIn } from "./api.js";
-import { Chart } from "./chart.js";
+// One process name, user or service: its CPU, memory and count, on one host or compared across hosts.
+import { chosenTag, during, exactly, moment } from "./api.js";
+import { ChartPanel } from "./chart_panel.js";
 import { coloursOf, GREY } from "./colours.js";
 import { fill, h } from "./dom.js";
-import { FEW_HOSTS } from "./fleet.js";
 import { counted, dateTime, visible } from "./format.js";
-import { MOST_CELLS } from "./host.js";
-import { csvLink, Panel } from "./panel.js";
-import { cellsOf, stepFor, timeOfPeak } from "./series.js";
+import { Panel } from "./panel.js";
+import { chosenPer } from "./processes.js";
+import { cellsOf } from "./series.js";
 import * as state from "./state.js";
-import { notable, peakSeries, usageColumns, usageTable } from "./usage_table.js";
+import { havePeaks, notable, peakSeries, usageColumns, usageTable } from "./usage_table.js";
 
 /** @typedef {import("./api.js").Rows} Rows */
 /** @typedef {import("./api.js").Source} Source */
@@ -19,6 +18,8 @@ import { notable, peakSeries, usageColumns, usageTable } from "./usage_table.js"
 const USUAL_LINES = 6;
 const MOST_LINES = 12;
 const MOST_LISTED = 200;
+/** Beyond this many hosts, a range takes seconds to search, so a moment is tried first. */
+const FEW_HOSTS = 300;
 
 /** @type {{id: string, title: string, unit: import("./plot.js").Unit, field: keyof import("./api.js").Usage, leastTop: number}[]} */
 const FIGURES = [
@@ -29,10 +30,7 @@ const FIGURES = [
 
 export class NameView {
   #head = h("header", { class: "head" });
-  #figures = FIGURES.map((figure) => {
-    const chart = new Chart(figure.title, figure.unit);
-    return { ...figure, chart, panel: new Panel(figure.id, figure.title, chart.element) };
-  });
+  #figures = FIGURES.map((figure) => ({ ...figure, panel: new ChartPanel(figure.id, figure.title) }));
   #hosts = new Panel("top", "Hosts");
   element = h(
     "div",
@@ -54,7 +52,7 @@ export class NameView {
   }
 
   close() {
-    for (const { chart } of this.#figures) chart.close();
+    for (const { panel } of this.#figures) panel.close();
   }
 
   /**
@@ -64,55 +62,65 @@ export class NameView {
   show(source, span) {
     const chosen = state.getAll("host").slice(0, MOST_LINES);
     const isAlone = chosen.length === 1;
-    const compare = state.link(state.address({ host: null }), "compare", "Compare across hosts");
+    const compare = state.link(
+      state.address({ host: null, from: chosen[0] ?? null }),
+      "compare",
+      "Compare across hosts",
+    );
     const tag = state.get("tag") && `on hosts with the tag ${visible(state.get("tag"))}`;
     const place = isAlone ? [`on ${visible(chosen[0])} · `, compare] : [tag || "across hosts"];
-    fill(this.#head, h("h1", {}, visible(this.#name)), h("p", { class: "facts" }, ...place));
+    fill(
+      this.#head,
+      h("h1", {}, visible(this.#name)),
+      h("p", { class: "facts" }, chosenPer() !== "name" && `The ${chosenPer()}, `, ...place),
+    );
 
-    const ranking = this.#rank(source, span, chosen, state.getNumber("at"));
+    const ranking = this.#rank(
+      source,
+      span,
+      chosen.length > 0 ? chosen : state.getAll("from"),
+      state.chosenMoment(),
+    );
     const lines =
       chosen.length > 0
         ? Promise.resolve(chosen)
         : this.#rank(source, span, [], null).then(({ rows }) =>
-            notable(rows, USUAL_LINES).map((row) => row.host),
+            // The host that one came from is what the others are compared with.
+            [...new Set([...state.getAll("from"), ...notable(rows, USUAL_LINES).map((row) => row.host)])],
           );
-    const timeline = lines.then(async (hosts) => {
-      const range = { host: hosts.map(exactly), ...during(span) };
-      const query = { ...range, name: exactly(this.#name), step: stepFor(span, MOST_CELLS), spans: 1 };
-      const [rows, events] = await Promise.all([
-        hosts.length > 0 ? source.ask("history", query) : [],
-        hosts.length === 1 ? source.ask("events", range) : [],
-      ]);
-      return { hosts, query, rows, events };
-    });
+    const events = lines.then(async (hosts) =>
+      hosts.length === 1 ? source.ask("events", { host: exactly(hosts[0]), ...during(span) }) : [],
+    );
     const colours = lines.then((hosts) =>
       isAlone ? new Map([[hosts[0], coloursOf([this.#name]).get(this.#name) ?? GREY]]) : coloursOf(hosts),
     );
 
-    const charts = this.#figures.map(({ chart, panel, field, leastTop }) =>
-      panel.show(Promise.all([timeline, colours]), ([{ hosts, query, rows, events }, colour]) => {
-        /** @type {Series[]} */
-        const series = hosts.map((host) => ({
-          label: host,
-          colour: colour.get(host) ?? GREY,
-          kind: isAlone ? "area" : "line",
-          url: state.address({ host }, true),
-          cells: cellsOf(rows, (row) => (row.host === host ? row[field] : null)),
-        }));
-        if (hosts.length === 1 && field === "cpu_percent") series.push(peakSeries(rows));
-        chart.findPeak = async (column) =>
-          timeOfPeak(await source.ask("history", { ...query, ...pollsIn(column) }), (row) => row[field]);
-        panel.describe("", rows.length > 0 && csvLink("history", query));
-        if (chart.show(series, span, events, leastTop)) return;
-        return rows.length > 0 ? "This was not measured in this range." : "No poll in this range shows it.";
+    const charts = this.#figures.map(({ panel, unit, field, leastTop }) =>
+      panel.plot(span, {
+        unit,
+        leastTop,
+        events,
+        empty: "No poll in this range shows this.",
+        load: async (times) => {
+          const [hosts, colour] = await Promise.all([lines, colours]);
+          const query = { host: hosts.map(exactly), name: exactly(this.#name), per: chosenPer(), ...times };
+          const rows = hosts.length > 0 ? await source.ask("history", query) : [];
+          /** @type {Series[]} */
+          const series = hosts.map((host) => ({
+            label: host,
+            colour: colour.get(host) ?? GREY,
+            kind: isAlone ? "area" : "line",
+            url: state.address({ host }, true),
+            cells: cellsOf(rows, (row) => (row.host === host ? row[field] : null)),
+          }));
+          if (hosts.length === 1 && field === "cpu_percent") series.push(peakSeries(rows));
+          return { series, asked: ["history", query] };
+        },
       }),
     );
     const list = this.#hosts.show(
       Promise.all([ranking, lines, colours]),
-      ([{ about, query, rows }, hosts, colour]) => {
-        this.#hosts.describe(about, csvLink("top", query));
-        return this.#showHosts(rows, hosts, colour);
-      },
+      ([{ about, rows }, hosts, colour]) => this.#showHosts(about, rows, hosts, colour),
     );
     return Promise.all([...charts, list]);
   }
@@ -127,39 +135,47 @@ export class NameView {
   async #rank(source, span, chosen, at) {
     const tag = chosenTag();
     const isLarge = (await source.ask("hosts", { tag })).length > FEW_HOSTS;
-    const base = { name: exactly(this.#name), tag, limit: MOST_LISTED };
+    const base = { name: exactly(this.#name), per: chosenPer(), tag, limit: MOST_LISTED };
     const host = chosen.map(exactly);
     if (isLarge || at !== null) {
-      const time = at ?? state.getNumber("at") ?? state.fixedWindow()?.until;
-      const query = { ...base, busy: isLarge ? 1 : null, at: time ? `@${time}` : null };
+      const time = state.momentShown();
+      const query = { ...base, busy: isLarge ? 1 : null, ...moment(time) };
       const found = await source.ask("top", query);
       const own = host.length > 0 ? await source.ask("top", { ...query, busy: null, host }) : [];
       const rows = [...own, ...found.filter((row) => !chosen.includes(row.host))];
-      if (rows.length > 0) return { query, rows, about: `at ${time ? dateTime(time) : "the latest poll"}` };
+      if (rows.length > 0)
+        return {
+          rows,
+          about: `${havePeaks(rows) ? "around" : "at"} ${time ? dateTime(time) : "the latest poll"}`,
+        };
     }
     const query = { ...base, ...during(span), host: isLarge ? host : [] };
     const rows = await source.ask("top", query);
     const found = rows.length < MOST_LISTED ? counted(rows.length, "host") : `the busiest ${MOST_LISTED}`;
-    return { query, rows, about: `${found} over the range` };
+    return { rows, about: `${found} over the range` };
   }
 
   /**
+   * @param {string} about
    * @param {Rows["top"][]} all
    * @param {string[]} drawn
    * @param {Map<string, string>} colours
    */
-  #showHosts(all, drawn, colours) {
-    if (all.length === 0) return "No process of this name ran in this range. Take a longer one.";
+  #showHosts(about, all, drawn, colours) {
     const columns = usageColumns(
       all,
       "host",
       ({ host }) => state.address({ host }, true),
       ({ host }) => colours.get(host),
     );
-    fill(
-      this.#hosts.body,
-      ...usageTable(all, columns, "cpu", { title: "", style: "tick", cell: ({ host }) => tick(host, drawn) }),
-    );
+    const { element, pager, csv } = usageTable(all, columns, "cpu", {
+      title: "",
+      style: "tick",
+      cell: ({ host }) => tick(host, drawn),
+    });
+    this.#hosts.describe(about, csv);
+    if (all.length === 0) return "No process of this name ran in this range. Take a longer one.";
+    fill(this.#hosts.body, element, pager);
   }
 }
 

@@ -1,5 +1,4 @@
 // A card of a view, with its waiting, empty and error states.
-import { apiAddress } from "./api.js";
 import { fill, h } from "./dom.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -21,11 +20,16 @@ export class Panel {
     const header = h("header", {}, this.#title, this.#about, this.#tools);
     this.element = h(
       "section",
-      { id, class: "panel", "aria-label": title },
+      { id, class: "panel", "aria-label": title, tabindex: "-1" },
       header,
       this.#message,
       this.body,
     );
+    this.#title.textContent = title;
+  }
+
+  /** @param {string} title */
+  rename(title) {
     this.#title.textContent = title;
   }
 
@@ -62,18 +66,14 @@ export class Panel {
     }
     this.#message.textContent = message ?? "";
     this.#message.classList.toggle("failed", failed);
+    // What is hidden loses the keyboard's focus, so the panel keeps it until there is a chart again.
+    const plot = this.body.querySelector(".plot");
+    if (message && this.body.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     this.body.hidden = Boolean(message);
+    if (!message && plot instanceof HTMLElement && document.activeElement === this.element)
+      plot.focus({ preventScroll: true });
     this.element.removeAttribute("aria-busy");
   }
-}
-
-/**
- * @param {keyof import("./api.js").Rows} command
- * @param {import("./api.js").Query} query
- */
-export function csvLink(command, query) {
-  const href = apiAddress(command, { ...query, format: "csv" });
-  return h("a", { href, download: true, title: "Download as CSV", "data-key": "csv" }, "CSV");
 }
 
 /** @param {string | null} status */

@@ -1,6 +1,6 @@
 // What dygraphs draws: axes, areas and lines. It writes labels as markup, so it never sees a name.
 import { themed } from "./colours.js";
-import { clock, count, kib, percent } from "./format.js";
+import { clock, count, decimal, kib, percent, rate } from "./format.js";
 
 /** @typedef {import("./series.js").Series} Series */
 /** @typedef {ReturnType<typeof import("./series.js").columnsOf>} Columns */
@@ -13,6 +13,8 @@ library.PLUGINS = [library.Plugins.Axes, library.Plugins.Grid];
 export const UNITS = {
   percent: { text: percent, tick: (/** @type {number} */ value) => `${+value.toFixed(2)}%` },
   kib: { text: kib, tick: (/** @type {number} */ value) => kib(value).replace(".0", "") },
+  rate: { text: rate, tick: (/** @type {number} */ value) => rate(value).replace(".0", "") },
+  decimal: { text: decimal, tick: (/** @type {number} */ value) => String(+value.toFixed(2)) },
   count: {
     text: count,
     tick: (/** @type {number} */ value) => (Number.isInteger(value) ? count(value) : ""),
@@ -76,12 +78,12 @@ export function plotOptions(series, columns, span, unit, leastTop) {
     gridLineWidth: 1,
     axisLineColor: themed("--border"),
     axisLabelFontSize: 11,
-    labelsKMG2: unit === "kib",
+    labelsKMG2: unit === "kib" || unit === "rate",
     axes: {
       x: { axisLabelFormatter: timeLabel, pixelsPerLabel: 60, drawGrid: false },
       y: {
         axisLabelFormatter: (value) => UNITS[unit].tick(Number(value)),
-        axisLabelWidth: 52,
+        axisLabelWidth: unit === "rate" ? 64 : 52,
         pixelsPerLabel: 30,
       },
     },

@@ -1,4 +1,6 @@
 // From rows to what a chart draws.
+import { interval } from "./clock.js";
+import { themed } from "./colours.js";
 import { seconds } from "./format.js";
 
 /** @typedef {import("./format.js").Figure} Figure */
@@ -17,10 +19,12 @@ import { seconds } from "./format.js";
 const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 3600, 7200, 10800, 21600, 43200, 86400];
 
 /**
+ * Null where each poll can have a cell of its own.
  * @param {Span} span
  * @param {number} mostCells
  */
 export function stepFor({ since, until }, mostCells) {
+  if (until - since <= mostCells * interval()) return null;
   const least = (until - since) / mostCells;
   return STEPS.find((step) => step >= least) ?? 86400 * Math.max(Math.floor(least / 86400), 1);
 }
@@ -44,18 +48,19 @@ export function cellsOf(rows, figure) {
 }
 
 /**
- * The end of the row with the highest figure.
  * @template {import("./api.js").Spanned} Row
  * @param {Row[]} rows
- * @param {(row: Row) => Figure} figure
+ * @param {Series["kind"]} kind
+ * @param {[string, string, (row: Row) => Figure][]} parts label, custom property of its colour, and figure
+ * @returns {Series[]}
  */
-export function timeOfPeak(rows, figure) {
-  const highest = rows.reduce(
-    (best, row) => ((figure(row) ?? -1) > (figure(best) ?? -1) ? row : best),
-    rows[0],
-  );
-  return highest?.until ? seconds(highest.until) : null;
-}
+export const themedSeries = (rows, kind, parts) =>
+  parts.map(([label, colour, figure]) => ({
+    label,
+    kind,
+    colour: themed(colour),
+    cells: cellsOf(rows, figure),
+  }));
 
 /**
  * A poll stands for the time up to it, so a cell holds its end and not its start.
@@ -84,4 +89,17 @@ export function columnsOf(series) {
       return cells[places[i]]?.since < until ? cells[places[i]].value : null;
     }),
   }));
+}
+
+/**
+ * How high a column reaches.
+ * @param {Series[]} series
+ * @param {Figure[] | null} values
+ */
+export function heightOf(series, values) {
+  const own = (values ?? []).map(Number);
+  return Math.max(
+    own.reduce((sum, value, i) => sum + (series[i].kind === "band" ? value : 0), 0),
+    ...own,
+  );
 }

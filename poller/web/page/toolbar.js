@@ -1,8 +1,9 @@
 // The bar above every view: where we are, and which time is shown.
 import { now } from "./clock.js";
 import { fill, h } from "./dom.js";
-import { dateTime, parseTime, stretch, visible } from "./format.js";
+import { dateTime, stretch, visible } from "./format.js";
 import * as state from "./state.js";
+import { readTime } from "./times.js";
 
 const RANGES = ["1h", "6h", "24h", "7d", "30d", "1y"];
 
@@ -49,13 +50,16 @@ export class Toolbar {
   #window = h("span", { class: "window" });
   #moment = h("input", {
     id: "at",
-    placeholder: "now, or 03:00",
+    placeholder: "now, 03:00 or 2h",
     autocomplete: "off",
     input: () => this.#moment.setCustomValidity(""),
   });
 
-  /** @param {() => void} redraw */
-  constructor(redraw) {
+  /**
+   * @param {() => void} redraw
+   * @param {HTMLElement} age of the figures
+   */
+  constructor(redraw, age) {
     applyTheme(storedTheme());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       applyTheme(storedTheme());
@@ -80,43 +84,51 @@ export class Toolbar {
       this.#moment,
     );
     const times = h("div", { class: "times" }, this.#window, form, this.#ranges, moves, this.#live);
-    this.element = h("header", { class: "toolbar" }, this.#trail, times, theme);
+    this.element = h("header", { class: "toolbar" }, this.#trail, age, times, theme);
   }
 
   /** @param {SubmitEvent} event */
-  #choose(event) {
+  async #choose(event) {
     event.preventDefault();
-    const isNow = /^\s*(now)?\s*$/i.test(this.#moment.value);
-    const at = parseTime(this.#moment.value, now());
-    if (isNow || (at !== null && at >= 0 && at <= now())) {
+    try {
+      const at = /^\s*(now)?\s*$/i.test(this.#moment.value) ? null : await readTime(this.#moment.value);
+      if (at !== null && at > now()) throw new Error("That time is in the future.");
       state.change({ at, page: null });
-    } else {
-      this.#moment.setCustomValidity("Write a past time, as 03:00, yesterday 03:00 or 2026-12-24 03:00.");
+    } catch (error) {
+      this.#moment.setCustomValidity(error instanceof Error ? error.message : String(error));
       this.#moment.reportValidity();
     }
   }
 
-  /**
-   * @param {boolean} isLive
-   * @param {boolean} isRefresh which must not disturb typing
-   */
-  show(isLive, isRefresh) {
+  /** @param {boolean} isRefresh which must not disturb typing */
+  show(isRefresh) {
+    const isLive = state.isLive();
     const [hosts, name, fixed] = [state.getAll("host"), state.get("name"), state.fixedWindow()];
     const host = hosts.length === 1 || !name ? hosts[0] : undefined;
     fill(
       this.#trail,
-      state.link(state.address({}, true), "fleet", h("img", { src: "icon.svg", alt: "" }), "hostwalk"),
+      state.link(
+        state.address({}, true),
+        "fleet",
+        h("img", { src: "icon.svg", alt: "hostwalk" }),
+        h("span", { "aria-hidden": "true" }, "hostwalk"),
+      ),
       host && state.link(state.address({ host }, true), "host", visible(host)),
       name && h("span", {}, visible(name)),
     );
     document.title = [name, host, "hostwalk"].flatMap((part) => (part ? visible(part) : [])).join(" · ");
     const ranges = RANGES.map((range) => {
       const changes = { range, since: null, until: null };
-      return state.choice(range, changes, !fixed && range === state.rangeName(), range);
+      return state.choice(
+        range,
+        changes,
+        !fixed && !state.get("since") && state.lengthOf(range) === state.rangeLength(),
+        range,
+      );
     });
     fill(this.#ranges, ...ranges);
     const resume = { live: null, since: null, until: null, at: null };
-    fill(this.#live, state.choice("live", isLive ? { live: "off" } : resume, isLive, "Live"));
+    fill(this.#live, state.choice("live", isLive ? state.pause() : resume, isLive, "Live"));
     this.#window.textContent = fixed ? stretch(state.currentWindow()) : "";
     const at = state.getNumber("at");
     if (!isRefresh) this.#moment.value = at === null ? "" : dateTime(at);

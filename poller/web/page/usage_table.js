@@ -1,7 +1,8 @@
 // How all three views show the rows of `top`, and their peaks.
 import { themed } from "./colours.js";
+import { csvButton } from "./csv.js";
 import { bar, h, swatch } from "./dom.js";
-import { count, kib, percent, visible } from "./format.js";
+import { count, kib, percent, rate, visible } from "./format.js";
 import { cellsOf } from "./series.js";
 import { link } from "./state.js";
 import { paged, sorted, table } from "./table.js";
@@ -9,12 +10,16 @@ import { paged, sorted, table } from "./table.js";
 /** @typedef {import("./api.js").Rows["top"]} Row */
 /** @typedef {import("./table.js").Column<Row>} Column */
 
+/** @param {import("./api.js").Usage} row */
+export const ioOf = ({ read_kib_per_second: read, write_kib_per_second: written }) =>
+  read === null || written === null ? null : read + written;
+
 /**
  * @param {Row[]} rows
  * @param {"name" | "host"} field what tells the rows apart
  * @param {(row: Row) => string} url
  * @param {(row: Row) => string | undefined} colour
- * @returns {Record<"label" | "cpu" | "peak" | "mem" | "count", Column>}
+ * @returns {Record<"label" | "cpu" | "peak" | "mem" | "count" | "io", Column>}
  */
 export function usageColumns(rows, field, url, colour) {
   const most = rows.reduce((highest, row) => Math.max(highest, row.cpu_percent ?? 0), 1);
@@ -53,6 +58,7 @@ export function usageColumns(rows, field, url, colour) {
       rank: (row) => row.mem_kib,
       cell: (row) => kib(row.mem_kib),
     },
+    io: { title: "I/O", key: "io", style: "number", rank: ioOf, cell: (row) => rate(ioOf(row)) },
     count: {
       title: "Count",
       key: "count",
@@ -71,16 +77,35 @@ export const havePeaks = (rows) =>
   rows.some((row) => (row.cpu_peak_percent ?? 0) > (row.cpu_percent ?? 0) + 0.02);
 
 /**
- * A page of the rows, and its pager.
+ * A page of the rows with its pager, and a button for all of them as CSV.
  * @param {Row[]} all
  * @param {ReturnType<typeof usageColumns>} columns
  * @param {string} order unless the URL has one
  * @param {Column[]} first further columns
  */
-export function usageTable(all, { label, cpu, peak, mem, count }, order, ...first) {
-  const columns = [...first, label, cpu, ...(havePeaks(all) ? [peak] : []), mem, count];
-  const { rows, pager } = paged(sorted(all, columns, order), 10);
-  return [table(rows, columns, order), pager];
+export function usageTable(all, { label, cpu, peak, mem, count, io }, order, ...first) {
+  const columns = [
+    ...first,
+    label,
+    cpu,
+    ...(order === "io" ? [io] : havePeaks(all) ? [peak] : []),
+    mem,
+    count,
+  ];
+  const listed = sorted(all, columns, order);
+  const { rows, pager } = paged(listed, 10);
+  const csv = csvButton("top", listed, [
+    "host",
+    "name",
+    "time",
+    "cpu_percent",
+    "cpu_peak_percent",
+    "mem_kib",
+    "count",
+    "read_kib_per_second",
+    "write_kib_per_second",
+  ]);
+  return { rows, element: table(rows, columns, order), pager, csv };
 }
 
 /**

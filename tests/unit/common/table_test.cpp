@@ -29,6 +29,9 @@ TEST(Table, FitsEveryWidthAndSaysWhichColumnsItLeftOut) {
     EXPECT_TRUE(is_utf8(table));
   }
   EXPECT_CONTAINS(Renderer(Format::table, false, 50).last(wide_report()), "No room for COMMAND");
+  Report keeping = wide_report();
+  keeping.keep_in_table = {"command"};
+  EXPECT_CONTAINS(Renderer(Format::table, false, 58).last(keeping), "No room for CPU%;");
   EXPECT_LACKS(Renderer(Format::csv, false, 20).last(wide_report()), "…");
 }
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "model/attribution.hpp"
+#include "model/process_name.hpp"
 #include "tests/support/expect.hpp"
 
 namespace hostwalk::test {
@@ -100,6 +101,12 @@ TEST(Command, WithItsArgumentsMasksWhatLooksSecretAndKeepsTheRest) {
       {{"deploy", "ghp1aB2cD3eF4gH5iJ6kL7mN8"}, "deploy ***"},
       {{"rsync", "--delete", "/srv/", "/backup/"}, "rsync --delete /srv/ /backup/"}};
   for (const auto& [words, command] : cases) EXPECT_EQ(command_with_arguments(line_of(words)), command);
+}
+
+TEST(Command, ARewrittenTitleIsNotCompletedByItsArguments) {
+  EXPECT_EQ(whole_name("worker --passwo", "worker --password=Hunter2", ""), "worker --passwo");
+  EXPECT_EQ(whole_name("sync ann Hunter", "sync ann Hunter2000", ""), "sync ann Hunter");
+  EXPECT_EQ(whole_name("nginx: worker p", "nginx: worker process", ""), "nginx: worker process");
 }
 
 TEST(Command, NoMixOfOptionsLetsAnAnnouncedPasswordThrough) {

@@ -105,6 +105,42 @@ TEST(Block, AFigureThatDoesNotMoveOrThatAHostLacksCostsNothingForEachPoll) {
   EXPECT_LE(size_of(200) - size_of(100), 100U * 8);  // 8 bytes a name for the whole hour
 }
 
+TEST(Block, ASeriesThatRisesAndFallsAsANameDoesSharesItsDigits) {
+  std::mt19937_64 random(1);
+  std::vector<Poll> names_alone;
+  std::vector<Poll> with_twins;
+  for (std::int64_t minute = 0; minute < 60; ++minute) {
+    Poll poll{{.id = minute, .time = kMidnight + 60 * minute, .listed = Listed::all, .elapsed_cs = 6000}};
+    const auto cpu = static_cast<std::int64_t>(random() % 5000);
+    const auto memory = static_cast<std::int64_t>(50'000 + random() % 5000);
+    poll.rows[kByName].push_back({1, Sample("", cpu, memory, 1).figures});
+    names_alone.push_back(poll);
+    poll.has_details = true;
+    poll.rows[kByService].push_back({2, Sample("", cpu, memory + 700, 1).figures});
+    // Commands are kept only at the polls at which they matter.
+    if (memory > 52'000) poll.rows[kByCommand].push_back({3, Sample("", cpu, memory - 900, 1).figures});
+    with_twins.push_back(poll);
+  }
+  const storage::Block block = pack(with_twins);
+  // All that is added is the digit that tells at each poll whether the command was there.
+  EXPECT_LE(block.digits.size(), pack(names_alone).digits.size() + 30);
+
+  const storage::BlockPolls stored(block, storage::Parts::all());
+  Slice sum;
+  for (std::size_t i = 0; i < with_twins.size(); ++i) {
+    sum.add(Slice::of(with_twins[i]));
+    for (const Dimension dimension : kProcessDimensions) {
+      EXPECT_TRUE(std::ranges::equal(stored.poll(i).rows[dimension], with_twins[i].rows[dimension], {},
+                                     &SeriesRow::figures, &SeriesRow::figures))
+          << i << " " << dimension;
+    }
+  }
+  Slice rollup;
+  storage::read_rollup(block, storage::Parts::all(), rollup);
+  EXPECT_EQ(rollup.series[kByCommand].at(0).tallies[kMem].low,
+            sum.series[kByCommand].at(0).tallies[kMem].low);
+}
+
 TEST(Block, AFigureThatSeldomChangesCostsOnlyItsChanges) {
   std::vector<Poll> polls;
   for (std::int64_t minute = 0; minute < 60; ++minute) {

@@ -173,6 +173,12 @@ TEST_F(WeeklyReview, OverviewHasAveragesPeaksTheFullestDiskAndChanges) {
   EXPECT_EQ(row_with(rows, "host", "c").text("change"), "new");
 }
 
+TEST_F(WeeklyReview, TheBusiestOfAWindowMayHaveRunForOnlyAMoment) {
+  store.write({poll_of("d", store.now - 60, 6000, {{"steady", 60, 1, 1}, {"spike", 6000, 1, 1}}),
+               poll_of("d", store.now, 6000, {{"steady", 60, 1, 1}})});
+  EXPECT_EQ(store.ask("overview", {{"host", "d"}, {"since", "1h"}}).at(0).text("busiest"), "spike");
+}
+
 TEST_F(WeeklyReview, TopShowsWhatGrewIsNewAndHasGoneTheLargestChangeFirst) {
   compared.emplace("host", "a");
   const Rows rows = store.ask("top", compared);

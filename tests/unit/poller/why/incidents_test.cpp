@@ -267,7 +267,7 @@ TEST(Why, ACalmHostGetsNoRowAndWhatCannotBeJudgedIsNeverCalledCalm) {
   EXPECT_LACKS(notes({{"at", at(kMidnight + 300)}}), "Nothing unusual");
   EXPECT_CONTAINS(notes({{"at", at(kMidnight - kDay)}}), "No poll covers");
   EXPECT_CONTAINS(notes({{"since", at(kMidnight)}, {"until", at(kMidnight + 840)}}),
-                  "its first readings cannot be judged");
+                  "the first readings cannot be judged");
   store.write({poll_of("new", store.now, {}, {{"x", {}, 1, 1}})});
   EXPECT_LACKS(notes({{"host", "new"}}), "Nothing unusual");
   store.now += kDay;
@@ -306,6 +306,14 @@ TEST(Why, AHostThatMovedToAnotherPollerKeepsItsFindingsAndEndsItsOutage) {
   };
   EXPECT_EQ(ask({{"at", at(kThree + 60)}}).at(0).text("subject"), kReport);
   EXPECT_TRUE(ask({}).empty());
+}
+
+TEST(Why, PollsThatFoundTheTableCachedAreNotTakenForExpiredOnes) {
+  Store store;
+  PollRecord cached = poll_of("a", store.now, {}, {});
+  cached.listed = Listed::as_before;
+  store.write({poll_of("a", store.now - 3, 6000, {{"x", 60, 1, 1}}), cached});
+  EXPECT_LACKS(join(store.report("why").notes, "\n"), "expired");
 }
 
 TEST(Why, AnOutageOfDaysHasItsStartAndItsEndWhicheverIsAskedAbout) {

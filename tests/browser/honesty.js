@@ -1,0 +1,214 @@
+// The page must never look healthier or fresher than it is. page.test.js runs these.
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { freePort, hostwalk, openPage, settled, withSite } from "./site.js";
+import { browser, click, firstRow, go, legend, shows, site, texts, visit, window } from "./steps.js";
+
+const freshness = (page, state) => page.locator(`body[data-freshness=${state}]`).waitFor();
+
+/** Runs `steps` beside a server that logs `ready` once it listens. */
+async function beside([program, ...options], ready, steps) {
+  const server = spawn(program, options, {
+    env: { ...process.env, MIBS: "", PATH: `${process.env.PATH}:/usr/sbin` },
+  });
+  const ended = once(server, "exit");
+  try {
+    let log = "";
+    while (!log.includes(ready))
+      log += (await Promise.race([once(server.stderr, "data"), ended.then(() => assert.fail(log))]))[0];
+    server.stderr.resume();
+    await steps();
+  } finally {
+    server.kill();
+    await ended;
+  }
+}
+
+test("a stalled answer shows waiting, times out, and is soon tried again", () =>
+  withSite({ minutes: 15 }, async (own) => {
+    const page = await openPage(browser, `${own.url}?range=1h`);
+    await freshness(page, "fresh");
+    own.signal("SIGSTOP");
+    await freshness(page, "waiting");
+    await shows(page, ".age", /Waiting for the server/);
+    await shows(page, ".notices .trouble", /did not answer within 10 s/);
+    assert.equal(await page.getAttribute("body", "class"), "dimmed");
+    own.signal("SIGCONT");
+    await freshness(page, "fresh");
+    assert.equal(await page.innerText(".notices"), "");
+    await page.close();
+  }));
+
+test("without the server the age runs on, and a chosen moment comes back with the server", () =>
+  withSite({ minutes: 15 }, async (own) => {
+    const live = await openPage(browser, `${own.url}?host=db1&range=10m`);
+    await own.halt();
+    await freshness(live, "old");
+    assert.equal(await live.getAttribute("body", "class"), "dimmed");
+    await shows(live, ".age", /No answer · polled ([1-9]|\d\d+) (s|min) ago/);
+    await live.fill(
+      "#at",
+      new Date(Date.now() - 300000).toLocaleTimeString("sv", { timeZone: "Europe/Berlin" }),
+    );
+    await live.keyboard.press("Enter");
+    await shows(live, "#top .failed", /does not answer/);
+    await own.start();
+    await freshness(live, "fresh");
+    assert.equal((await firstRow(live))[0], "postgres");
+    assert.equal(await live.locator(".failed, .notices .trouble").count(), 0);
+    await live.close();
+  }));
+
+test("when the poller has stopped, the figures are dimmed under their age", async () => {
+  await withSite({ minutes: 15, minutesAgo: 6 }, async (own) => {
+    const page = await openPage(browser, own.url);
+    await shows(page, ".age", /polled [6-9] min ago/);
+    assert.equal(await page.getAttribute("body", "data-freshness"), "old");
+    assert.equal(await page.getAttribute("body", "class"), "dimmed");
+    await shows(page, "#hosts", /Last read [6-9] min ago/);
+    await page.close();
+  });
+});
+
+visit(
+  "a window inside an outage shows what was open, and a firing alert is at the top of its host",
+  () => `?host=db1&${window(-12600, -12000)}`,
+  async (page) => {
+    await shows(page, "#events", /alert\s+reachable[^]*Still open[^]*outage[^]*Still open/);
+    await shows(page, ".head", /down[^]*check that the agent runs/);
+    await shows(page, "#why", /did not answer/);
+    await go(page, "?host=printer&range=1h");
+    await shows(page, ".grid > :first-child", /Alerts firing now[^]*reachable/);
+  },
+);
+
+visit(
+  "every view says when an expired hour stands for a moment",
+  () => "",
+  async (page) => {
+    for (const view of ["", "host=db1", "name=pg_dump"]) {
+      await go(page, `?${view}&at=${site.spike - 20 * 86400}`);
+      await shows(page, ".notices", /expired[^]*whole hours/);
+    }
+  },
+);
+
+visit(
+  "a time outside the history, or a tag of no host, is said to be so",
+  () => "?at=1000000",
+  async (page) => {
+    await shows(page, ".notices", /before the first poll. The history runs from/);
+    await shows(page, ".summary a:has-text('Failing')", /–/);
+    await shows(page, "#names", /No poll covers this time/);
+    await go(page, `?at=${site.spike + 9 * 86400}`);
+    await shows(page, ".notices", /in the future/);
+    await go(page, "?tag=nope");
+    await shows(page, "#names", /No host has the tag nope/);
+    await shows(page, ".summary a:has-text('Failing')", /–/);
+    await withSite({ minutes: 5, minutesAgo: 120 }, async (own) => {
+      await page.goto(`${own.url}?range=10m`);
+      page.complaints.length = 0;
+      await settled(page);
+      await shows(page, ".notices", /after the last poll/);
+      await page.goto("about:blank");
+      page.complaints.length = 0;
+    });
+  },
+);
+
+visit(
+  "a host that hides its cache, or its memory, says so",
+  () => "?host=win1",
+  async (page) => {
+    assert.deepEqual(await legend(page, "#memory"), ["used", "free"]);
+    await shows(page, "#memory .about", /cache is unknown[^]*may include it/);
+    for (const view of ["?host=switch", "?q=switch"]) {
+      await go(page, view);
+      await shows(page, "main", /tells no memory figures; in snmpd.conf: view systemonly included/);
+    }
+  },
+);
+
+test("a real host's trouble names the setting to change, as it was given", () =>
+  withSite({ minutes: 1 }, async (own) => {
+    const [port, silent] = [await freePort(), await freePort()];
+    const file = (name, text) => (
+      writeFileSync(join(own.dir, name), text, { mode: 0o600 }),
+      join(own.dir, name)
+    );
+    const agent = file(
+      "snmpd.conf",
+      "rocommunity public 127.0.0.1\ncreateUser ann SHA right-password\nrouser ann auth\n",
+    );
+    const config = file(
+      "poll.toml",
+      "[poll]\nmax_processes = 1\ntimeout = '1s'\nretries = 0\n[auth.v3]\nuser = 'ann'\nauth_protocol = 'SHA'\nauth_password = 'wrong-password'\n",
+    );
+    const list = file(
+      "hosts",
+      `127.0.0.1:${port} name=many\n127.0.0.1:${port} name=refused auth=v3\n127.0.0.1:${silent} name=slow\n`,
+    );
+    const snmpd = [
+      "snmpd",
+      "-f",
+      "-r",
+      "-C",
+      "-c",
+      agent,
+      "-I",
+      "-smux",
+      "-Le",
+      `--persistentDir=${own.dir}/state`,
+      `udp:127.0.0.1:${port}`,
+    ];
+    await beside(snmpd, "NET-SNMP version", () =>
+      spawnSync(hostwalk, ["poll", "--once", "--db", own.db, "--config", config, "--hosts", list]),
+    );
+    const page = await openPage(browser, `${own.url}?show=failing`);
+    for (const mend of [
+      /many[^]*?max_processes/,
+      /refused[^]*?auth_password in \[auth.v3\]/,
+      /slow[^]*?timeout in \[poll\]/,
+    ])
+      await shows(page, "#hosts", mend);
+    await page.close();
+  }));
+
+test("behind a real nginx, the page works under a path, and gives advice on 401 and 502", () =>
+  withSite({ minutes: 15 }, async (own) => {
+    const port = await freePort();
+    const passwords = join(own.dir, "passwords");
+    chmodSync(own.dir, 0o755);
+    writeFileSync(passwords, "me:{PLAIN}first\n");
+    const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+      (kind) => `${kind}_temp_path ${own.dir}/${kind};`,
+    );
+    writeFileSync(
+      join(own.dir, "nginx.conf"),
+      `daemon off; master_process off; pid ${own.dir}/pid; error_log stderr notice; events {}
+       http { access_log off; ${folders.join(" ")}
+         server { listen 127.0.0.1:${port}; auth_basic on; auth_basic_user_file ${passwords};
+           location /hostwalk/ { proxy_pass ${own.url}; } } }`,
+    );
+    await beside(["nginx", "-e", "stderr", "-c", join(own.dir, "nginx.conf")], "getrlimit", async () => {
+      await sleep(200);
+      const page = await openPage(browser, `http://127.0.0.1:${port}/hostwalk/?range=10m`, {
+        httpCredentials: { username: "me", password: "first" },
+      });
+      await click(page, "#hosts a:text-is('db1')");
+      assert.match(page.url(), /\/hostwalk\/\?/);
+      assert.deepEqual(page.complaints, []);
+      await own.halt();
+      await shows(page, ".notices .trouble", /proxy cannot reach hostwalk[^]*502/);
+      await own.start();
+      writeFileSync(passwords, "me:{PLAIN}second\n");
+      await page.locator(".notices :text('Reload the page to give it')").waitFor();
+      assert.equal((await texts(page, ".notices p")).length, 1);
+      await page.close();
+    });
+  }));
