@@ -1,7 +1,10 @@
 #include "common/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
+
+#include <cstring>
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>
@@ -131,7 +134,11 @@ std::vector<char*> pointers(std::span<const std::string> words) {
 }
 
 bool matches(const std::string& pattern, const std::string& text) {
-  return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
+  // fnmatch() is slow, and the part before the first wildcard settles most cases.
+  const std::size_t literal = std::strcspn(pattern.c_str(), "*?[");
+  if (!text.starts_with(std::string_view(pattern).substr(0, literal))) return false;
+  return pattern == text ||
+         (literal < pattern.size() && fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0);
 }
 
 bool any_matches(const std::vector<std::string>& patterns, std::span<const std::string> texts) {
@@ -139,9 +146,9 @@ bool any_matches(const std::vector<std::string>& patterns, std::span<const std::
   bool is_chosen = false;
   for (const std::string& pattern : patterns) {
     const bool leaves_out = pattern.starts_with('!');
-    const std::string glob = pattern.substr(leaves_out ? 1 : 0);
-    const bool found =
-        std::ranges::any_of(texts, [&](const std::string& text) { return matches(glob, text); });
+    const bool found = std::ranges::any_of(texts, [&](const std::string& text) {
+      return leaves_out ? matches(pattern.substr(1), text) : matches(pattern, text);
+    });
     if (leaves_out && found) return false;
     has_positive |= !leaves_out;
     is_chosen |= found;

@@ -1,6 +1,7 @@
 #include "mibs/oid.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace hostwalk {
 

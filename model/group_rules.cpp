@@ -21,7 +21,8 @@ bool applies(const ProcessTraits& wanted, const ProcessTraits& traits) {
          allows(wanted.user, traits.user) &&
          (allows(wanted.unit, traits.unit) || allows(wanted.unit + ".service", traits.unit)) &&
          (contains(traits.arguments, wanted.arguments) ||
-          allows("*" + wanted.arguments + "*", traits.arguments));
+          (wanted.arguments.find_first_of("*?[") != std::string::npos &&
+           allows("*" + wanted.arguments + "*", traits.arguments)));
 }
 
 }  // namespace

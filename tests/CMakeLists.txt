@@ -63,8 +63,11 @@ add_executable(fill_history EXCLUDE_FROM_ALL bench/fill/fill_history.cpp)
 target_compile_options(fill_history PRIVATE -O2)
 target_link_libraries(fill_history PRIVATE hostwalk_storage)
 
+add_library(shifted_clock MODULE EXCLUDE_FROM_ALL bench/fill/shifted_clock.cpp)
+target_link_libraries(shifted_clock PRIVATE ${CMAKE_DL_LIBS})
+
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(benchmarks EXCLUDE_FROM_ALL ${sources})
 target_compile_options(benchmarks PRIVATE -O1)
 target_link_libraries(benchmarks PRIVATE hostwalk_test_support)
-add_dependencies(benchmarks fill_history make_history hostwalk hostwalk-agent workload)
+add_dependencies(benchmarks shifted_clock fill_history make_history hostwalk hostwalk-agent workload)

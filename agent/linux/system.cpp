@@ -1,6 +1,6 @@
 #include "agent/linux/system.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pwd.h>
 #include <utmp.h>
 

@@ -1,6 +1,6 @@
 #include "agent/measure/footprint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <set>

@@ -29,7 +29,8 @@ Measurement measure_limit(const Condition& condition, const Slice& slice, const 
 }
 
 /// The sum over the labels that match, or without a pattern the host's total.
-Measurement measure_processes(const Condition& condition, const Slice& slice, const LabelText& text_of) {
+Measurement measure_processes(const Condition& condition, const Slice& slice, const LabelText& text_of,
+                              const Matches& found) {
   const Measure& measure = *condition.quantity->of_processes;
   const std::string& pattern = condition.pattern;
   const auto value_of = [&](const Usage& usage) {
@@ -40,19 +41,15 @@ Measurement measure_processes(const Condition& condition, const Slice& slice, co
   if (measure.metric().only_for) return measure_limit(condition, slice, text_of);
   if (pattern.empty()) return {value_of(slice.usage_of(kHostTotal))};
   std::optional<double> total;
-  bool has_match = false;
   bool is_one_name = false;
-  for (const Usage& usage : slice.series[condition.per]) {
-    if (usage.label == kHostTotal || !matches(pattern, text_of(usage.label))) continue;
-    has_match = true;
-    is_one_name |= text_of(usage.label) == pattern;
-    const auto value = value_of(usage);
-    if (!value && measure.metric().needs_our_agent && usage.tallies[kCount].high > 0) return {};
+  for (const Usage* const usage : found.series) {
+    is_one_name |= text_of(usage->label) == pattern;
+    const auto value = value_of(*usage);
+    if (!value && measure.metric().needs_our_agent && usage->tallies[kCount].high > 0) return {};
     add_known(total, value);
   }
-  constexpr LabelId kNoSuchName = -1;
-  Measurement sum{has_match ? total : value_of(slice.usage_of(kNoSuchName, condition.per))};
-  const Usage* const overflow = find_overflow(slice, text_of, condition.per);
+  Measurement sum{found.series.empty() ? value_of(found.stand_ins.absent) : total};
+  const Usage* const overflow = found.stand_ins.overflow;
   if (overflow != nullptr && !is_one_name && !matches(pattern, text_of(overflow->label)))
     sum.perhaps_more = value_of(*overflow).value_or(HUGE_VAL);
   return sum;
@@ -118,13 +115,28 @@ Range range_for(const Quantity& quantity, std::string written, std::string_view 
 }
 
 Judgement judge_figure(const Condition& condition, const Slice& slice, const LabelText& text_of) {
+  std::vector<const Usage*> series;
+  for (const Usage& usage : slice.series[condition.per]) {
+    if (usage.label != kHostTotal && matches(condition.pattern, text_of(usage.label)))
+      series.push_back(&usage);
+  }
+  return judge_matches(condition, slice, text_of, {series, StandIns(slice, text_of, condition.per)}, true);
+}
+
+StandIns::StandIns(const Slice& slice, const LabelText& text_of, Dimension per)
+    : absent(slice.usage_of(/*label=*/-1, per)), overflow(find_overflow(slice, text_of, per)) {}
+
+Judgement judge_matches(const Condition& condition, const Slice& slice, const LabelText& text_of,
+                        const Matches& found, bool with_text) {
   const Quantity& quantity = *condition.quantity;
-  const Measurement measured = quantity.of_processes != nullptr ? measure_processes(condition, slice, text_of)
-                               : quantity.of_disk != nullptr    ? measure_disks(condition, slice, text_of)
-                                                                : Measurement{quantity.of_host(slice)};
+  const Measurement measured = quantity.of_processes != nullptr
+                                   ? measure_processes(condition, slice, text_of, found)
+                               : quantity.of_disk != nullptr ? measure_disks(condition, slice, text_of)
+                                                             : Measurement{quantity.of_host(slice)};
   if (!measured.value) return {};
   const double perhaps_more = measured.perhaps_more;
-  Judgement judgement{to_hundredths(*measured.value), describe(condition, measured)};
+  Judgement judgement{to_hundredths(*measured.value),
+                      with_text ? describe(condition, measured) : std::string()};
   // With an overflow there is a verdict only if it is the same whatever that holds.
   bool has_range = false;
   bool is_certain = true;

@@ -48,6 +48,24 @@ Range range_for(const Quantity& quantity, std::string written, std::string_view 
 
 Judgement judge_figure(const Condition& condition, const Slice& slice, const LabelText& text_of);
 
+/// What stands in for a name, user or service that a slice lacks.
+struct StandIns {
+  StandIns(const Slice& slice, const LabelText& text_of, Dimension per);
+
+  Usage absent;           ///< the figures of one that was not running
+  const Usage* overflow;  ///< kOverflowName, which it may have been added to; or null
+};
+
+struct Matches {
+  std::span<const Usage* const> series;  ///< those whose labels match a condition's pattern
+  const StandIns& stand_ins;
+};
+
+/// As judge_figure(), for a caller who judges many conditions on one slice, and has found the matches for all
+/// at once. The text takes longer than the rest.
+Judgement judge_matches(const Condition& condition, const Slice& slice, const LabelText& text_of,
+                        const Matches& found, bool with_text);
+
 /// "12.5%", "1.5 GiB", "3"
 std::string format_amount(Unit unit, double value);
 

@@ -6,6 +6,12 @@
 
 namespace hostwalk::alerts {
 
+inline constexpr std::string_view kReachable = "reachable";
+/// The alert for a host that shows only some processes, so that its watches cannot be judged.
+inline constexpr std::string_view kPartial = "partial";
+/// Starts the names of the alerts for `proc` lines.
+inline constexpr std::string_view kFromSnmpd = "proc ";
+
 /// A `[[watch]]` table.
 struct Watch {
   std::string name;                      ///< an alert is known by its host and this
@@ -16,6 +22,8 @@ struct Watch {
   Severity severity = Severity::warning;
 };
 
+bool applies_to(const Watch& watch, const HostLabel& host);
+
 /// Throws a UsageError that names `what`.
 Severity parse_severity(std::string_view text, std::string_view what);
 
@@ -23,9 +31,5 @@ std::vector<Watch> read_watches(const ConfigTable& config);
 
 /// What to tell the operator if the watch, or one of its patterns, matches none of `hosts`.
 std::vector<std::string> selection_warnings(const Watch& watch, std::span<const HostLabel> hosts);
-
-/// Brings a host's alerts up to date with one poll, and returns the events for those that fire or clear. What
-/// the poll does not tell changes nothing. No I/O and no clock.
-std::vector<Event> judge(std::span<const Watch> watches, const PollRecord& poll, WatchState& state);
 
 }  // namespace hostwalk::alerts

@@ -7,6 +7,8 @@
 #include "common/duration.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
+#include "common/time_text.hpp"
+#include "poller/alerts/watcher.hpp"
 #include "poller/cli/changes.hpp"
 #include "poller/cli/control_socket.hpp"
 #include "poller/cli/plan.hpp"
@@ -50,7 +52,8 @@ class Poller {
         network_(io_),
         scheduler_(network_,
                    {[this](PollRecord record) { queue_.push(std::move(record)); },
-                    [this] { return queue_.is_behind(); }, [this] { wind_down(); }},
+                    [this] { return queue_.is_behind(); }, [this] { wind_down(); },
+                    [this](const std::string& text, collect::Millis lasts) { tell_of_lag(text, lasts); }},
                    count, std::move(baselines_)) {
     start_outputs(plan.listen);
     await_signal();
@@ -73,15 +76,19 @@ class Poller {
 
  private:
   void apply(const Plan& plan) {
-    queue_.configure(
-        plan.settings.retention,
-        [watches = plan.settings.watches](const PollRecord& poll, WatchState& state) {
-          return alerts::judge(watches, poll, state);
-        },
-        why::explain_alert);
+    queue_.configure(plan.settings.retention, alerts::Watcher(plan.settings.watches), why::explain_alert);
     // Before any poll under a new name, and after the last of a host that has left.
     queue_.change(follow_host_list(plan.targets, is_daemon_ && plan.is_whole_list));
     scheduler_.configure(plan.targets, plan.settings.poll);
+  }
+
+  /// Through the file, it also reaches /healthz, the queries and the page, whichever program serves those.
+  void tell_of_lag(const std::string& text, collect::Millis lasts) {
+    log::warning("{}", text);
+    queue_.change([text, lasts](storage::Connection& db) {
+      storage::put_poller_trouble(db, text,
+                                  unix_now() + std::chrono::ceil<std::chrono::seconds>(lasts).count() + 1);
+    });
   }
 
   void start_outputs(const std::optional<config::Address>& listen) {
@@ -112,6 +119,8 @@ class Poller {
     };
     return whole({"hostwalk_poller_rounds_total", "counter", "Rounds finished."}, polling.rounds) +
            whole({"hostwalk_poller_polls_total", "counter", "Polls finished."}, polling.polls) +
+           whole({"hostwalk_poller_late_polls_total", "counter", "Polls that started late."},
+                 polling.late_polls) +
            whole({"hostwalk_poller_timeouts_total", "counter", "Requests that were never answered."},
                  network_.timeouts) +
            exports::expose({"hostwalk_poller_lateness_seconds", "gauge",

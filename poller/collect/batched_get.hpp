@@ -9,6 +9,11 @@ namespace hostwalk::collect {
 /// Gathers objects for one GET, each with the variable that gets its value. The agent may lack any of them.
 class BatchedGet {
  public:
+  BatchedGet() {
+    names_.reserve(snmp::Client::kMostValues);
+    places_.reserve(snmp::Client::kMostValues);
+  }
+
   template <typename FigureOrValue>
   void add(Oid name, FigureOrValue& place) {
     names_.push_back(std::move(name));

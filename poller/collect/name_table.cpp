@@ -63,10 +63,10 @@ struct Cells {
 bool has_sound_count(const Figures& row) { return row[kCount] && row[kCount] <= INT32_MAX; }
 
 /// The agent has added the processes up already, so only rules on the name alone can apply here.
-std::string grouped_name(std::string_view raw_name, std::span<const GroupRule> groups, NameReading& reading) {
+std::string grouped_name(std::string_view raw_name, const config::Groups& groups, NameReading& reading) {
   std::string name(tidy_name(raw_name));
-  const GroupRule* const group = find_group(groups, {.process = name});
-  if ((group == nullptr || group->needs_command()) && needs_command_line(groups, name))
+  const GroupRule* const group = groups.for_name(name);
+  if ((group == nullptr || group->needs_command()) && groups.need_command_line(name))
     reading.beyond_rules = name;
   return to_utf8(group != nullptr ? group->name_for(name) : name);
 }
@@ -74,8 +74,7 @@ std::string grouped_name(std::string_view raw_name, std::span<const GroupRule> g
 /// Nothing unless the tables have as many rows as the agent says. `row_counts` are in the order of
 /// kProcessDimensions.
 ByDimension<std::vector<usage::NameRow>> details_from(Cells& cells, std::span<const snmp::Value> row_counts,
-                                                      std::span<const GroupRule> groups,
-                                                      NameReading& reading) {
+                                                      const config::Groups& groups, NameReading& reading) {
   ByDimension<std::vector<usage::NameRow>> details;
   for (std::size_t i = 1; i < kProcessDimensions.size(); ++i) {
     const Dimension dimension = kProcessDimensions[i];

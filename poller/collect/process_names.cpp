@@ -28,6 +28,12 @@ std::uint32_t first_with_memory(const usage::ProcessTable& table) {
   return found != table.rows.end() ? found->index : 0;
 }
 
+/// Most names are short and plain, and own_name() would only copy them.
+bool is_own_name(std::string_view tidy) {
+  return tidy.size() <= kKernelNameLength &&
+         std::ranges::all_of(tidy, [](char c) { return c > ' ' && c <= '~' && c != '/'; });
+}
+
 bool has_kthreadd(const usage::ProcessTable& table) {
   return table.rows.size() > 1 && table.rows[1].name == "kthreadd";
 }
@@ -62,7 +68,7 @@ bool shows_linux(const usage::ProcessTable& table) {
 }
 
 std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable& table,
-                                                       std::span<const GroupRule> groups) {
+                                                       const config::Groups& groups) {
   const bool agent_reports_memory = !std::ranges::all_of(table.rows, has_no_memory);
   const usage::Platform& platform = *table.platform;
   const std::uint32_t first_daemon = has_kthreadd(table) ? first_with_memory(table) : 0;
@@ -74,7 +80,7 @@ std::vector<ProcessNames::Question> ProcessNames::plan(const usage::ProcessTable
         platform.name_is_in_path ||
         (!kernel_thread &&
          (trim(row.name).empty() || (platform.cuts_names && row.name.size() == kKernelNameLength) ||
-          (!groups.empty() && needs_command_line(groups, std::string(trim(row.name))))));
+          (!groups.rules().empty() && groups.need_command_line(std::string(trim(row.name))))));
     const bool needs_status = agent_reports_memory && has_no_memory(row) && !kernel_thread;
     if (!needs_name && !needs_status) continue;
 
@@ -113,12 +119,12 @@ bool ProcessNames::type_tells_zombies(const usage::ProcessTable& table) const {
 void ProcessNames::learn_name(Known& known, const std::string& path, const std::string& arguments,
                               const usage::Platform& platform, const std::string& encoding,
                               const config::PollSettings& settings) {
-  const std::span<const GroupRule> groups = settings.groups;
+  const config::Groups& groups = settings.groups;
   ProcessTraits traits{.path = in_utf8(trim(path), encoding), .arguments = in_utf8(arguments, encoding)};
   const bool use_path = platform.name_is_in_path && !traits.path.empty();
   traits.process =
       whole_name(use_path ? "" : in_utf8(known.sent_name, encoding), traits.path, traits.arguments);
-  const GroupRule* const group = find_group(groups, traits);
+  const GroupRule* const group = find_group(groups.rules(), traits);
   known.is_group = group != nullptr;
   known.own_name = own_name(traits.process, false);
   known.command = stock_command(known.own_name, traits.path, traits.arguments, settings.keep_arguments);
@@ -126,13 +132,13 @@ void ProcessNames::learn_name(Known& known, const std::string& path, const std::
                    ? group->name_for(stock_command(known.own_name, traits.path, traits.arguments, false))
                    : traits.process.substr(0, mib::kLongestRunText);
   if (group == nullptr && arguments.size() >= mib::kLongestRunText - 1 &&
-      needs_command_line(groups, traits.process))
+      groups.need_command_line(traits.process))
     cut_short_ = traits.process;
 }
 
 snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& table,
                                    const std::string& encoding, const config::PollSettings& settings) {
-  const std::span<const GroupRule> groups = settings.groups;
+  const config::Groups& groups = settings.groups;
   const std::vector<Question> questions = plan(table, groups);
   // A few at a time: paths and arguments make long replies.
   constexpr std::size_t kBatch = 16;
@@ -174,14 +180,15 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
     if (table.platform->is_idle_loop(name)) row.kind = Process::Kind::idle;
     if (known != nullptr && is_zombie(*known) && row.kind != Process::Kind::idle)
       row.kind = Process::Kind::zombie;
-    row.name = is_resolved && known->is_group
-                   ? *known->name
-                   : own_name(name, has_no_memory(row) && table.platform->has_kernel_threads);
+    if (is_resolved && known->is_group) {
+      row.name = *known->name;
+    } else if (name != row.name || !is_own_name(name)) {
+      row.name = own_name(name, has_no_memory(row) && table.platform->has_kernel_threads);
+    }
     if (is_resolved) {
       row.command = known->command;
       if (known->is_group) row.own_name = known->own_name;
-    } else if (const GroupRule* const group =
-                   groups.empty() ? nullptr : find_group(groups, {.process = row.name})) {
+    } else if (const GroupRule* const group = groups.for_name(row.name)) {
       row.own_name = std::exchange(row.name, group->name_for(row.name));
     }
   }

@@ -38,7 +38,7 @@ class ProcessNames {
     bool for_status = false;  ///< and type; or else for path and arguments
   };
 
-  std::vector<Question> plan(const usage::ProcessTable& table, std::span<const GroupRule> groups);
+  std::vector<Question> plan(const usage::ProcessTable& table, const config::Groups& groups);
   void learn_name(Known& known, const std::string& path, const std::string& arguments,
                   const usage::Platform& platform, const std::string& encoding,
                   const config::PollSettings& settings);

@@ -1,5 +1,6 @@
 #include "poller/collect/round_log.hpp"
 
+#include "common/duration.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
 
@@ -11,9 +12,10 @@ constexpr std::size_t kMostChangesLogged = 20;
 
 }  // namespace
 
-void RoundLog::begin(std::int64_t round, std::chrono::milliseconds lateness) {
+void RoundLog::begin(std::int64_t round, std::chrono::milliseconds lateness, bool is_late) {
   Tally& tally = rounds_[round];
   ++tally.under_way;
+  tally.late += is_late ? 1 : 0;
   tally.lateness = std::max(tally.lateness, lateness);
 }
 
@@ -62,7 +64,11 @@ std::chrono::milliseconds RoundLog::finish(std::int64_t round) {
       tally.changes > kMostChangesLogged
           ? fmt::format("; {} more changed status, see `hostwalk hosts`", tally.changes - kMostChangesLogged)
           : "";
-  log::info("round {}: {}: {}{}", round, counted(tally.polls, "poll"), join(parts, ", "), more);
+  const std::string late =
+      tally.late > 0 ? fmt::format("; {} started late, by up to {}", tally.late,
+                                   format_duration(std::chrono::ceil<std::chrono::seconds>(tally.lateness)))
+                     : "";
+  log::info("round {}: {}: {}{}{}", round, counted(tally.polls, "poll"), join(parts, ", "), late, more);
   return tally.lateness;
 }
 

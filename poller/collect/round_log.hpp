@@ -12,7 +12,7 @@ namespace hostwalk::collect {
 class RoundLog {
  public:
   /// A poll of `round` starts, `lateness` after it was due.
-  void begin(std::int64_t round, std::chrono::milliseconds lateness);
+  void begin(std::int64_t round, std::chrono::milliseconds lateness, bool is_late);
   /// It has ended. `before` is the host's status at its last poll in this run.
   void add(std::int64_t round, const PollRecord& record, std::optional<Status> before, std::size_t hosts);
   /// It has ended, and does not count.
@@ -31,6 +31,7 @@ class RoundLog {
     std::size_t polls = 0;
     std::size_t under_way = 0;
     std::size_t changes = 0;
+    std::size_t late = 0;
     std::chrono::milliseconds lateness{};
   };
 

@@ -10,7 +10,13 @@ Millis next_beat(Millis anchor, Millis interval, Millis now) {
 
 Start plan_start(std::string_view name, std::size_t hosts, Millis interval, Millis wall_clock) {
   constexpr Millis kPerHost(20);
-  const Millis phase(stable_hash(name) % interval.count());
+  // Hosts start in small batches. Each time that the poller wakes up, it has to fill the CPU's caches again,
+  // and for one poll at a time that costs as much as the poll.
+  constexpr std::size_t kHostsInBatch = 32;
+  Millis between_batches = std::clamp<Millis>(interval / 60, Millis(1), Millis(1000));
+  while (between_batches > Millis(1) && hosts / (interval / between_batches) > kHostsInBatch)
+    between_batches /= 2;
+  const Millis phase = Millis(stable_hash(name) % interval.count()) / between_batches * between_batches;
   const Millis wait = (phase - wall_clock % interval + interval) % interval;
   const Millis spread = std::min<Millis>(interval, kPerHost * hosts);
   const Millis first = wait * spread.count() / interval.count();

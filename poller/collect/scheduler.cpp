@@ -3,6 +3,7 @@
 #include <boost/asio/co_spawn.hpp>
 
 #include "poller/collect/host_poller.hpp"
+#include "poller/snmp/transport.hpp"
 
 namespace hostwalk::collect {
 namespace {
@@ -12,7 +13,8 @@ using namespace std::chrono_literals;
 // Replies pour in for the polls that have just started, and the sockets' buffers must hold them all. So only
 // so many may be starting at once. A poll that takes longer is waiting for a slow or dead host, and stops
 // counting, so that it delays no other.
-constexpr std::size_t kMostRecentlyStarted = 128;
+constexpr std::size_t kUsualRecentlyStarted = 128;
+constexpr std::size_t kMostRecentlyStarted = 768;
 constexpr Millis kRecent = 250ms;
 constexpr std::size_t kMostRunning = 8192;
 
@@ -64,6 +66,10 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
   const Millis now = steady_now();
   const Millis wall_clock = wall_now();
   if (!same_timing) round_ends_ = now + settings_->interval;
+
+  // A daemon may start polls at twice the rate that its hosts need, so that it can catch up.
+  const std::size_t needed = count_ ? 0 : 2 * targets.size() * kRecent.count() / settings_->interval.count();
+  most_recently_started_ = std::clamp(needed, kUsualRecentlyStarted, kMostRecentlyStarted);
 
   auto before = std::exchange(hosts_, {});
   for (const config::Target& target : targets) {
@@ -124,16 +130,25 @@ void Scheduler::pump() {
   if (stopped_) return;
   const Millis now = steady_now();
   turn_round(now);
+  lag_.note_pauses(now, network_.pauses.total(), settings_->interval);
   for (; !recently_started_.empty() && now - recently_started_.front()->started >= kRecent;
        recently_started_.pop_front())
     recently_started_.front()->place_among_recent.reset();
 
   const auto is_due = [&] { return !due_.empty() && due_.begin()->first <= now; };
-  while (is_due() && recently_started_.size() < kMostRecentlyStarted && running_ < kMostRunning &&
-         !outlet_.is_behind()) {
+  // Short of CPU, every poll is slow and soon stops counting as recent. Starting more would only fill the
+  // memory.
+  const bool is_swamped = is_due() && running_ >= most_recently_started_ && network_.transport->has_backlog();
+  while (!is_swamped && is_due() && recently_started_.size() < most_recently_started_ &&
+         running_ < kMostRunning && !outlet_.is_behind()) {
     const auto entry = due_.extract(due_.begin());
     start(entry.mapped(), entry.key());
     turn_round(now);
+  }
+  if (is_due()) {
+    lag_.note_bottleneck(running_ >= kMostRunning ? Bottleneck::slow_hosts
+                         : outlet_.is_behind()    ? Bottleneck::storing
+                                                  : Bottleneck::cpu);
   }
   if (count_ && due_.empty()) {
     if (running_ == 0) outlet_.finished();
@@ -168,7 +183,11 @@ void Scheduler::start(const std::shared_ptr<Host>& host, Millis due) {
   host->started = steady_now();
   host->away_at_start = network_.pauses.total();
   host->round = count_ ? host->polls + 1 : round_;
-  log_.begin(host->round, host->started - due);
+  const bool is_late = !count_ && LagWatch::is_late(host->started - due, settings_->interval);
+  counts_.late_polls += is_late ? 1 : 0;
+  log_.begin(host->round, host->started - due, is_late);
+  if (const auto warning = is_late ? lag_.note_start(due, host->started, settings_->interval) : std::nullopt)
+    outlet_.falls_behind(*warning, 2 * settings_->interval);
   host->anchor = host->anchor.value_or(host->started);
   host->place_among_recent = recently_started_.insert(recently_started_.end(), host.get());
   if (std::exchange(host->reconfigured, false)) host->poller.reconfigure(host->target.label);

@@ -4,6 +4,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "poller/collect/lag_watch.hpp"
 #include "poller/collect/round_log.hpp"
 #include "poller/collect/schedule.hpp"
 #include "poller/config/targets.hpp"
@@ -18,6 +19,8 @@ class Scheduler {
     std::function<void(PollRecord)> store;
     std::function<bool()> is_behind;  ///< new polls wait while this holds
     std::function<void()> finished;   ///< every host has had its `count` polls
+    /// Gets a text for the operator, and how long that holds unless it is said again.
+    std::function<void(const std::string&, Millis)> falls_behind;
   };
 
   /// Without a `count` it runs for ever. `baselines` are the stored ones, by host name.
@@ -39,6 +42,7 @@ class Scheduler {
   struct Counts {
     std::atomic<std::int64_t> rounds = 0;
     std::atomic<std::int64_t> polls = 0;
+    std::atomic<std::int64_t> late_polls = 0;
     std::atomic<std::int64_t> lateness_ms =
         0;  ///< the longest that a poll of the rounds that ended last waited for its turn
   };
@@ -63,12 +67,14 @@ class Scheduler {
   std::unordered_map<std::string, std::shared_ptr<Host>> hosts_;
   std::multimap<Millis, std::shared_ptr<Host>> due_;
   std::list<Host*> recently_started_;  ///< polls under way that began only just now, oldest first
+  std::size_t most_recently_started_ = 0;
   std::size_t running_ = 0;
   boost::asio::steady_timer timer_;
   std::optional<Millis> timer_set_for_;
 
   bool stopped_ = false;
   RoundLog log_;
+  LagWatch lag_;
   std::int64_t round_ = 1;  ///< a daemon's: the interval whose polls are starting now
   Millis round_ends_{};
   Counts counts_;

@@ -1,7 +1,7 @@
 #include "poller/collect/stock_commands.hpp"
 
 #include <boost/asio/use_awaitable.hpp>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "common/text.hpp"
 #include "mibs/standard_oids.hpp"
@@ -53,12 +53,15 @@ std::vector<StockCommands::Name> StockCommands::choose_names(usage::UsageByName&
 
   const std::vector<bool> leads = find_leaders(usage.names, usage.elapsed_cs);
   std::vector<Name> names;
-  std::unordered_map<std::string_view, std::size_t> places;
+  using Places = boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>>;
+  Places places(2 * plain_names_.size());    // in `names`
+  Places plain_places(plain_names_.size());  // in plain_names_, which is slower to search
+  for (const auto& [name, polls] : plain_names_) plain_places.emplace(name, plain_places.size());
   for (std::size_t i = 0; i < usage.names.size(); ++i) {
     Sample& sample = usage.names[i];
-    const auto plain = plain_names_.find(sample.label);
-    if (plain != plain_names_.end() && leads[i]) plain->second = 0;
-    if (!leads[i] && plain == plain_names_.end()) continue;
+    const auto plain = plain_places.find(sample.label);
+    if (plain != plain_places.end() && leads[i]) plain_names_.nth(plain->second)->second = 0;
+    if (!leads[i] && plain == plain_places.end()) continue;
     places[sample.label] = names.size();
     names.push_back({&sample, leads[i]});
   }

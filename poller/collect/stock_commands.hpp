@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/flat_map.hpp>
 #include <map>
 
 #include "poller/config/settings.hpp"
@@ -48,7 +49,7 @@ class StockCommands {
 
   std::map<std::uint32_t, Known> known_;  ///< by PID
   /// The names that are their own command, each with the polls since it last led.
-  std::map<std::string, int, std::less<>> plain_names_;
+  boost::container::flat_map<std::string, int> plain_names_;
 };
 
 }  // namespace hostwalk::collect

@@ -89,7 +89,7 @@ Settings read_settings(const std::optional<ConfigTable>& config) {
       table.duration("max_poll_time", PollSettings::kShortestInterval).value_or(poll.max_poll_time);
   poll.max_processes = table.number("max_processes", 1, 1'000'000).value_or(poll.max_processes);
   poll.keep_arguments = table.flag("keep_arguments").value_or(config->flag("keep_arguments").value_or(false));
-  poll.groups = read_group_rules(*config, false);
+  poll.groups = Groups(read_group_rules(*config, false));
   settings.watches = alerts::read_watches(*config);
   settings.outputs = read_outputs(*config, settings.auth);
   settings.retention = read_retention(config->table("retention"));

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "model/group_rules.hpp"
 #include "poller/alerts/watches.hpp"
+#include "poller/config/groups.hpp"
 #include "poller/config/outputs.hpp"
 #include "storage/write/retention.hpp"
 
@@ -20,7 +20,7 @@ struct PollSettings {
   std::chrono::milliseconds max_poll_time = std::chrono::seconds(45);
   std::size_t max_processes = 50'000;
   bool keep_arguments = false;
-  std::vector<GroupRule> groups;
+  Groups groups;
   // What a message calls these settings.
   std::string_view timeout_given_as = "--timeout or timeout in [poll]";
   std::string_view retries_given_as = "--retries or retries in [poll]";

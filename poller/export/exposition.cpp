@@ -8,7 +8,7 @@ std::string heading(const Family& family) {
 }
 
 std::string label(std::string_view key, std::string_view value) {
-  std::string text = fmt::format("{}=\"", key);
+  std::string text = std::string(key) + "=\"";
   for (const char c : value) {
     if (c == '\\' || c == '"' || c == '\n') text += '\\';
     text += c == '\n' ? 'n' : c;
@@ -22,33 +22,34 @@ std::string expose(const Family& family, double value) {
   return fmt::format("{}{} {}\n", heading(family), family.name, value);
 }
 
-std::string expose_hosts(query::Fleet& fleet, const config::MetricsSettings& settings, UnixTime now) {
+void expose_hosts(query::Fleet& fleet, const config::MetricsSettings& settings, UnixTime now, Spool& out) {
   constexpr Family kLastPoll{"hostwalk_host_last_poll_timestamp_seconds", "gauge",
                              "When the host was last polled."};
-  std::string text = heading(kLastPoll);
-  std::vector<std::string> lines(families().size());  // a family's must stand together
+  // A family's lines must stand together, so each has a section after the first.
+  out.append(heading(kLastPoll));
+  for (std::size_t family = 0; family < families().size(); ++family)
+    out.append(heading(families()[family]), 1 + family);
+  std::string line;
   const LabelText name_of = fleet.labels();
   for (const query::FleetHost& host : fleet.hosts()) {
     const storage::Host& state = host.state();
     if (state.retired_at) continue;
     const std::string host_label = label("host", host.name());
-    text += fmt::format("{}{{{}}} {}\n", kLastPoll.name, host_label, state.last_poll);
+    out.append(fmt::format("{}{{{}}} {}\n", kLastPoll.name, host_label, state.last_poll));
     if (now - state.last_poll > state.longest_usual_gap()) continue;
     const auto latest = [&](query::Subject subject) {
       return fleet.moment(host, {}, subject).value_or(Slice());
     };
     for (const Point& point : points_of(state.status, latest(query::Subject::all_processes),
                                         latest(query::Subject::file_systems), name_of, settings)) {
-      std::string& line = lines.at(point.family).append(families()[point.family].name);
+      line = families()[point.family].name;
       char separator = '{';
       for (const auto& [key, value] : labels_of(host.name(), point))
         line.append(1, std::exchange(separator, ',')).append(label(key, value));
-      line += fmt::format("}} {}\n", point.value);
+      fmt::format_to(std::back_inserter(line), "}} {}\n", point.value);
+      out.append(line, 1 + point.family);
     }
   }
-  for (std::size_t family = 0; family < lines.size(); ++family)
-    text.append(heading(families()[family])).append(std::exchange(lines.at(family), {}));
-  return text;
 }
 
 }  // namespace hostwalk::exports

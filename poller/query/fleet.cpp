@@ -29,6 +29,10 @@ Fleet::Fleet(std::span<const std::string> paths, Allowance allowance) : allowanc
     });
     hosts_.push_back(std::move(host));
   }
+  for (storage::History& file : files_) {
+    if (std::string text = storage::read_poller_trouble(file.connection(), unix_now()); !text.empty())
+      poller_troubles_.push_back(std::move(text));
+  }
 }
 
 Fleet::Fleet(storage::Connection& db, const storage::Host& host) {
@@ -42,6 +46,7 @@ std::vector<const FleetHost*> Fleet::select(const Query& query, Report& report) 
     if (any_matches(query.hosts, {&host.name(), 1}) && any_matches(query.tags, host.state().label.tags))
       chosen.push_back(&host);
   }
+  if (!query.at && !query.until) std::ranges::copy(poller_troubles_, std::back_inserter(report.notes));
   if (hosts_.empty()) {
     report.notes.push_back(
         fmt::format("{} holds no polls yet; run `hostwalk poll HOST`.", files_.front().path()));
@@ -233,10 +238,11 @@ void Fleet::add_row(Report& report, std::vector<Cell> row, std::size_t points) {
     // Whoever reads the output may take hours, and must not keep the poller from reusing its log meanwhile.
     for (storage::History& file : files_) file.release();
     allowance_.take_part(report);
+    rows_handed_on_ += report.rows.size();
     report.rows.clear();
   }
   report.rows.push_back(std::move(row));
-  allow_points(report.rows.size() * points);
+  allow_points((rows_handed_on_ + report.rows.size()) * points);
 }
 
 void note_widening(Report& report, Resolution resolution) {

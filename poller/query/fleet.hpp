@@ -30,7 +30,7 @@ struct FleetHost {
 
 /// What one query may cost.
 struct Allowance {
-  std::size_t points = std::numeric_limits<std::size_t>::max();  ///< rows, or figures of a name, in memory
+  std::size_t points = std::numeric_limits<std::size_t>::max();  ///< rows, or figures of a name
   /// If it is set, a long result is handed to it in parts, and so takes little memory.
   std::function<void(const Report& part)> take_part;
   std::function<void()> checkpoint = [] {};  ///< called often; it may throw
@@ -45,7 +45,8 @@ class Fleet {
 
   /// By name.
   const std::vector<FleetHost>& hosts() const { return hosts_; }
-  /// Those that --host and --tag pick. If there are none, a note in the report says why.
+  /// Those that --host and --tag pick. If there are none, a note in the report says why. A query that reaches
+  /// up to now also gets a note if a poller is falling behind.
   std::vector<const FleetHost*> select(const Query& query, Report& report) const;
   /// The same, but a query about the latest polls leaves out the hosts that are retired.
   std::vector<const FleetHost*> select_for_time(const Query& query, Report& report) const;
@@ -93,8 +94,10 @@ class Fleet {
   Slice with_shared_ids(std::size_t file, Slice slice);
 
   Allowance allowance_;
+  std::size_t rows_handed_on_ = 0;
   std::deque<storage::History> files_;
   std::vector<FleetHost> hosts_;
+  std::vector<std::string> poller_troubles_;
   OptionalInt first_poll_;
   std::map<std::size_t, std::vector<Silence>> silences_;  ///< by file
   // With several files, names get ids of their own.

@@ -19,6 +19,13 @@ Report load(Fleet& fleet, const Query& query) {
   std::vector<std::size_t> metrics;
   for (const Column& column : std::span(report.columns).subspan(kLeadingColumns))
     metrics.push_back(host_metric_index(column.field));
+  std::vector<std::size_t> with_peaks;
+  for (const auto& [field, peak_field] : {std::pair("load1", "load1_peak"),
+                                          {"iowait_percent", "iowait_peak_percent"},
+                                          {"steal_percent", "steal_peak_percent"}}) {
+    with_peaks.push_back(host_metric_index(field));
+    report.columns.push_back({peak_field, Unit::number});
+  }
   rows.add_span_columns(report);
 
   bool has_load = false;
@@ -27,6 +34,7 @@ Report load(Fleet& fleet, const Query& query) {
       rows.read(report, Subject::host, [&](const FleetHost& host, const Slice& slice, TimeSpan span) {
         std::vector<Cell> cells{slice.time, host.name(), slice.cpus};
         for (const std::size_t metric : metrics) cells.emplace_back(slice.host_average(metric));
+        for (const std::size_t metric : with_peaks) cells.emplace_back(slice.host_peak(metric));
         has_load |= cells[kLeadingColumns].known();
         has_shares |= cells[kLeadingColumns + 1].known();
         rows.add_span_cells(cells, span);

@@ -136,7 +136,8 @@ class OverviewCommand {
     const storage::Host& host = of.state();
     OptionalInt silenced_until;
     for (const Silence& silence : fleet_.silences_of(of, query_.now)) {
-      if (silence.covers(host.label)) keep_highest(silenced_until, OptionalInt(silence.until));
+      if (silence.since <= query_.at.value_or(INT64_MAX) && silence.covers(host.label))
+        keep_highest(silenced_until, OptionalInt(silence.until));
     }
     const auto cpu = cpu_of(slice);
     const auto cpu_peak = slice.peak(slice.usage_of(kHostTotal), kCpu);

@@ -60,7 +60,7 @@ Report alerts(Fleet& fleet, const Query& query) {
                  {"silenced_until", Unit::time, "SILENCED UNTIL", true},
                  {"silence_reason", Unit::text, "BECAUSE", true}}};
   report.prose = "text";
-  report.keep_in_table = {"host", "kind", "silenced_until", "delivery"};
+  report.keep_in_table = {"host", "silenced_until"};
   const auto chosen = fleet.select(query, report);
   auto open = fleet.open_alerts(chosen);
   std::ranges::stable_sort(open, std::greater(), [](const auto& entry) { return entry.second.since; });
@@ -84,7 +84,7 @@ Report events(Fleet& fleet, const Query& query) {
                  {"severity", Unit::text, "SEVERITY", true},
                  {"delivery", Unit::text, "DELIVERY", true}}};
   report.prose = "text";
-  report.keep_in_table = {"host", "kind", "silenced_until", "delivery"};
+  report.keep_in_table = {"host", "kind", "delivery"};
   const auto chosen = fleet.select(query, report);
   const storage::Window window = query.window(query.until.value_or(query.now));
   auto found = fleet.events(chosen, window);

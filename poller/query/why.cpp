@@ -104,9 +104,9 @@ Report findings(Fleet& fleet, const Query& query) {
   without_habit.note(report, fmt::format("the first readings cannot be judged, as it takes {} earlier "
                                          "readings to tell what is unusual; `hostwalk top` shows what ran.",
                                          why::kPollsForHabit));
-  without_cpu.note(
-      report,
-      "the CPU of processes was not measured then; `hostwalk hosts` and `hostwalk events` may say why.");
+  without_cpu.note(report,
+                   "the total CPU of its processes was not measured then; `hostwalk hosts` and `hostwalk "
+                   "events` may say why.");
   without_details.note(report,
                        "on Linux, hostwalk-agent would add users, services, short-lived processes, who did "
                        "the I/O, throttling, pressure and OOM kills.");

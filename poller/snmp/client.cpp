@@ -79,6 +79,7 @@ Task<std::vector<Value>> Client::get_optional(const std::vector<Oid>& names) { r
 Task<std::vector<Value>> Client::get(const std::vector<Oid>& names, bool remember_missing) {
   std::vector<Value> values(names.size());
   std::vector<std::size_t> left;  // places in `names`, the next one last
+  left.reserve(names.size());
   for (std::size_t i = names.size(); i-- > 0;) {
     if (!remember_missing || !missing_.contains(names[i])) left.push_back(i);
   }
@@ -87,6 +88,7 @@ Task<std::vector<Value>> Client::get(const std::vector<Oid>& names, bool remembe
   while (!left.empty()) {
     const std::size_t count = refused > 0 ? 1 : std::min({left.size(), size_, most});
     Request request;
+    request.names.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
       request.names.emplace_back(names[left.rbegin()[static_cast<std::ptrdiff_t>(i)]]);
     Reply reply;

@@ -40,6 +40,14 @@ error_code Transport::send(const Packet& packet, const Endpoint& to) {
   return {};
 }
 
+bool Transport::has_backlog() const {
+  return std::ranges::any_of(sockets_, [this](const auto& family) {
+    error_code ignored;
+    const auto& slot = family[turn_ % kSocketsPerFamily];
+    return slot && slot->socket.available(ignored) > 0;
+  });
+}
+
 error_code Transport::open(std::unique_ptr<Socket>& slot, const Endpoint& to) {
   try {
     asio::ip::udp::socket socket(executor_, to.protocol());

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <boost/asio/ip/udp.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
-#include <unordered_map>
 
 #include "poller/snmp/codec.hpp"
 
@@ -34,9 +34,12 @@ class Transport : public std::enable_shared_from_this<Transport> {
   /// A full send buffer counts as a lost packet, not as an error.
   boost::system::error_code send(const Packet& packet, const Endpoint& to);
 
+  /// Whether replies are waiting to be read. It looks at only one socket, as they all fill alike.
+  bool has_backlog() const;
+
  private:
   // Each has a receive buffer of its own, which the system keeps small.
-  static constexpr std::size_t kSocketsPerFamily = 4;
+  static constexpr std::size_t kSocketsPerFamily = 8;
 
   struct Socket {
     boost::asio::ip::udp::socket socket;
@@ -50,7 +53,7 @@ class Transport : public std::enable_shared_from_this<Transport> {
   boost::asio::any_io_executor executor_;
   std::array<std::array<std::unique_ptr<Socket>, kSocketsPerFamily>, 2> sockets_;
   std::size_t turn_ = 0;
-  std::unordered_map<std::int32_t, std::function<void(Bytes)>> receivers_;
+  boost::unordered_flat_map<std::int32_t, std::function<void(Bytes)>> receivers_;
   std::vector<std::int32_t> random_;
 };
 

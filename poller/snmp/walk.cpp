@@ -112,7 +112,10 @@ class Client::Walker {
     }
     // The reply may end in mid-row; each column goes on from its own last cell.
     const auto cells = std::span(reply.values).subspan(scalars.size());
-    for (std::size_t i = 0; i < cells.size() && !client_.failed(); ++i) take_cell(cells[i], open_[i % width]);
+    for (std::size_t i = 0, column = 0; i < cells.size() && !client_.failed(); ++i) {
+      take_cell(cells[i], open_[column]);
+      if (++column == width) column = 0;
+    }
 
     // A smaller GETBULK has got past the rows that were refused, so the size was the cause. Later requests
     // start at the size that works.
@@ -124,9 +127,10 @@ class Client::Walker {
     const OidView column = walk_.columns[cursor.column];
     if (cursor.ended) return;
     const bool in_column = starts_with(value.name, column);
+    const OidView index = value.name.subspan(in_column ? column.size() : 0);
     if (value.type == SnmpType::end_of_mib_view || (!in_column && precedes(column, value.name))) {
       cursor.ended = true;
-    } else if (!in_column || !precedes(cursor.last, value.name)) {
+    } else if (!in_column || !precedes(index_of(cursor), index)) {
       client_.failure_ = {
           Failure::Kind::agent_error,
           fmt::format("{} does not advance after row {}; that is a fault of the agent, so restart "
@@ -137,8 +141,9 @@ class Client::Walker {
                           fmt::format("stopped at the limit of {} rows in {}; {}", walk_.most_rows,
                                       walk_.title, walk_.mend_for_limit)};
     } else {
-      walk_.visit(cursor.column, value.name.subspan(column.size()), value);
-      cursor.last.assign(value.name.begin(), value.name.end());
+      walk_.visit(cursor.column, index, value);
+      cursor.last.resize(column.size());
+      for (const SubId part : index) cursor.last.push_back(part);
       ++cursor.rows;
     }
   }

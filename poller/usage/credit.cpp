@@ -98,10 +98,12 @@ struct Differences {
 /// How far each row's counter moved, modulo 2^32. Unknown for a new process, and for an unknown counter.
 std::vector<OptionalInt> counter_growth(const ProcessTable& table, const LastReading& before) {
   std::vector<OptionalInt> growth(table.rows.size());
+  auto earlier = before.counters.begin();  // both are in the order of the index
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Process& process = table.rows[i];
-    const Counter* const earlier = find_counter(before.counters, process.index);
-    if (process.cpu_cs && earlier != nullptr && earlier->value != Counter::kUnknown)
+    while (earlier != before.counters.end() && earlier->key < process.index) ++earlier;
+    if (earlier == before.counters.end()) break;
+    if (process.cpu_cs && earlier->key == process.index && earlier->value != Counter::kUnknown)
       growth[i] = static_cast<std::uint32_t>(*process.cpu_cs - earlier->value);
   }
   return growth;

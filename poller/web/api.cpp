@@ -52,20 +52,22 @@ std::string notes_header(const Report& report) {
 /// The page chooses its window by this, and not by the browser's clock. It tells the age of what it shows by
 /// the last poll of the chosen hosts, and has the times that people type read as the commands read them.
 Report clock_report(query::Fleet& fleet, const query::Query& query) {
-  Report unused;
+  Report selection;
   const storage::Host* latest = nullptr;
-  for (const query::FleetHost* host : fleet.select(query, unused)) {
+  for (const query::FleetHost* host : fleet.select(query, selection)) {
     if (latest == nullptr || host->state().last_poll > latest->last_poll) latest = &host->state();
   }
-  return {{{"now", Unit::time},
-           {"first_poll", Unit::time},
-           {"last_poll", Unit::time},
-           {"interval_seconds", Unit::seconds},
-           {"at", Unit::time},
-           {"utc_offset", Unit::seconds}},
-          {{query.now, fleet.first_poll(), latest != nullptr ? Cell(latest->last_poll) : Cell(),
-            latest != nullptr ? query::interval_of(*latest) : Cell(), query.at,
-            utc_offset(query.at.value_or(query.now))}}};
+  Report report{{{"now", Unit::time},
+                 {"first_poll", Unit::time},
+                 {"last_poll", Unit::time},
+                 {"interval_seconds", Unit::seconds},
+                 {"at", Unit::time},
+                 {"utc_offset", Unit::seconds}},
+                {{query.now, fleet.first_poll(), latest != nullptr ? Cell(latest->last_poll) : Cell(),
+                  latest != nullptr ? query::interval_of(*latest) : Cell(), query.at,
+                  utc_offset(query.at.value_or(query.now))}}};
+  report.notes = std::move(selection.notes);
+  return report;
 }
 
 Response failure(unsigned status, std::string_view cause) {
@@ -80,12 +82,15 @@ Response run(const query::Command& command, std::span<const std::string> databas
   const Format format = named ? parse_format(named.mapped()) : Format::json;
   const query::Query question = command.parse(parameters, unix_now());
 
+  Response response;
+  Renderer renderer(format, false);
+  query::Allowance allowance = allowance_for(request);
+  allowance.take_part = [&](const Report& part) { response.body.append(renderer.more(part)); };
   const Report report = [&] {
-    query::Fleet fleet(databases, allowance_for(request));
+    query::Fleet fleet(databases, std::move(allowance));
     return command.run(fleet, question);
   }();
-
-  Response response{200, render(report, format)};
+  response.body.append(renderer.last(report));
   if (format == Format::json) response.headers = {{"Content-Type", "application/json"}};
   if (format == Format::csv) {
     response.headers = {

@@ -12,15 +12,16 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <list>
 #include <thread>
 
 #include "common/error.hpp"
+#include "common/log.hpp"
 #include "common/text.hpp"
 
 namespace hostwalk::web {
@@ -34,7 +35,7 @@ using boost::system::error_code;
 constexpr std::size_t kMostConnections = 64;
 constexpr int kWorkerNiceness = 19;
 constexpr std::chrono::seconds kTimeToAsk(10);
-constexpr std::chrono::seconds kTimeToRead(60);
+constexpr std::chrono::seconds kTimeToRead(60);  // each part of an answer
 
 struct Workers {
   asio::thread_pool queries{3};
@@ -176,17 +177,33 @@ class Connection : public std::enable_shared_from_this<Connection> {
                   fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(std::time(nullptr))));
     response_.keep_alive(false);
     response_.content_length(response.body.size());
-    if (parser_.get().method() != http::verb::head) response_.body() = std::move(response.body);
+    if (parser_.get().method() != http::verb::head) body_ = std::move(response.body);
     allow(kTimeToRead);
     http::async_write(socket_, response_,
-                      [self = shared_from_this()](error_code, std::size_t) { self->close(); });
+                      [self = shared_from_this()](error_code error, std::size_t) { self->send_more(error); });
+  }
+
+  void send_more(error_code error) try {
+    part_ = error ? std::string() : body_.take();
+    if (part_.empty()) {
+      close();
+      return;
+    }
+    allow(kTimeToRead);
+    asio::async_write(socket_, asio::buffer(part_),
+                      [self = shared_from_this()](error_code next, std::size_t) { self->send_more(next); });
+  } catch (const Error& failure) {
+    log::error("{}", failure.what());
+    close();  // the client can tell by the length
   }
 
   tcp::socket socket_;
   asio::steady_timer timer_;
   boost::beast::flat_buffer buffer_{16'384};
   http::request_parser<http::empty_body> parser_;  // it takes headers of up to 8 KiB
-  http::response<http::string_body> response_;
+  http::response<http::empty_body> response_;
+  exports::Spool body_;
+  std::string part_;  ///< of the body, that is being sent
   bool has_asked_ = false;
   std::atomic<bool> is_abandoned_ = false;
 };

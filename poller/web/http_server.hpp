@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "poller/export/spool.hpp"
+
 namespace hostwalk::web {
 
 struct Request {
@@ -23,7 +25,7 @@ struct Request {
 
 struct Response {
   unsigned status = 200;
-  std::string body;
+  exports::Spool body;
   std::vector<std::pair<std::string, std::string>> headers;
 };
 

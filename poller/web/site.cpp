@@ -30,12 +30,24 @@ bool is_our_name(const Request& request, const config::ServeSettings& settings) 
   }
 }
 
-Response metrics(const Site& site, const Request& request) {
-  query::Fleet fleet(site.databases, allowance_for(request));
-  return {
-      200,
-      (site.own_metrics ? site.own_metrics() : "") + exports::expose_hosts(fleet, site.metrics, unix_now()),
-      {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
+Response metrics(const Site& site, const Request& request, bool with_hosts) {
+  Response response{200,
+                    site.own_metrics ? site.own_metrics() : "",
+                    {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
+  if (with_hosts) {
+    query::Fleet fleet(site.databases, allowance_for(request));
+    exports::expose_hosts(fleet, site.metrics, unix_now(), response.body);
+  }
+  return response;
+}
+
+Response health(const Site& site) {
+  std::string trouble = site.trouble ? site.trouble() : "";
+  for (const std::string& path : site.databases) {
+    storage::History file(path);
+    if (trouble.empty()) trouble = storage::read_poller_trouble(file.connection(), unix_now());
+  }
+  return trouble.empty() ? Response{200, "ok\n"} : Response{503, trouble + "\n"};
 }
 
 Response route(const Site& site, const Gate& gate, const Request& request) {
@@ -43,11 +55,7 @@ Response route(const Site& site, const Gate& gate, const Request& request) {
     return {403, "this Host is not ours; add it to host_names under [serve]\n"};
   if (request.method != "GET" && request.method != "HEAD")
     return {405, "hostwalk is read-only\n", {{"Allow", "GET, HEAD"}}};
-  if (request.path == "/healthz") {
-    const std::string trouble = site.trouble ? site.trouble() : "";
-    for (const std::string& path : site.databases) storage::History{path};
-    return trouble.empty() ? Response{200, "ok\n"} : Response{503, trouble + "\n"};
-  }
+  if (request.path == "/healthz") return health(site);
   if (!gate.admits(request) && request.was_held)
     return {429,
             "the password is wrong, and so were several others from this address; reload to try again\n",
@@ -57,13 +65,14 @@ Response route(const Site& site, const Gate& gate, const Request& request) {
             "this needs the password, under any user name, or the token\n",
             {{"WWW-Authenticate", R"(Basic realm="hostwalk", charset="UTF-8")"}}};
   }
-  if (request.path == "/metrics") return metrics(site, request);
+  if (request.path == "/metrics") return metrics(site, request, true);
+  if (request.path == "/metrics/poller" && site.own_metrics) return metrics(site, request, false);
   if (request.path.starts_with("/api/")) return answer_query(site.databases, request);
   for (const Asset& asset : assets()) {
     if (asset.path == request.path)
       return {200, std::string(asset.bytes), {{"Content-Type", std::string(asset.type)}}};
   }
-  return {404, "hostwalk serves /, /api/v1/, /metrics and /healthz\n"};
+  return {404, "hostwalk serves /, /api/v1/, /metrics and /healthz, and a poller also /metrics/poller\n"};
 }
 
 class SiteHandler final : public Handler {

@@ -18,18 +18,28 @@ struct Habit {
   double spread = 0;
 };
 
-/// From the last of `points`, which all lie before `time`.
-std::optional<Habit> habit_of(std::span<const Point> points, UnixTime time) {
+/// The last hour of `points`, which all lie before `time`. It is empty if there are too few for a habit.
+std::span<const Point> points_of_habit(std::span<const Point> points, UnixTime time) {
   // At an interval of a second, the hour would be thousands of points at every step.
-  constexpr std::size_t kMostValues = 360;
-  std::vector<double> values;
+  constexpr std::size_t kMostPoints = 360;
+  std::size_t count = 0;
   int polls = 0;
-  for (auto point = points.rbegin(); point != points.rend() && values.size() < kMostValues; ++point) {
+  for (auto point = points.rbegin(); point != points.rend() && count < kMostPoints; ++point, ++count) {
     if (polls >= kPollsForHabit && point->until <= time - kHour) break;
-    values.push_back(point->value);
     polls += point->polls;
   }
-  if (polls < kPollsForHabit) return std::nullopt;
+  return points.last(polls < kPollsForHabit ? 0 : count);
+}
+
+/// Nothing if its median is above `highest_median`, which is much quicker to tell than the median itself.
+std::optional<Habit> habit_of(std::span<const Point> earlier, UnixTime time,
+                              double highest_median = HUGE_VAL) {
+  const std::span<const Point> points = points_of_habit(earlier, time);
+  const auto low_enough =
+      std::ranges::count_if(points, [&](const Point& point) { return point.value <= highest_median; });
+  if (points.empty() || low_enough <= (std::ssize(points) - 1) / 2) return std::nullopt;
+  std::vector<double> values(points.size());
+  std::ranges::transform(points, values.begin(), &Point::value);
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   const auto upper = values.begin() + (std::ssize(values) - 1) * 3 / 4;
   std::ranges::nth_element(values, upper);
@@ -85,6 +95,8 @@ bool is_routine(const Episode& episode, std::span<const Episode> all) {
 
 std::vector<Episode> find_episodes(const Trace& trace, Rule rule) {
   std::vector<Episode> episodes;
+  if (std::ranges::none_of(trace, [&](const Point& point) { return point.value >= rule.rise; }))
+    return episodes;
   Trace calm;
   calm.reserve(trace.size());
   double lowest = HUGE_VAL;  // no habit is below it, which saves working most of them out
@@ -94,7 +106,9 @@ std::vector<Episode> find_episodes(const Trace& trace, Rule rule) {
   };
   for (std::size_t i = 0; i < trace.size();) {
     const Point& point = trace[i];
-    const auto habit = point.value >= threshold_for({lowest}) ? habit_of(calm, point.since) : std::nullopt;
+    constexpr double kRounding = 1e-6;
+    const double highest_median = std::min(point.value - rule.rise, point.value / rule.factor) + kRounding;
+    const auto habit = lowest <= highest_median ? habit_of(calm, point.since, highest_median) : std::nullopt;
     if (!habit || point.value < threshold_for(*habit)) {
       lowest = std::min(lowest, point.value);
       calm.push_back(point);

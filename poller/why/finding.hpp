@@ -40,7 +40,8 @@ struct Finding {
   std::optional<FileSystemUse> disk;
   std::string event_text;
   Recurrence recurrence;
-  int repeats = 0;  ///< further findings of this kind and subject in the window
+  int repeats = 0;             ///< further findings of this kind and subject in the window
+  UnixTime latest_repeat = 0;  ///< when the last of those began
 };
 
 }  // namespace hostwalk::why

@@ -72,8 +72,10 @@ OptionalInt Lookups::seconds_since_lower(const Evidence& evidence) {
     return fleet_.sum(host_, {start, start + kHour - 1}, Subject::everything,
                       [&](LabelId label) { return std::ranges::binary_search(labels, label); });
   };
+  OptionalInt hour_tried;
   for (const std::int64_t hours : {2, 5, 25}) {
-    const UnixTime time = evidence.since - hours * kHour;
+    const UnixTime time = std::max(evidence.since - hours * kHour, fleet_.first_poll().value_or(0));
+    if (std::exchange(hour_tried, floor_to(time, kHour)) == floor_to(time, kHour)) break;
     Slice then = hour_from(time);
     // The host may be newer than that.
     if (then.empty())

@@ -337,7 +337,9 @@ void merge_alike(std::vector<Finding>& findings) {
     if (is_first) {
       kept.push_back(std::move(finding));
     } else if (is_new && !kept[place->second].episode.overlaps(finding.episode)) {
-      kept[place->second].repeats += 1 + finding.repeats;
+      Finding& first = kept[place->second];
+      first.repeats += 1 + finding.repeats;
+      first.latest_repeat = std::max({first.latest_repeat, finding.latest_repeat, finding.episode.since});
     }
   }
   findings = std::move(kept);

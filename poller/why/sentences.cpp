@@ -23,8 +23,11 @@ class Writer {
     std::string all = main_sentences();
     if (finding_.saturated_cpus) all += " The CPUs were saturated.";
     if (const std::string who = ownership(); !who.empty()) all += " " + who;
-    if (finding_.repeats > 0)
+    if (finding_.repeats > 0) {
       all += fmt::format(" It happened {} in this window.", counted(finding_.repeats + 1, "time"));
+      if (finding_.latest_repeat > episode_.since)
+        all += " The last began at " + clock(finding_.latest_repeat) + ".";
+    }
     return all;
   }
 

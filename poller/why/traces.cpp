@@ -16,6 +16,8 @@ constexpr int kPollsInPart = 4;
 
 void append(Trace& trace, Point point, std::optional<double> value) {
   if (!value) return;
+  constexpr std::size_t kUsualLength = 80;  // of a first look, at one poll a minute
+  if (trace.empty()) trace.reserve(kUsualLength);
   if (!trace.empty()) point.since = std::min(std::max(point.since, trace.back().until), point.until - 1);
   point.value = *value;
   trace.push_back(point);

@@ -74,6 +74,8 @@ class BlockPolls {
   const std::vector<PollHeader>& headers() const;
   PollHeader header(std::size_t position) const;
   Poll poll(std::size_t position) const;
+  /// The same, but it reuses the memory of `into`.
+  void read_poll(std::size_t position, Poll& into) const;
   /// The sum of the polls from `first` up to but without `end`. It reuses the memory of `into`.
   void sum(std::size_t first, std::size_t end, Slice& into) const;
 

@@ -47,19 +47,20 @@ std::vector<std::int64_t> list_changes(Values values, NumberOf number_of, std::s
 
 std::optional<Column> DigitWriter::find_twin(Values values) {
   constexpr std::size_t kMostTried = 2000;
-  const ColumnData data{values.size(), bytes_};
   const auto first = static_cast<std::size_t>(
       std::ranges::find_if(values, [](std::int64_t value) { return value >= 0; }) - values.begin());
   // Twins tend to come in the same order, so the search starts after the last one.
-  for (std::size_t tried = 1; tried <= std::min(with_digits_.size(), kMostTried); ++tried) {
-    const std::size_t place = (last_twin_ + tried) % with_digits_.size();
+  std::size_t place = last_twin_;
+  for (std::size_t tried = 0; tried < std::min(with_digits_.size(), kMostTried); ++tried) {
+    if (++place >= with_digits_.size()) place = 0;
+    const Values stored = Values(their_values_).subspan(place * values.size(), values.size());
+    const std::int64_t shift = values[first] - stored[first];
+    const auto is_alike = [shift](std::int64_t own, std::int64_t theirs) {
+      return own == kSeriesAbsent || own == (theirs < 0 ? kUnknownValue : theirs + shift);
+    };
     Column twin = with_digits_[place];
-    twin.base += values[first] - twin.at(first, data);
-    std::size_t poll = 0;
-    while (twin.base >= 0 && poll < values.size() &&
-           (values[poll] == kSeriesAbsent || values[poll] == twin.at(poll, data)))
-      ++poll;
-    if (poll < values.size()) continue;
+    twin.base += shift;
+    if (twin.base < 0 || !std::ranges::equal(values, stored, is_alike)) continue;
     last_twin_ = place;
     return twin;
   }
@@ -105,6 +106,7 @@ NewColumn DigitWriter::add(Values values, bool may_repeat) {
     }
   }
   with_digits_.push_back(column);
+  their_values_.insert(their_values_.end(), values.begin(), values.end());
   return column;
 }
 

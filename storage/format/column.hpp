@@ -76,6 +76,7 @@ class DigitWriter {
 
   std::string bytes_;
   std::vector<Column> with_digits_;
+  std::vector<std::int64_t> their_values_;  ///< one column after the other
   std::size_t last_twin_ = 0;
   std::size_t digits_ = 0;
 };

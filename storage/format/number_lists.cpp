@@ -90,15 +90,16 @@ std::string ListWriter::bytes() const {
   return packed;
 }
 
-ListReader::ListReader(std::string_view bytes) : text_(6 * bytes.size() + sizeof(Expansion), '\0') {
-  char* end = text_.data();
+ListReader::ListReader(std::string_view bytes) : text_(new char[6 * bytes.size() + sizeof(Expansion)]) {
+  char* end = text_.get();
   for (const char byte : bytes) {
     const Expansion& expansion = kExpansions[static_cast<unsigned char>(byte)];
     std::memcpy(end, &expansion, sizeof(expansion));  // a fixed size is much faster than the exact one
     end += expansion.length;
   }
   *end = '\0';
-  next_ = text_.data();
+  next_ = text_.get();
+  end_ = end;
 }
 
 }  // namespace hostwalk::storage

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -44,8 +46,16 @@ class ListReader {
 
   /// Skips what is left of the list that was entered last.
   void leave_list() {
-    for (int depth = 1; depth > 0 && *next_ != '\0'; ++next_)
+    for (int depth = 1; depth > 0 && *next_ != '\0'; ++next_) {
+      // Most of the text is digits and commas, which lack the bit that the brackets have.
+      for (std::uint64_t eight = 0; next_ + sizeof eight <= end_; next_ += sizeof eight) {
+        std::memcpy(&eight, next_, sizeof eight);
+        if ((eight & 0x4040'4040'4040'4040) != 0) break;
+      }
+      while (*next_ != '\0' && *next_ < '[') ++next_;
+      if (*next_ == '\0') break;
       depth += *next_ == '[' ? 1 : *next_ == ']' ? -1 : 0;
+    }
     if (*next_ == ',') ++next_;
   }
 
@@ -73,8 +83,9 @@ class ListReader {
   }
 
  private:
-  std::string text_;
+  std::unique_ptr<char[]> text_;  // NOLINT(modernize-avoid-c-arrays): a string would have to be zeroed first
   const char* next_;
+  const char* end_;
 };
 
 }  // namespace hostwalk::storage

@@ -55,6 +55,13 @@ class Packer {
     return tally;
   }
 
+  /// Most figures stand still. For those, write_values() would come to one number, but by a long way.
+  bool is_plain_number(MetricKind kind) const {
+    const std::int64_t first = values_.front();
+    return first >= 0 && (kind == MetricKind::gauge || (kind == MetricKind::counter && first == 0)) &&
+           std::ranges::count(values_, first) == std::ssize(values_);
+  }
+
   std::string pack_host() {
     ListWriter out;
     out.begin_list();
@@ -133,8 +140,10 @@ class Packer {
       }
       is_ever_known |= values_[i] >= 0;
     }
-    if ((metric.needs_our_agent || is_detail) && !is_ever_known) {
+    if ((metric.needs_our_agent || is_detail || metric.kind != MetricKind::counter) && !is_ever_known) {
       out.add(std::nullopt);
+    } else if (is_plain_number(metric.kind)) {
+      out.add(values_.front());
     } else {
       write_values(out, metric.kind, is_detail,
                    dimension != kByName && kDimensions[dimension].is_of_processes());

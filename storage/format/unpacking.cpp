@@ -145,21 +145,31 @@ HostFigures BlockPolls::host_at(std::size_t position) const {
 }
 
 Poll BlockPolls::poll(std::size_t position) const {
-  Poll poll{headers_.empty() ? header(position) : headers_[position], host_at(position)};
+  Poll poll;
+  read_poll(position, poll);
+  return poll;
+}
+
+void BlockPolls::read_poll(std::size_t position, Poll& into) const {
+  static_cast<PollHeader&>(into) = headers_.empty() ? header(position) : headers_[position];
+  into.host = host_at(position);
   for (std::size_t dimension = 0; dimension < series_.size(); ++dimension) {
     const DimensionInfo& info = kDimensions[dimension];
-    poll.rows[dimension].reserve(series_[dimension].size());
+    std::vector<SeriesRow>& rows = into.rows[dimension];
+    rows.clear();
+    rows.reserve(series_[dimension].size());
     for (const Series& series : series_[dimension]) {
-      if (column_of(series, info.presence).at(position, data_) < 0) continue;
-      SeriesRow& row = poll.rows[dimension].emplace_back();
+      const Column* const columns = columns_.data() + series.first_column;
+      if (series.columns <= info.presence || columns[info.presence].at(position, data_) < 0) continue;
+      SeriesRow& row = rows.emplace_back();
       row.label = series.label;
       for (std::size_t i = 0; i < series.columns; ++i) {
-        if (poll.elapsed_cs || info.metrics[i].kind != MetricKind::counter)
-          row.figures[i] = known(column_of(series, i).at(position, data_));
+        const std::int64_t value = columns[i].at(position, data_);
+        if (value >= 0 && (into.elapsed_cs || info.metrics[i].kind != MetricKind::counter))
+          row.figures[i] = value;
       }
     }
   }
-  return poll;
 }
 
 void BlockPolls::sum(std::size_t first, std::size_t end, Slice& into) const {

@@ -68,6 +68,7 @@ void visit_polls(const Block& block, UnixTime next_block_starts, const Parts& pa
                  Slice& slice) {
   const BlockPolls polls(block, parts);
   const std::vector<PollHeader>& headers = polls.headers();
+  Poll poll;
   const bool is_in_order = std::ranges::is_sorted(headers, {}, &PollHeader::time);
   for (std::size_t first = 0, end = 0; first < headers.size(); first = end) {
     const UnixTime start = headers[first].time;
@@ -79,7 +80,7 @@ void visit_polls(const Block& block, UnixTime next_block_starts, const Parts& pa
       ++end;
     if (visit.reach && is_in_order) visit.reach(std::min(start, next_block_starts));
     if (visit.take_poll && end == first + 1) {
-      Poll poll = polls.poll(first);
+      polls.read_poll(first, poll);
       visit.take_poll(poll);
       continue;
     }

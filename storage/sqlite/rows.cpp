@@ -84,6 +84,18 @@ std::optional<Host> find_host_by_id(Connection& db, std::int64_t id) {
   return tables().hosts.next(row) ? std::optional(read_host(row)) : std::nullopt;
 }
 
+std::string read_poller_trouble(Connection& db, UnixTime now) {
+  Statement row = db.query(tables().poller_trouble.select(""));
+  if (!tables().poller_trouble.next(row)) return {};
+  row.skip(1);
+  const std::string text = row.text();
+  return now <= row.number() ? text : "";
+}
+
+void put_poller_trouble(Connection& db, const std::string& text, UnixTime until) {
+  tables().poller_trouble.put(db, 1, text, until);
+}
+
 const std::string& Labels::of(Connection& db, LabelId id) {
   if (const auto found = known_.find(id); found != known_.end()) return found->second;
   if (id == kHostTotal) return known_[id];

@@ -35,6 +35,10 @@ void put_host(Connection& db, const Host& host);
 std::optional<Host> find_host_by_name(Connection& db, const std::string& name);
 std::optional<Host> find_host_by_id(Connection& db, std::int64_t id);
 
+/// What the poller has to say of itself to all who read the file, until the time given. Empty if all is well.
+std::string read_poller_trouble(Connection& db, UnixTime now);
+void put_poller_trouble(Connection& db, const std::string& text, UnixTime until);
+
 /// Looks up labels by their ids, and remembers them. References stay valid until clear().
 class Labels {
  public:

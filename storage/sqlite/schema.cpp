@@ -127,6 +127,12 @@ CREATE TABLE cursors (           -- the last poll or event that each destination
   position INTEGER NOT NULL,
   checksum INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE TABLE poller_trouble (    -- at most one row: why the poller is not keeping up
+  id INTEGER PRIMARY KEY,
+  text TEXT NOT NULL,
+  until INTEGER NOT NULL,        -- the poller renews it while it holds
+  checksum INTEGER NOT NULL
+);
 CREATE TABLE view_checksums (    -- of the text of each view
   name TEXT PRIMARY KEY,
   checksum INTEGER NOT NULL
@@ -184,7 +190,8 @@ const Tables& tables() {
       {"alerts", {"host_id", "name", "since", "firing", "severity", "held_back", "fired_as"}, 2},
       {"silences", {"id", "hosts", "tags", "alerts", "since", "until", "reason"}, 1},
       {"baselines", {"host_id", "counters"}, 1},
-      {"cursors", {"name", "position"}, 1}};
+      {"cursors", {"name", "position"}, 1},
+      {"poller_trouble", {"id", "text", "until"}, 1}};
   return all;
 }
 

@@ -12,10 +12,11 @@ void create_schema(Connection& db);
 
 /// The tables that have checksums. schema.cpp explains their columns.
 struct Tables {
-  Table hosts, names, blocks, days, events, alerts, silences, baselines, cursors;
+  Table hosts, names, blocks, days, events, alerts, silences, baselines, cursors, poller_trouble;
 
   std::vector<const Table*> all() const {
-    return {&hosts, &names, &blocks, &days, &events, &alerts, &silences, &baselines, &cursors};
+    return {&hosts,  &names,    &blocks,    &days,    &events,
+            &alerts, &silences, &baselines, &cursors, &poller_trouble};
   }
 };
 const Tables& tables();

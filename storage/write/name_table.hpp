@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "storage/sqlite/rows.hpp"
 
 namespace hostwalk::storage {
@@ -34,7 +36,7 @@ class NameTable {
   /// Null if the file lacks it.
   Entry* find(Connection& db, const std::string& label);
 
-  std::unordered_map<std::string, Entry> known_;
+  boost::unordered_flat_map<std::string, Entry, std::hash<std::string>> known_;
 };
 
 }  // namespace hostwalk::storage

@@ -133,7 +133,7 @@ void WriteQueue::flush(std::chrono::milliseconds patience) {
 
 bool WriteQueue::is_behind() const {
   const std::scoped_lock lock(mutex_);
-  return failure_.empty() && bytes_ > most_bytes_ / 8;
+  return failure_.empty() && bytes_ > most_bytes_ / 3;
 }
 
 WriteQueue::Counts WriteQueue::counts() const {

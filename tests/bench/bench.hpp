@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/support/child.hpp"
+
 /// Every target is a ratio against a peer in the same run, or a bound that does not depend on the machine's
 /// speed.
 namespace hostwalk::bench {
@@ -15,10 +17,15 @@ void at_least(std::string_view what, double value, double limit, std::string_vie
 
 inline double megabytes(long kib) { return static_cast<double>(kib) * 1024 / 1e6; }
 double median(std::vector<double> values);
+/// The median time of a command, whose output must have `expected`.
+double milliseconds(const test::Words& command, std::string_view expected, int runs = 7);
 
 void agent();
 void poller();
 void fleet();
+void scale();
+void rules();
+void queries();
 void store();
 void why();
 void upgrade();

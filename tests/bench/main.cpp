@@ -1,9 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <exception>
 
+#include "common/error.hpp"
+#include "common/text.hpp"
 #include "tests/bench/bench.hpp"
 
 namespace hostwalk::bench {
@@ -40,6 +42,17 @@ double median(std::vector<double> values) {
   return values.at(values.size() / 2);
 }
 
+double milliseconds(const test::Words& command, std::string_view expected, int runs) {
+  std::vector<double> times;
+  for (int i = 0; i < runs; ++i) {
+    const test::Outcome outcome = test::run(command);
+    if (outcome.status != 0 || !contains(outcome.out, expected))
+      throw Error("{} did not give {}: {}{}", command[0], expected, outcome.out.substr(0, 300), outcome.err);
+    times.push_back(outcome.wall_seconds * 1000);
+  }
+  return median(times);
+}
+
 }  // namespace hostwalk::bench
 
 int main(int argc, char** argv) try {
@@ -47,7 +60,8 @@ int main(int argc, char** argv) try {
   using Part = std::pair<std::string_view, void (*)()>;
   const std::vector<Part> parts{{"agent", agent},       {"poller", poller}, {"fleet", fleet},
                                 {"store", store},       {"why", why},       {"upgrade", upgrade},
-                                {"recorded", recorded}, {"page", page}};
+                                {"recorded", recorded}, {"scale", scale},   {"queries", queries},
+                                {"rules", rules},       {"page", page}};
   const std::vector<std::string_view> wanted(argv + 1, argv + argc);
   for (const std::string_view name : wanted) {
     if (std::ranges::find(parts, name, &Part::first) != parts.end()) continue;

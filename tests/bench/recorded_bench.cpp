@@ -91,7 +91,7 @@ void recorded() {
   VictoriaMetrics victoria;
   const std::vector<NameSeries> series = series_of(read_recording(path, midnight));
   for (std::int64_t host = 0; host < made_up::kHosts; ++host)
-    victoria.import(made_up::host_name(host), series);
+    victoria.import({made_up::host_name(host)}, series);
   victoria.settle();
   figure("VictoriaMetrics, for one such hour, the names' figures alone", victoria.bytes() * 24 / samples,
          "B");

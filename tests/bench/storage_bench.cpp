@@ -58,18 +58,6 @@ std::string fill_plain_table(const TempDir& dir, UnixTime end) {
   return path;
 }
 
-/// The median time of a command, whose output must have `expected`.
-double milliseconds(const Words& command, std::string_view expected, int runs = 7) {
-  std::vector<double> times;
-  for (int i = 0; i < runs; ++i) {
-    const Outcome outcome = run(command);
-    if (outcome.status != 0 || !contains(outcome.out, expected))
-      throw Error("{} did not give {}: {}{}", command[0], expected, outcome.out.substr(0, 300), outcome.err);
-    times.push_back(outcome.wall_seconds * 1000);
-  }
-  return median(times);
-}
-
 /// What is asked of a day that ends at `end`, by the name that it is reported under.
 std::vector<std::pair<std::string, Words>> questions(UnixTime end) {
   const std::string since = at(end - kDay + 1);
@@ -135,7 +123,7 @@ void compare_with_victoria_metrics(UnixTime end) {
         names[name].count.push_back(static_cast<double>(figures.count));
       }
     });
-    victoria.import(host_name(number), names);
+    victoria.import({host_name(number)}, names);
   }
   victoria.settle();
   figure("VictoriaMetrics: top 20 by CPU alone over 24 h",

@@ -1,6 +1,7 @@
 #include "tests/bench/victoria_metrics.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <thread>
@@ -15,21 +16,24 @@ using namespace test;
 VictoriaMetrics::VictoriaMetrics()
     : server_({"victoria-metrics", "-storageDataPath=" + dir_ / "data", "-httpListenAddr=" + address_,
                "-search.disableCache", "-search.latencyOffset=1s", "-search.maxQueryDuration=120s",
-               "-retentionPeriod=12"}) {
+               "-search.maxUniqueTimeseries=5000000", "-retentionPeriod=12"}) {
   server_.await_log("starting http server");
 }
 
-void VictoriaMetrics::import(const std::string& host, const std::vector<NameSeries>& names) const {
+void VictoriaMetrics::import(const Words& hosts, const std::vector<NameSeries>& names) const {
   std::string lines;
   for (const NameSeries& series : names) {
-    const std::string times = fmt::format("{}000", fmt::join(series.times, "000,"));
     for (const auto& [metric, values] : {std::pair("cpu_percent", &series.cpu_percent),
                                          {"memory_bytes", &series.memory_bytes},
                                          {"count", &series.count}}) {
-      lines += fmt::format(
-          R"({{"metric":{{"__name__":"{}","host":"{}","name":"{}"}},"values":[{}],"timestamps":[{}]}})"
-          "\n",
-          metric, host, series.name, fmt::join(*values, ","), times);
+      if (values->empty()) continue;
+      const std::string samples = fmt::format(R"("values":[{}],"timestamps":[{}000])",
+                                              fmt::join(*values, ","), fmt::join(series.times, "000,"));
+      for (const std::string& host : hosts) {
+        lines += fmt::format(R"({{"metric":{{"__name__":"{}","host":"{}","name":"{}"}},{}}})"
+                             "\n",
+                             metric, host, series.name, samples);
+      }
     }
   }
   const Outcome outcome =

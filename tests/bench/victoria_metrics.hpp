@@ -17,7 +17,8 @@ class VictoriaMetrics {
  public:
   VictoriaMetrics();
 
-  void import(const std::string& host, const std::vector<NameSeries>& names) const;
+  /// The same series for each of the hosts. A figure without values is left out.
+  void import(const test::Words& hosts, const std::vector<NameSeries>& names) const;
   /// Has it merge what was imported, and waits for that.
   void settle() const;
   test::Words query(const std::string& promql, UnixTime time) const;

@@ -12,6 +12,7 @@ import {
   legend,
   press,
   query,
+  rangeAsked,
   shows,
   site,
   texts,
@@ -49,7 +50,7 @@ visit(
       assert.ok(query(page, "until") < now() - 60, "every host's poll for its end has come");
       const later = await openPage(browser, page.url());
       assert.equal(await later.innerText(".grid"), await page.innerText(".grid"));
-      assert.deepEqual(await download(later, "#cpu a[download]"), await download(page, "#cpu a[download]"));
+      assert.deepEqual(await download(later, "#cpu .csv"), await download(page, "#cpu .csv"));
       await later.close();
     }
     await go(page, "?live=off");
@@ -77,13 +78,10 @@ visit(
   () => "?host=db1&at=03:00&range=2w",
   async (page) => {
     assert.equal((Number(query(page, "at")) - site.spike) % 86400, 0);
-    const length = async () => {
-      const asked = new URL(await page.getAttribute("#cpu a[download]", "href"), site.url).searchParams;
-      return asked.get("until").slice(1) - asked.get("since").slice(1);
-    };
-    assert.equal(await length(), 14 * 86400);
+    await go(page, "?host=db1&range=2w");
+    assert.equal(await rangeAsked(page), 14 * 86400);
     await go(page, "?host=db1&range=1440m");
-    assert.equal(await length(), 86400);
+    assert.equal(await rangeAsked(page), 86400);
     const iso = new Date(site.spike * 1000).toISOString().replace(".000", "");
     for (const [text, time] of [
       ["2h", now() - 7200],
@@ -139,9 +137,10 @@ visit(
   "the CSV of a short chart has a row for each poll and name",
   () => `?host=mail&${window(-7200, -6540)}`,
   async (page) => {
-    const lines = (await download(page, "#cpu a[download]")).slice(1);
+    const lines = (await download(page, "#cpu .csv")).slice(1);
     assert.equal(lines.length, 12 * new Set(lines.map((line) => line[2])).size);
     assert.ok(lines.every((line) => line[3] !== ""));
+    assert.deepEqual([...new Set(lines.map((line) => line[2]))], await legend(page, "#cpu"));
   },
 );
 
@@ -225,4 +224,17 @@ visit(
     assert.equal(await page.evaluate(() => scrollY), position);
   },
   { viewport: { width: 1280, height: 600 } },
+);
+
+visit(
+  "a CSV keeps a name from being run as a formula",
+  () => "?host=db1&range=1h",
+  async (page) => {
+    await page.route("**/api/v1/top?*", async (route) => {
+      const json = await (await route.fetch()).json();
+      await route.fulfill({ json: json.map((row) => ({ ...row, name: `=${row.name}` })) });
+    });
+    await go(page, "?host=db1&range=1h");
+    assert.equal((await download(page, "#top .csv"))[1][1], "'=postgres");
+  },
 );

@@ -212,3 +212,65 @@ test("behind a real nginx, the page works under a path, and gives advice on 401 
       await page.close();
     });
   }));
+
+visit(
+  "a tile is unknown where no host has its figure, and findings say whom they leave out",
+  () => "?q=printer",
+  async (page) => {
+    assert.deepEqual(await texts(page, ".summary b"), ["1", "1", "–", "–", "–"]);
+    await go(page, `?at=${site.spike - 20 * 86400 + 7200}`);
+    await shows(page, "#why", /no poll covers that time/);
+    await go(page, "?tag=nope");
+    await shows(page, "#alerts", /No host has the tag nope/);
+    await go(page, "?host=printer&name=sshd");
+    await shows(page, ".head", /down: no answer/);
+  },
+);
+
+visit(
+  "a week's load keeps its spike",
+  () => "?host=db1&range=7d",
+  async (page) => {
+    await page.focus("#waits .plot");
+    await page.keyboard.press("p");
+    await shows(page, "#waits .legend", /highest poll\s*22.0%/);
+  },
+);
+
+visit(
+  "a question that the page drops is no outage, and one that fails leaves no old verdict",
+  () => "?host=win1&range=1h",
+  async (page) => {
+    const held = [];
+    await page.route("**/api/v1/history?*", (route) => held.push(route));
+    await Promise.all([page.waitForRequest("**/api/v1/history?*"), page.click(".times nav a:text-is('6h')")]);
+    await page.route("**/api/v1/overview?*", (route) => held.push(route));
+    await Promise.all([
+      page.waitForRequest("**/api/v1/overview?*"),
+      page.click(".times nav a:text-is('24h')"),
+    ]);
+    assert.equal(await page.locator(".failed").count(), 0);
+    await page.unroute("**/api/v1/history?*");
+    await page.unroute("**/api/v1/overview?*");
+    await page.route("**/api/v1/overview?*", (route) =>
+      route.fulfill({ status: 400, json: { error: "refused" } }),
+    );
+    await go(page, "?host=win1&range=2h");
+    await shows(page, ".head", /^win1\s*unknown$/);
+  },
+);
+
+test("after a slow answer the pause is a minute at most, and a fixed view still asks for alerts", async () => {
+  const page = await openPage(browser, `${site.url}?range=1h`, { prepare: (each) => each.clock.install() });
+  let release;
+  const held = new Promise((resume) => (release = resume));
+  await page.route("**/api/v1/overview?*", (route) => held.then(() => route.continue()));
+  await Promise.all([page.waitForRequest("**/api/v1/overview?*"), page.click(".times nav a:text-is('6h')")]);
+  await page.clock.fastForward(20000);
+  release();
+  await settled(page);
+  await Promise.all([page.waitForRequest("**/api/v1/overview?*"), page.clock.fastForward(61000)]);
+  await go(page, `?at=${site.spike}`);
+  await Promise.all([page.waitForRequest("**/api/v1/alerts?*"), page.clock.fastForward(61000)]);
+  await page.close();
+});

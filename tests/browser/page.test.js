@@ -12,6 +12,7 @@ import {
   legend,
   press,
   query,
+  rangeAsked,
   shows,
   site,
   texts,
@@ -167,9 +168,9 @@ visit(
   async (page) => {
     assert.deepEqual((await legend(page, "#cpu")).sort(), ["web1", "web10", "web2", "web3"]);
     await click(page, "[aria-label='Draw web2']");
-    const [header, ...lines] = await download(page, "#cpu a[download]");
-    assert.deepEqual(header.slice(0, 4), ["time", "host", "name", "cpu_percent"]);
-    assert.deepEqual([...new Set(lines.map((line) => line[1]))], ["web1", "web10", "web3"]);
+    const [header, ...lines] = await download(page, "#cpu .csv");
+    assert.deepEqual(header, ["since", "until", "series", "value", "unit"]);
+    assert.deepEqual([...new Set(lines.map((line) => line[2]))].sort(), ["web1", "web10", "web3"]);
 
     const colours = [];
     for (const other of ["?host=db1", "?host=db2", "?host=db2&name=postgres"]) {
@@ -320,8 +321,7 @@ test("a large fleet is paged, a young history gets a short range, and a comparis
     assert.match(await page.innerText("#hosts .pager"), /26–50 of 324/);
     await shows(page, "#names [aria-current]", /Range/);
     await click(page, "#names a:has-text('php-fpm')");
-    const range = new URL(await page.getAttribute("#cpu a[download]", "href"), large.url).searchParams;
-    assert.equal(range.get("until").slice(1) - range.get("since").slice(1), 600);
+    assert.equal(await rangeAsked(page), 600);
     for (let i = 0; i < 2; ++i) await click(page, "#top input:not(:checked)");
     assert.equal((await legend(page, "#cpu")).length, 8);
     assert.deepEqual(page.complaints, []);

@@ -59,6 +59,16 @@ export async function download(page, selector) {
     .map((line) => line.split(","));
 }
 
+/** The seconds that a view's questions about a range cover. */
+export const rangeAsked = (page) =>
+  page.evaluate(() => {
+    const urls = performance.getEntriesByType("resource").map(({ name }) => new URL(name));
+    const { searchParams } = urls.findLast(
+      (url) => url.pathname.endsWith("/history") && url.searchParams.has("since"),
+    );
+    return searchParams.get("until").slice(1) - searchParams.get("since").slice(1);
+  });
+
 export const texts = (page, selector) => page.locator(selector).allInnerTexts();
 export const firstRow = async (page) =>
   (await texts(page, "#top tbody tr:first-child td:not(.opener)")).map((text) => text.trim());

@@ -5,6 +5,7 @@
 #include "common/text.hpp"
 #include "common/time_text.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/sim_server.hpp"
 #include "tests/support/store.hpp"
 
 namespace hostwalk::test {
@@ -134,6 +135,41 @@ TEST_F(Serve, AnAnswerHasALimitedNumberOfPoints) {
   const std::string refused = get("/api/v1/history?host=retired&since=4d&step=1s");
   EXPECT_TRUE(refused.ends_with("400"));
   EXPECT_CONTAINS(refused, "over 200000 points");
+}
+
+TEST_F(Serve, APollerThatFallsBehindSaysSoEverywhere) {
+  const SimServer dead({.find = [](std::string_view) { return nullptr; }});
+  std::string hosts;
+  for (int host = 0; host < 9000; ++host) hosts += fmt::format("{} name=h{}\n", dead.address(), host);
+  const std::string own = fmt::format("127.0.0.1:{}", free_port());
+  store.close();
+  Child poller(store.command({"poll", "--hosts", "-", "--interval", "1s", "--timeout", "3s", "--retries", "0",
+                              "--listen", own}),
+               {}, hosts);
+  poller.await_log("The poller is falling behind: polls start ");
+  start("");
+  EXPECT_TRUE(eventually([&] { return get("/healthz").ends_with("with --shard.\n503"); }));
+  EXPECT_TRUE(eventually(
+      [&] { return contains(get("/api/v1/clock", {"-i"}), "Hostwalk-Notes: The%20poller%20is%20falling"); }));
+  EXPECT_TRUE(eventually([&] { return contains(store({"top"}).err, "falling behind"); }));
+  poller.await_log(" started late, by up to ");
+  const std::string metrics = run({"curl", "-sSf", "http://" + own + "/metrics/poller"}).out;
+  EXPECT_CONTAINS(metrics, "\nhostwalk_poller_late_polls_total ");
+  EXPECT_FALSE(contains(metrics, "hostwalk_poller_late_polls_total 0\n") || contains(metrics, "host="));
+  poller.stop();
+  EXPECT_TRUE(eventually([&] { return get("/healthz") == "ok\n200"; }));
+}
+
+TEST_F(Serve, ALongAnswerComesWholeAndAsTheCommandGivesIt) {
+  const UnixTime now = unix_now();
+  store.write({poll_of("web1", now - 40'000, 6000, {{"old", 1, 1, 1}})});
+  start("");
+  const std::string command = store({"history", "--host", "web1", "--since", at(now - 40'000), "--until",
+                                     at(now), "--step", "1s", "--format", "json"})
+                                  .out;
+  EXPECT_GT(command.size(), 2'000'000U);
+  EXPECT_TRUE(get(fmt::format("/api/v1/history?host=web1&since={}&until={}&step=1s", at(now - 40'000),
+                              at(now))) == command + "200");
 }
 
 TEST_F(Serve, NeedsNoneOfThePollersSecrets) {

@@ -1,6 +1,6 @@
 #include "tests/support/fake_proc.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

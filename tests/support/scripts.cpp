@@ -1,6 +1,6 @@
 #include "tests/support/scripts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>

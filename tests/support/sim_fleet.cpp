@@ -8,6 +8,7 @@ namespace hostwalk::test {
 namespace {
 
 constexpr std::size_t kChurning = 10;
+constexpr std::size_t kUptime = 3;  // in place of a column
 const std::array<const Oid*, 3> kColumns{&mib::hrSWRunName, &mib::hrSWRunPerfCPU, &mib::hrSWRunPerfMem};
 
 /// Each of the first kNames processes has a name of its own, and does that name's work.
@@ -55,19 +56,28 @@ SubId FleetMib::pid(std::size_t process) const {
   return 1 + process * 37 + (churns ? uptime_cs_ / 100 * 1000 : 0);
 }
 
-SimValue FleetMib::cell(std::size_t column, std::size_t process) const {
+std::int64_t FleetMib::figure_for(std::size_t column, std::size_t process) const {
   const std::int64_t percent = process_percent(host_, process);
-  if (column == 1) return integer(5 + uptime_cs_ * percent / 100);
-  if (column == 2)
-    return integer(static_cast<std::int64_t>(2000 + process * 997) +
-                   (percent > 0 ? uptime_cs_ / 100 % 64 * 4 : 0));
+  if (column == kUptime) return uptime_cs_;
+  if (column == 1) return 5 + uptime_cs_ * percent / 100;
+  return static_cast<std::int64_t>(2000 + process * 997) + (percent > 0 ? uptime_cs_ / 100 % 64 * 4 : 0);
+}
+
+std::int64_t FleetMib::figure_or_placeholder(std::size_t column, std::size_t process) const {
+  const bool varies = column == kUptime || process_percent(host_, process) > 0;
+  return uses_placeholders_ && varies ? kPlaceholder << 16 | static_cast<std::int64_t>(column << 8 | process)
+                                      : figure_for(column, process);
+}
+
+SimValue FleetMib::cell(std::size_t column, std::size_t process) const {
+  if (column > 0) return integer(figure_or_placeholder(column, process));
   const bool churns = churn_ && process >= kProcesses - kChurning;
   return text(churns ? "job" + std::to_string(pid(process)) : process_name(process % kNames));
 }
 
 std::optional<SimValue> FleetMib::get(OidView name) const {
   if (name.size() > 2 && (starts_with(name, mib::sysUpTime) || starts_with(name, mib::hrSystemUptime)))
-    return ticks(uptime_cs_);
+    return ticks(figure_or_placeholder(kUptime, 0));
   return rest_.get(name);
 }
 

@@ -181,7 +181,10 @@ void SimServer::run() {
         std::array<char, INET_ADDRSTRLEN> text{};
         suffix = fmt::format("@{}", inet_ntop(AF_INET, &asked.ipi_addr, text.data(), text.size()));
       }
-      for (std::string& packet : replies_to(std::string(buffer.data(), length), suffix)) {
+      const auto as_usual = [&](std::string request) { return replies_to(std::move(request), suffix); };
+      std::string request(buffer.data(), length);
+      for (std::string& packet : options_.intercept ? options_.intercept(std::move(request), suffix, as_usual)
+                                                    : as_usual(std::move(request))) {
         outgoing.push_back(reply);
         outgoing.back().packet = std::move(packet);
       }

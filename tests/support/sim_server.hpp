@@ -16,6 +16,8 @@ class SimServer {
   static constexpr const char* kUser = "simulated";
   static constexpr const char* kPassword = "simulated-password";  ///< for SHA-256 and AES
 
+  using Answer = std::function<std::vector<std::string>(std::string request)>;
+
   struct Options {
     /// The agent for a community, or for an SNMPv3 context; null for one that is dead.
     std::function<const SimMib*(std::string_view)> find;
@@ -30,6 +32,11 @@ class SimServer {
     /// before Linux 5.7.
     bool whole_loopback = false;
     std::optional<std::string> reply_community;  ///< in place of the request's
+    /// Optional. It gets each request first, with "@ADDRESS" or nothing, and a way to have it answered as
+    /// usual.
+    std::function<std::vector<std::string>(std::string request, std::string_view address,
+                                           const Answer& as_usual)>
+        intercept;
   };
 
   explicit SimServer(Options options);

@@ -16,7 +16,7 @@ import { get } from "./state.js";
  * @property {Usage & {name: string, command: string, user: Text, service: Text, parents: Text}} ps
  * @property {Usage & Spanned & {host: string, name: Text}} history
  * @property {Spanned & {host: string, time: string, pool: string, node: number, rule: Text} & Record<"kib" | "percent" | "total_kib" | "used_kib" | "used_percent" | "free_kib" | "swap_total_kib" | "swap_used_kib" | "pressure_some_percent" | "pressure_full_percent", Figure>} mem
- * @property {Spanned & Record<"load1" | "cpus" | "iowait_percent" | "steal_percent" | "pressure_io_percent", Figure>} load
+ * @property {Spanned & Record<"load1" | "load1_peak" | "iowait_peak_percent" | "steal_peak_percent" | "cpus" | "iowait_percent" | "steal_percent" | "pressure_io_percent", Figure>} load
  * @property {{time: string, mount: string} & Record<"total_kib" | "used_percent" | "inodes_used_percent" | "full_in_hours", Figure>} df
  * @property {{time: string, host: string, kind: string, subject: Text, text: string}} why
  * @property {{time: string, host: string, kind: string, text: string, alert: Text, delivery: Text}} events
@@ -67,7 +67,7 @@ export const chosenTag = () => (get("tag") ? exactly(get("tag")) : null);
  * @param {keyof Rows} command
  * @param {Query} query
  */
-export function apiAddress(command, query) {
+function apiAddress(command, query) {
   const pairs = Object.entries(query).flatMap(([key, value]) =>
     [value ?? []].flat().map((each) => [key, String(each)]),
   );
@@ -147,7 +147,7 @@ async function read(url, controller, patience) {
       () => null,
     );
     const body = await response?.json().catch(() => null);
-    if (signal.reason === late) throw late;
+    if (signal.aborted) throw signal.reason;
     if (!response) throw new Error("The server does not answer. Is hostwalk serve still running?");
     if (response.status === 400 && body?.error) throw new Refusal(body.error);
     if (!response.ok || !Array.isArray(body)) {

@@ -1,7 +1,7 @@
 // A panel with a chart. Given how to load its series for any time, it finds peaks and the chosen poll by itself.
-import { apiAddress, during, pollsIn } from "./api.js";
+import { during, pollsIn } from "./api.js";
 import { Chart } from "./chart.js";
-import { h } from "./dom.js";
+import { csvButton } from "./csv.js";
 import { Panel } from "./panel.js";
 import { columnsOf, heightOf, stepFor } from "./series.js";
 import { chosenMoment } from "./state.js";
@@ -11,7 +11,6 @@ import { chosenMoment } from "./state.js";
 /**
  * @typedef {object} Loaded
  * @property {Series[]} series
- * @property {[keyof import("./api.js").Rows, Query]} asked the question that gives its CSV
  * @property {string} [about]
  * @property {number} [leastTop]
  */
@@ -33,6 +32,27 @@ const MOST_CELLS = 366;
  * @param {import("./state.js").Span} span
  */
 export const chartTimes = (span) => ({ ...during(span), step: stepFor(span, MOST_CELLS), spans: 1 });
+
+/**
+ * What a chart draws, for its CSV.
+ * @param {Series[]} series
+ * @param {import("./plot.js").Unit} unit
+ */
+function rowsOf(series, unit) {
+  /** @param {number} time */
+  const text = (time) => new Date(time * 1000).toISOString().replace(".000", "");
+  const named = { percent: "percent", kib: "KiB", rate: "KiB/s", decimal: "", count: "" }[unit];
+  return series
+    .flatMap(({ label, cells }) => cells.map((cell) => ({ ...cell, label })))
+    .sort((a, b) => a.until - b.until)
+    .map(({ since, until, label, value }) => ({
+      since: text(since),
+      until: text(until),
+      series: label,
+      value: Number(value.toFixed(2)),
+      unit: named,
+    }));
+}
 
 export class ChartPanel extends Panel {
   #chart;
@@ -69,13 +89,14 @@ export class ChartPanel extends Panel {
     const at = chosenMoment();
     const chosen = at === null ? null : load(pollsIn({ since: at - 1, until: at }));
     return this.show(Promise.all([load(chartTimes(span)), events, chosen]), ([loaded, marks, poll]) => {
-      const [command, query] = loaded.asked;
-      const href = apiAddress(command, { ...query, format: "csv" });
-      this.describe(
-        loaded.about ?? "",
-        ...tools,
-        h("a", { href, download: true, title: "Download as CSV", "data-key": "csv" }, "CSV"),
-      );
+      const csv = csvButton(this.element.id, rowsOf(loaded.series, unit), [
+        "since",
+        "until",
+        "series",
+        "value",
+        "unit",
+      ]);
+      this.describe(loaded.about ?? "", ...tools, csv);
       this.element.hidden = !empty && loaded.series.every(({ cells }) => cells.length === 0);
       const scale = { unit, leastTop: loaded.leastTop ?? leastTop };
       if (!this.#chart.show(loaded.series, span, marks, scale, poll?.series ?? null)) return empty;

@@ -25,7 +25,7 @@ export function noteOnZone() {
 export function findingList(all, namesHosts) {
   const limits = limitsOfWhy(all.notes);
   if (all.length === 0) return [h("p", { class: "calm" }, noFindings(all.notes)), ...limits];
-  const { rows, pager } = paged(all, namesHosts ? 6 : 4, "findings");
+  const { rows, pager } = paged(all, namesHosts ? 8 : 4, "findings");
   const items = rows.map(({ time, host, kind, subject, text }) => {
     const url = address({ host, at: seconds(time), page: null, findings: null, open: null }, namesHosts);
     const place = link(url, `${host} ${kind} ${subject}`, namesHosts ? visible(host) : "Show");
@@ -46,7 +46,7 @@ export function findingList(all, namesHosts) {
  */
 const noFindings = (notes) =>
   notes.some((note) => note.startsWith("Nothing unusual"))
-    ? "Nothing unusual."
+    ? `Nothing unusual${limitsOfWhy(notes).length > 0 ? " in what could be judged" : ""}.`
     : "There are too few polls at this time to tell.";
 
 /**

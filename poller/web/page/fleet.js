@@ -43,6 +43,8 @@ const timeChoices = (key, isRange) =>
 const wantsRange = (key, usually) =>
   state.get(key) ? state.get(key) === "range" : usually && state.chosenMoment() === null;
 
+const noHostWithTag = () => `No host has the tag ${visible(state.get("tag"))}.`;
+
 export class FleetView {
   #hosts = new HostList();
   #why = new Panel("why", "Unusual");
@@ -68,7 +70,6 @@ export class FleetView {
     /** @param {boolean} isRange */
     const times = (isRange) => (isRange ? during(span) : moment(at));
     const hasHosts = source.ask("clock", { tag }).then(([row]) => !tag || row.last_poll !== null);
-    const noHost = `No host has the tag ${visible(state.get("tag"))}.`;
 
     const findings = all.then(async (hosts) => {
       const isRange = wantsRange(
@@ -84,10 +85,10 @@ export class FleetView {
       this.#hosts.show(source, span, all, about),
       this.#why.show(Promise.all([findings, hasHosts]), ([{ isRange, rows }, isKnown]) => {
         this.#why.describe(
-          `${isRange ? "in this range" : about}${noteOnZone()}`,
+          `${rows.length === MOST_FINDINGS ? `the first ${MOST_FINDINGS} ` : ""}${isRange ? "in this range" : about}${noteOnZone()}`,
           timeChoices("why", isRange),
         );
-        if (!isKnown) return noHost;
+        if (!isKnown) return noHostWithTag();
         fill(this.#why.body, ...findingList(rows, true));
       }),
       this.#names.show(Promise.all([names, hasHosts]), ([rows, isKnown]) => {
@@ -97,16 +98,22 @@ export class FleetView {
           timeChoices("names", namesInRange),
           csv,
         );
-        if (!isKnown) return noHost;
+        if (!isKnown) return noHostWithTag();
         if (rows.notes.some((note) => note.startsWith("No poll"))) return "No poll covers this time.";
         return this.#showNames(rows);
       }),
-      this.#alerts.show(source.ask("alerts", { tag }), (rows) => {
-        this.#alerts.describe(rows.length > 0 ? count(rows.length) : "");
-        if (rows.length === 0) return "No alert is firing.";
-        fill(this.#alerts.body, ...alertList(rows, true));
-      }),
+      this.showPresent(source),
     ]);
+  }
+
+  /** @param {Source} source */
+  showPresent(source) {
+    return this.#alerts.show(source.ask("alerts", { tag: chosenTag() }), (rows) => {
+      this.#alerts.describe(rows.length > 0 ? count(rows.length) : "");
+      if (rows.notes.some((note) => note.startsWith("No host matches"))) return noHostWithTag();
+      if (rows.length === 0) return "No alert is firing.";
+      fill(this.#alerts.body, ...alertList(rows, true));
+    });
   }
 
   /** @param {import("./api.js").Rows["top"][]} rows */

@@ -66,12 +66,10 @@ export class HostView {
     if (place !== location.href) return;
     const known = facts?.[0][0];
     if (facts) this.#showHead(known, facts[1][0]);
+    else fill(this.#head, h("h1", {}, visible(this.#host)), badge(null));
     const events = source.ask("events", { host, ...during(span), open: 1 });
     await Promise.all([
-      this.#alerts.show(source.ask("alerts", { host }), (rows) => {
-        this.#alerts.element.hidden = rows.length === 0;
-        fill(this.#alerts.body, ...alertList(rows, false));
-      }),
+      this.showPresent(source),
       this.#why.show(source.ask("why", { host, ...(at === null ? during(span) : moment(at)) }), (rows) => {
         this.#why.describe(`${at === null ? "in this range" : `at ${dateTime(at)}`}${noteOnZone()}`);
         fill(this.#why.body, ...findingList(rows, false));
@@ -81,6 +79,14 @@ export class HostView {
       this.#memory.show(source, span, host, events),
       this.#events.show(events, (rows) => this.#showEvents(rows, span)),
     ]);
+  }
+
+  /** @param {import("./api.js").Source} source */
+  showPresent(source) {
+    return this.#alerts.show(source.ask("alerts", { host: exactly(this.#host) }), (rows) => {
+      this.#alerts.element.hidden = rows.length === 0;
+      fill(this.#alerts.body, ...alertList(rows, false));
+    });
   }
 
   /**
@@ -115,12 +121,7 @@ export class HostView {
       this.#head,
       title,
       badge(shown ? shown.status : known.status),
-      at !== null &&
-        h(
-          "span",
-          { class: "facts" },
-          `at ${dateTime(at)}${shown && shown.status !== known.status ? `; last seen ${known.status}` : ""}`,
-        ),
+      at !== null && h("span", { class: "facts" }, `at ${dateTime(at)}`),
       shown?.silenced_until && badge("silenced"),
       h("span", { class: "tags" }, ...(tags ?? [])),
       h("p", { class: "facts" }, visible(facts.filter(Boolean).join(" · "))),
@@ -138,7 +139,7 @@ export class HostView {
       "",
       csvButton("events", latestFirst, ["time", "host", "kind", "alert", "text", "delivery"]),
     );
-    if (all.length === 0) return "No reboot, outage or alert in this range.";
+    if (all.length === 0) return "No reboot, outage or alert was recorded in this range.";
     const { rows, pager } = paged(latestFirst, 8, "events");
     const items = rows.map(({ time, kind, text, alert, delivery }) => {
       const when = state.link(state.address({ at: seconds(time) }), time + kind, dateTime(seconds(time)));

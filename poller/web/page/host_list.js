@@ -18,17 +18,27 @@ import { paged, sorted, table } from "./table.js";
 const PAGE_SIZE = 25;
 const FULL_PERCENT = 90;
 
-/** @type {Record<string, {label: string, holds: (host: Host) => boolean}>} */
+/** @type {Record<string, {label: string, needs?: keyof Host, holds: (host: Host) => boolean}>} */
 const KINDS = {
   "": { label: "Hosts", holds: (host) => host.status !== "retired" },
   failing: {
     label: "Failing",
+    needs: "status",
     holds: ({ status }) => status !== null && status !== "ok" && status !== "retired",
   },
-  busy: { label: `CPU over ${FULL_PERCENT}%`, holds: (host) => (host.cpu_host_percent ?? 0) > FULL_PERCENT },
-  full: { label: `Memory over ${FULL_PERCENT}%`, holds: (host) => (host.used_percent ?? 0) > FULL_PERCENT },
+  busy: {
+    label: `CPU over ${FULL_PERCENT}%`,
+    needs: "cpu_host_percent",
+    holds: (host) => (host.cpu_host_percent ?? 0) > FULL_PERCENT,
+  },
+  full: {
+    label: `Memory over ${FULL_PERCENT}%`,
+    needs: "used_percent",
+    holds: (host) => (host.used_percent ?? 0) > FULL_PERCENT,
+  },
   disk: {
     label: `Disk over ${FULL_PERCENT}%`,
+    needs: "disk_used_percent",
     holds: (host) => (host.disk_used_percent ?? 0) > FULL_PERCENT,
   },
   retired: { label: "Retired", holds: (host) => host.status === "retired" },
@@ -110,20 +120,21 @@ export class HostList {
     /** @type {Host[]} */
     let page = [];
     const retired = state.isLive() ? source.ask("hosts", { status: "retired" }) : [];
+    coming.catch((error) => turn === this.#turn && error.name !== "AbortError" && fill(this.summary));
     await this.#panel.show(Promise.all([coming, retired]), ([polled, gone]) => {
       const all = [...polled, ...gone.map(withoutFigures)];
       if (all.length === 0) return "No host has been polled yet. Run: hostwalk poll HOST";
       this.#showFilters(all);
       const kind = Object.hasOwn(KINDS, state.get("show")) ? state.get("show") : "";
       const found = searched(all);
-      // With no poll to go by, "0 failing" would be good news that nobody knows.
-      const isKnown = found.some((host) => host.status !== null);
-      const tiles = Object.entries(KINDS).map(([key, { label, holds }]) => {
+      const tiles = Object.entries(KINDS).map(([key, { label, needs, holds }]) => {
+        // With no figure to go by, "0" would be good news that nobody knows.
+        const isKnown = !needs || found.some((host) => host[needs] !== null);
         const number = found.filter(holds).length;
         const figure = h(
           "b",
           { class: key && key !== "retired" && number > 0 ? "bad" : "" },
-          count(key && !isKnown ? null : number),
+          count(isKnown ? number : null),
         );
         return (
           (key !== "retired" || number > 0) &&

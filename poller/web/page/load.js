@@ -39,6 +39,19 @@ const COLUMNS = [
   { title: "Full in", style: "number", cell: fullIn },
 ];
 
+/** @param {import("./api.js").Rows["load"]} row */
+const highestWait = ({ iowait_peak_percent: wait, steal_peak_percent: steal }) =>
+  wait === null || steal === null ? (wait ?? steal) : Math.max(wait, steal);
+
+/**
+ * A column of several polls is their average, which would hide a spike.
+ * @param {import("./api.js").Rows["load"][]} rows
+ * @param {(row: import("./api.js").Rows["load"]) => number | null} peak
+ * @param {unknown} step none where each column is one poll
+ */
+const peaksOf = (rows, peak, step) =>
+  step ? themedSeries(rows, "shade", [["highest poll", "--peak", peak]]) : [];
+
 export class LoadPanels {
   #load = new ChartPanel("load", "Load");
   #waits = new ChartPanel("waits", "I/O wait and steal");
@@ -71,8 +84,7 @@ export class LoadPanels {
           const cpus = rows.filter((row) => row.cpus).at(-1)?.cpus;
           const series = themedSeries(rows, "area", [["load average", "--used", (row) => row.load1]]);
           return {
-            series,
-            asked: ["load", { host, ...times }],
+            series: [...series, ...peaksOf(rows, (row) => row.load1_peak, times.step)],
             about: cpus ? `on ${counted(cpus, "CPU")}` : "",
           };
         },
@@ -81,14 +93,15 @@ export class LoadPanels {
         unit: "percent",
         leastTop: 10,
         events,
-        load: async (times) => ({
-          series: themedSeries(await source.ask("load", { host, ...times }), "line", [
+        load: async (times) => {
+          const rows = await source.ask("load", { host, ...times });
+          const series = themedSeries(rows, "line", [
             ["I/O wait", "--swap", (row) => row.iowait_percent],
             ["steal", "--bad", (row) => row.steal_percent],
             ["I/O pressure", "--pressure", (row) => row.pressure_io_percent],
-          ]),
-          asked: ["load", { host, ...times }],
-        }),
+          ]);
+          return { series: [...series, ...peaksOf(rows, highestWait, times.step)] };
+        },
       }),
       this.#disks.show(source.ask("df", { host, ...moment(momentShown()) }), (all) => {
         this.#disks.element.hidden = all.length === 0;

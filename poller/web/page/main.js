@@ -15,6 +15,7 @@ import { Toolbar } from "./toolbar.js";
  * @typedef {object} View
  * @property {HTMLElement} element
  * @property {(source: Source, span: import("./state.js").Span) => Promise<unknown>} show
+ * @property {(source: Source) => Promise<unknown>} [showPresent] the part that is about now, whatever time is shown
  * @property {() => void} [close]
  */
 
@@ -29,18 +30,19 @@ const footer = h(
   "footer",
   {},
   `Times are in ${zone}. The CPU of a process, user or service is in percent of one core. That of a host, and its ` +
-    "I/O wait and steal, are in percent of all of its cores.",
+    "I/O wait and steal, are in percent of all of its cores. Over a range, CPU and I/O are averages, and memory is the highest reading.",
 );
 fill(document.body, toolbar.element, notices.element, main, footer);
 
-/** @type {{place: string, view: View} | undefined} */
+/** @type {{place: string, view: View} | undefined} the view on the screen, and whom it is about */
 let shown;
 let source = new Source();
-/** @type {{times: string, wasLive: boolean, span: import("./state.js").Span} | undefined} */
+/** @type {{times: string, wasLive: boolean, span: import("./state.js").Span} | undefined} what `source` has answers for */
 let asked;
 let timer = 0;
 let turn = 0;
 
+/** The part of the URL that chooses the window. */
 const times = () => ["range", "since", "until", "live"].map(state.get).join();
 
 function currentView() {
@@ -90,12 +92,10 @@ async function draw(cause) {
   const problems = await settleAddress();
   if (mine !== turn) return;
   source = fresh ?? source;
-  if (fresh || !asked || !keepsWindow())
-    asked = { times: times(), wasLive: true, span: state.currentWindow() };
-  asked.wasLive = state.isLive();
+  const span = asked && !fresh && keepsWindow() ? asked.span : state.currentWindow();
+  asked = { times: times(), wasLive: state.isLive(), span };
   freshness.ask(state.isLive());
   toolbar.show(isRefresh);
-  const { span } = asked;
   // Without the server, what is shown stays, dimmed, under the reason.
   if (!isRefresh || source.failures.length === 0) {
     const drawn = view.show(source, span);
@@ -124,9 +124,9 @@ async function refresh() {
   } else if (state.isLive() || source.failures.length > 0) {
     await draw("refresh");
   } else {
-    // The past does not change, but the age of the latest poll does.
+    // The past does not change, but the age of the latest poll and the alerts that fire do.
     const [mine, own] = [turn, new Source()];
-    await readClock(own);
+    await Promise.all([readClock(own), shown?.view.showPresent?.(own)]);
     if (mine !== turn) return;
     freshness.answered(own.failures.length > 0);
     clearTimeout(timer);

@@ -74,13 +74,10 @@ export class MemoryPanels {
    */
   show(source, span, host, events) {
     /**
-     * @param {(rows: Row[]) => Omit<import("./chart_panel.js").Loaded, "asked">} draw
+     * @param {(rows: Row[]) => import("./chart_panel.js").Loaded} draw
      * @returns {import("./chart_panel.js").Content["load"]}
      */
-    const loading = (draw) => async (times) => ({
-      ...draw(await source.ask("mem", { host, ...times })),
-      asked: ["mem", { host, ...times }],
-    });
+    const loading = (draw) => async (times) => draw(await source.ask("mem", { host, ...times }));
     /**
      * A table that only some hosts have.
      * @param {Panel} panel

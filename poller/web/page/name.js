@@ -75,6 +75,7 @@ export class NameView {
       h("p", { class: "facts" }, chosenPer() !== "name" && `The ${chosenPer()}, `, ...place),
     );
 
+    const trouble = isAlone && this.#showTrouble(source, chosen[0]);
     const ranking = this.#rank(
       source,
       span,
@@ -114,7 +115,7 @@ export class NameView {
             cells: cellsOf(rows, (row) => (row.host === host ? row[field] : null)),
           }));
           if (hosts.length === 1 && field === "cpu_percent") series.push(peakSeries(rows));
-          return { series, asked: ["history", query] };
+          return { series };
         },
       }),
     );
@@ -122,7 +123,24 @@ export class NameView {
       Promise.all([ranking, lines, colours]),
       ([{ about, rows }, hosts, colour]) => this.#showHosts(about, rows, hosts, colour),
     );
-    return Promise.all([...charts, list]);
+    return Promise.all([...charts, list, trouble]);
+  }
+
+  /**
+   * @param {Source} source
+   * @param {string} host
+   */
+  async #showTrouble(source, host) {
+    const heading = this.#head.firstChild;
+    const rows = await source
+      .ask("overview", { host: exactly(host), ...moment(state.momentShown()) })
+      .catch(() => null);
+    if (heading !== this.#head.firstChild || !rows) return;
+    const isUnknown = rows.notes.some((note) => note.startsWith("No host matches"));
+    const text = isUnknown
+      ? "No host of this name is in the history."
+      : rows[0]?.error && `${rows[0].status}: ${rows[0].error}`;
+    if (text) this.#head.append(h("p", { class: "trouble" }, visible(text)));
   }
 
   /**

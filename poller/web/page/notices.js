@@ -4,17 +4,20 @@ import { fill, h } from "./dom.js";
 import { dateTime, visible } from "./format.js";
 import { chosenMoment } from "./state.js";
 
-/** The page says these in its own words and its own time zone, where they belong. */
+/**
+ * Notes of the queries in poller/query that a panel or a host's head gives in its own words and time zone. One that
+ * is reworded there and no longer matches is merely shown at the top as well.
+ */
 const SAID_ELSEWHERE = [
   /^No poll (covers|falls)/,
   /^No (host|process|such process|events|alert|load|memory|file systems)/,
-  /^(Nothing unusual|Nothing is known of|Pools and NUMA|The shares of CPU)/,
-  /(is|are) retired|holds no polls yet|hostwalk-agent would add|no poll covers that time|that told of no file systems/,
+  /^(Nothing unusual|Nothing is known of|Pools and NUMA|The shares of CPU|CPU is not known here|That figure is not known here)|each command is ranked/,
+  /(is|are) retired|holds no polls yet|hostwalk-agent would add|that told of no file systems/,
   /^\S+: (down|denied|partial|no-processes|last polled)|^\.\.\. and/,
 ];
 
 /** These limit what `why` could judge, so they stand with its findings. */
-const LIMITS_OF_WHY = /cannot be judged|was not measured then/;
+const LIMITS_OF_WHY = /cannot be judged|was not measured then|no poll covers that time|may be missed/;
 
 /** @param {string[]} notes of `why` */
 export const limitsOfWhy = (notes) =>

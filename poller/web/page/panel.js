@@ -59,7 +59,9 @@ export class Panel {
       this.body.hidden = false;
       message = draw(data);
     } catch (error) {
-      if (turn !== this.#turn) return;
+      // A question that the page itself has dropped is soon followed by another.
+      if (turn !== this.#turn || (error instanceof DOMException && error.name === "AbortError")) return;
+      this.#about.textContent = "";
       message = error instanceof Error ? error.message : String(error);
       failed = true;
       this.element.hidden = false;

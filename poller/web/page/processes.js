@@ -17,6 +17,8 @@ import { havePeaks, ioOf, notable, peakSeries, usageColumns, usageTable } from "
 const BANDS = 6;
 const CLOSE_UP = 1800;
 const MOST_COMMANDS = 5;
+/** For the URL's `open`, which without a value opens the first row. */
+const ALL_CLOSED = "(none open)";
 
 /** @type {Record<string, Measure>} by the URL's `by` */
 const MEASURES = {
@@ -122,7 +124,7 @@ export class ProcessPanels {
         source.ask("history", { host, ...times }),
       ]);
       const series = per !== "name" && (await ranking).length === 0 ? [] : this.#stack(names, rows, totals);
-      return { series, asked: ["history", query], about: "Click a moment, or drag to zoom" };
+      return { series, about: "Click a moment, or drag to zoom" };
     };
     const needsAgent = per !== "name" || by === "io";
     const empty = needsAgent
@@ -210,7 +212,7 @@ export class ProcessPanels {
       cell: ({ name }) => {
         if (commandsOf(name).length === 0) return null;
         const toggle = state.link(
-          state.address({ open: name === opened ? "(none open)" : name }),
+          state.address({ open: name === opened ? ALL_CLOSED : name }),
           `open ${name}`,
         );
         toggle.setAttribute("aria-expanded", String(name === opened));
@@ -233,7 +235,7 @@ export class ProcessPanels {
       "ul",
       {},
       ...own.slice(0, MOST_COMMANDS).map(commandLine),
-      own.length > MOST_COMMANDS && h("li", {}, `and ${own.length - MOST_COMMANDS} more`),
+      own.length > MOST_COMMANDS && h("li", {}, "and more; `hostwalk ps` lists them"),
     );
     const line = element.tBodies[0].rows[rows.findIndex((row) => row.name === opened)];
     if (own.length > 0)

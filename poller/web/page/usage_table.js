@@ -45,7 +45,7 @@ export function usageColumns(rows, field, url, colour) {
       ],
     },
     peak: {
-      title: "Peak",
+      title: "Peak CPU",
       key: "peak",
       style: "number",
       rank: (row) => row.cpu_peak_percent,

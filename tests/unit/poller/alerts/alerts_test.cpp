@@ -1,4 +1,5 @@
 #include "mibs/standard_oids.hpp"
+#include "poller/alerts/watcher.hpp"
 #include "poller/config/shard.hpp"
 #include "poller/query/check.hpp"
 #include "tests/support/expect.hpp"
@@ -46,9 +47,7 @@ class Watches : public testing::Test {
   std::string next(PollRecord poll) {
     poll.time = store.now += 60;
     store.close();
-    store.writer().write(std::array{poll}, [&](const PollRecord& record, WatchState& state) {
-      return alerts::judge(watches, record, state);
-    });
+    store.writer().write(std::array{poll}, alerts::Watcher(watches));
     Words changes;
     for (const Row& event : store.ask("events", {{"since", at(store.now)}})) {
       if (event.is_null("alert")) continue;

@@ -132,8 +132,8 @@ TEST_F(ProcessRows, ACutNameIsMadeWholeFromThePathOnceForEachProcess) {
 }
 
 TEST_F(ProcessRows, GroupRulesWorkOnAStockAgentAndSayWhereArgumentsStop) {
-  host.settings.groups = {{"billing", {.process = "java", .arguments = "billing.jar"}},
-                          {"php", {.process = "php-fpm*"}}};
+  host.settings.groups = config::Groups(std::vector<GroupRule>{
+      {"billing", {.process = "java", .arguments = "billing.jar"}}, {"php", {.process = "php-fpm*"}}});
   for (const SubId index : {1, 2}) host.mib.set_process(index, "java", 1, 10);
   host.mib.set_process(3, "php-fpm8.2", 1, 10);
   set_command(1, "/usr/bin/java", "-jar billing.jar");
@@ -145,7 +145,8 @@ TEST_F(ProcessRows, GroupRulesWorkOnAStockAgentAndSayWhereArgumentsStop) {
 }
 
 TEST_F(ProcessRows, AGroupsNameIsNotFoldedAsAKernelThreadsIs) {
-  host.settings.groups = {{"web/api", {.process = "java", .arguments = "api.jar"}}};
+  host.settings.groups =
+      config::Groups(std::vector<GroupRule>{{"web/api", {.process = "java", .arguments = "api.jar"}}});
   host.mib.set_process(1, "java", 1, 0);
   set_command(1, "/usr/bin/java", "-jar api.jar");
   EXPECT_EQ(names_of(host.poll()), Words{"web/api"});

@@ -1,5 +1,5 @@
 // `load`, `df`, the weekly review, and checks and watches on the host's figures.
-#include "poller/alerts/watches.hpp"
+#include "poller/alerts/watcher.hpp"
 #include "poller/query/check.hpp"
 #include "poller/why/inquiry.hpp"
 #include "tests/support/expect.hpp"
@@ -117,9 +117,7 @@ TEST(AlertsSayWhy, AnAlertCarriesTheLeadingFindings) {
   const auto stage = [](Minute& minute) {
     if (minute.time > kMidnight + 2400) minute.jobs.push_back(cron_script("/opt/jobs/report.py", 520));
   };
-  const auto judge = [&](const PollRecord& poll, WatchState& state) {
-    return alerts::judge({&watch, 1}, poll, state);
-  };
+  const alerts::Watcher judge({watch});
   store.writer().write(MadeUpHost{.stage = stage}.polls(kMidnight, store.now), judge, why::explain_alert);
   const std::string text = store.ask("alerts").at(0).text("text");
   EXPECT_CONTAINS(text, "of all CPUs is in use (range 60); top: python3 520.0%");

@@ -1,12 +1,14 @@
 #include <future>
+#include <random>
 
 #include "mibs/hostwalk_oids.hpp"
 #include "mibs/standard_oids.hpp"
-#include "poller/snmp/codec.hpp"
+#include "poller/snmp/pdu.hpp"
 #include "poller/snmp/resolver.hpp"
 #include "tests/support/child.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/fake_host.hpp"
+#include "tests/support/sim_pdu.hpp"
 
 namespace hostwalk::test {
 namespace {
@@ -394,6 +396,41 @@ TEST(Codec, OnlyAWholeResponseWithOurCommunityAndVersionIsAReply) {
             "has another SNMP version");
   for (std::size_t length = 0; length < packet.size(); ++length)
     EXPECT_FALSE(snmp::decode({packet.data(), length}, {.community = "pw"})) << length;
+}
+
+TEST(Codec, EveryValueIsReadAsTheLibraryReadsIt) {
+  std::mt19937_64 random(1);
+  const auto of_any_size = [&](unsigned most_bits) {
+    return static_cast<std::int64_t>(random() >> (63 - random() % most_bits));
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    SimResponse response;
+    for (int i = 0; i < 20; ++i) {
+      Oid name{1, 2 + random() % 2};
+      for (auto parts = random() % 30; parts > 0; --parts) name.push_back(of_any_size(32));
+      const std::array values{integer(of_any_size(32)),
+                              counter(of_any_size(32)),
+                              ticks(of_any_size(32)),
+                              counter64(of_any_size(43)),
+                              text(std::string(random() % 140, 'x')),
+                              object_id(name)};
+      response.cells.push_back({name, values.at(random() % values.size())});
+    }
+    snmp::Pdu pdu = snmp::request_pdu({}, 1);
+    pdu->version = SNMP_VERSION_2c;
+    turn_into_response(*pdu, response);
+    snmp::Packet packet = snmp::build(*pdu);
+    const snmp::Reply sent = snmp::reply_from(std::move(pdu));
+    const auto read = snmp::decode(packet, {});
+    ASSERT_TRUE(read);
+    EXPECT_TRUE(std::ranges::equal(read->values, sent.values,
+                                   [](const snmp::VarBind& a, const snmp::VarBind& b) {
+                                     return std::ranges::equal(a.name, b.name) &&
+                                            std::ranges::equal(a.oid, b.oid) && a.type == b.type &&
+                                            a.optional_int() == b.optional_int() && a.text == b.text;
+                                   }))
+        << trial;
+  }
 }
 
 TEST(Resolver, ASlowNameHoldsUpNeitherAnotherNorTheEnd) {
