@@ -26,3 +26,7 @@ target_link_libraries(hostwalk_outputs PUBLIC hostwalk_poller PRIVATE Boost::jso
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hostwalk ${sources})
 target_link_libraries(hostwalk PRIVATE hostwalk_outputs CLI11::CLI11)
+# With 100,000 hosts, glibc's allocator takes a quarter of the polling thread. The sanitizers bring their own.
+if(NOT HOSTWALK_SANITIZE)
+  target_link_libraries(hostwalk PRIVATE ${MIMALLOC_LIBRARY})
+endif()

@@ -78,6 +78,19 @@ HostPoller::HostPoller(snmp::Channel& channel, HostLabel label, std::string_view
   cpu_ = stored.cpu;
   disks_ = std::move(stored.disks);
   if (request_size_.values > 0) client_.set_values_per_request(request_size_.values);
+  put_counters_away(baseline);
+}
+
+void HostPoller::put_counters_away(std::string_view packed_baseline) {
+  auto& reading = tracker_.state().reading;
+  if (!reading) return;
+  packed_baseline_ = packed_baseline;
+  reading->counters = std::vector<usage::Counter>();
+}
+
+usage::Baseline HostPoller::baseline() const {
+  if (!packed_baseline_.empty()) return usage::decode_baseline(packed_baseline_);
+  return {label_.address, tracker_.state(), request_size_, activity_, cpu_, disks_};
 }
 
 void HostPoller::reconfigure(HostLabel label) {
@@ -87,10 +100,12 @@ void HostPoller::reconfigure(HostLabel label) {
 }
 
 snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
-  record_ = {.host = label_};
+  record_ = std::make_unique<PollRecord>(PollRecord{.host = label_});
   client_.begin(failed_polls_ >= kPollsUntilBackOff ? 1 : settings.retries + 1, settings.max_poll_time);
   const bool had_our_agent = agent_version_.has_value();
   if (!co_await read_clocks()) co_return unanswered(*client_.take_failure(), settings);
+  if (const std::string packed = std::exchange(packed_baseline_, {}); !packed.empty())
+    tracker_.state().reading = usage::decode_baseline(packed).tracker.reading;
   away_at_greeting_ = channel_.time_away();
   failed_polls_ = 0;
   client_.begin(settings.retries + 1, settings.max_poll_time);
@@ -105,18 +120,18 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
     // What the counters and the memory figures mean depends on the platform, so they cannot be read without
     // it.
     if (const auto failure = co_await refresh_facts(by_name)) {
-      record_.time = clocks_.own.wall_ms / 1000;
-      record_.status = Status::partial;
-      record_.error = reason_for_breaking_off(*failure, settings);
-      co_return std::move(record_);
+      record_->time = clocks_.own.wall_ms / 1000;
+      record_->status = Status::partial;
+      record_->error = reason_for_breaking_off(*failure, settings);
+      co_return take_record();
     }
   }
   if (first_sight) tracker_.state().uptime_in_ms = facts_->platform->uptime_in_ms;
-  record_.system = to_utf8(in_utf8(facts_->description, label_.encoding));
-  record_.limits = facts_->limits;
-  record_.source = by_name ? "hostwalk" : "host-resources";
-  record_.mem_measure = by_name && offer_.pss ? "pss" : facts_->platform->process_memory;
-  record_.cpus = facts_->cpus;
+  record_->system = to_utf8(in_utf8(facts_->description, label_.encoding));
+  record_->limits = facts_->limits;
+  record_->source = by_name ? "hostwalk" : "host-resources";
+  record_->mem_measure = by_name && offer_.pss ? "pss" : facts_->platform->process_memory;
+  record_->cpus = facts_->cpus;
 
   HostReading figures;
   usage::UsageByName credit;
@@ -131,35 +146,36 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
     credit = co_await read_by_process(settings, figures.host_ticks);
   }
 
-  record_.time = clocks_.own.wall_ms / 1000;
-  record_.uptime_seconds = tracker_.uptime_seconds();
-  record_.listed = credit.listed;
-  record_.elapsed_cs = credit.elapsed_cs;
-  record_.names = std::move(credit.names);
+  record_->time = clocks_.own.wall_ms / 1000;
+  record_->uptime_seconds = tracker_.uptime_seconds();
+  record_->listed = credit.listed;
+  record_->elapsed_cs = credit.elapsed_cs;
+  record_->names = std::move(credit.names);
   for (const Dimension dimension : {kByUser, kByService, kByCommand})
-    record_.samples(dimension) = std::move(credit.details[dimension]);
-  if (record_.error.empty()) record_.error = credit.doubt;
+    record_->samples(dimension) = std::move(credit.details[dimension]);
+  if (record_->error.empty()) record_->error = credit.doubt;
   if (tracker_.take_reboot()) {
     activity_ = {};
     cpu_ = {};
-    record_.events.push_back({"reboot", fmt::format("the host restarted; it has been up for {} s",
-                                                    record_.uptime_seconds.value_or(0))});
+    record_->events.push_back({"reboot", fmt::format("the host restarted; it has been up for {} s",
+                                                     record_->uptime_seconds.value_or(0))});
   }
   add_load(figures, elapsed.elapsed_cs);
   co_await add_memory(std::move(figures), elapsed.elapsed_cs, was_paused(settings));
   co_await add_file_systems(by_name && offer_.has_details, settings);
   remember_request_size();
-  record_.baseline = usage::encode(baseline());
-  co_return std::move(record_);
+  record_->baseline = usage::encode(baseline());
+  put_counters_away(record_->baseline);
+  co_return take_record();
 }
 
 PollRecord HostPoller::unanswered(const snmp::Failure& failure, const config::PollSettings& settings) {
   ++failed_polls_;
-  record_.time = channel_.now().wall_ms / 1000;
-  record_.status = failure.kind == snmp::Failure::Kind::denied ? Status::denied : Status::down;
-  record_.error = reason_for_no_contact(failure, channel_, settings);
-  if (facts_) record_.limits = facts_->limits;
-  return std::move(record_);
+  record_->time = channel_.now().wall_ms / 1000;
+  record_->status = failure.kind == snmp::Failure::Kind::denied ? Status::denied : Status::down;
+  record_->error = reason_for_no_contact(failure, channel_, settings);
+  if (facts_) record_->limits = facts_->limits;
+  return take_record();
 }
 
 void HostPoller::remember_request_size() {
@@ -196,8 +212,8 @@ bool HostPoller::was_paused(const config::PollSettings& settings) const {
 void HostPoller::keep_failure(const config::PollSettings& settings) {
   const auto failure = client_.take_failure();
   if (!failure) return;
-  record_.status = Status::partial;
-  record_.error = reason_for_breaking_off(*failure, settings);
+  record_->status = Status::partial;
+  record_->error = reason_for_breaking_off(*failure, settings);
 }
 
 snmp::Task<std::optional<snmp::Failure>> HostPoller::refresh_facts(bool by_name) {
@@ -242,8 +258,8 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSet
   keep_failure(settings);
   if (table.rows.empty()) {
     if (table.complete) {
-      record_.status = Status::no_processes;
-      record_.error = "it answers, but shows no process table" + advice_for_processes(*facts_);
+      record_->status = Status::no_processes;
+      record_->error = "it answers, but shows no process table" + advice_for_processes(*facts_);
       // Once the view is wider, there will be more to know.
       if (!facts_->cpus) facts_due_ms_ = 0;
     }
@@ -259,8 +275,8 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSet
   keep_failure(settings);
   if (tracker_.is_restricted(table)) {
     table.complete = false;
-    record_.status = Status::partial;
-    record_.error = kRestricted;
+    record_->status = Status::partial;
+    record_->error = kRestricted;
   }
   if (!names_.cut_short().empty()) {
     say_once(
@@ -292,15 +308,15 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettin
     co_await channel_.pause(kWaitForScan);
   }
   if (!client_.failed() && !(reading.has_snapshot && reading.table.complete)) {
-    record_.status = Status::partial;
-    record_.error = reading.restricted
-                        ? kRestricted
-                        : "hostwalk-agent gave no whole table of names; see its log (journalctl -u "
-                          "hostwalk-agent), and check that snmpd's view includes all of HOSTWALK-MIB";
+    record_->status = Status::partial;
+    record_->error = reading.restricted
+                         ? kRestricted
+                         : "hostwalk-agent gave no whole table of names; see its log (journalctl -u "
+                           "hostwalk-agent), and check that snmpd's view includes all of HOSTWALK-MIB";
   }
   if (is_of_an_earlier_poll(reading, clocks_)) {
-    record_.status = Status::partial;
-    record_.error = fmt::format(
+    record_->status = Status::partial;
+    record_->error = fmt::format(
         "hostwalk-agent's figures are {} s old, as its scan of /proc is slow or stuck; see its log "
         "(journalctl -u hostwalk-agent)",
         (*clocks_.host_uptime - reading.table.snapshot_time) / 100);
@@ -310,7 +326,7 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettin
   offer_.pss = reading.pss;
   offer_.learn_from(reading.table);
   usual_names_ = reading.table.rows.size();
-  record_.mem_measure = offer_.pss ? "pss" : "rss";
+  record_->mem_measure = offer_.pss ? "pss" : "rss";
   // An agent that has restarted may have another configuration.
   if (last && last->by_name && last->discontinuity != reading.table.discontinuity) facts_due_ms_ = 0;
   if (!reading.beyond_rules.empty()) {
@@ -319,12 +335,12 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettin
                          "belongs in its configuration",
                          reading.beyond_rules));
   }
-  record_.cpus = reading.cpus;
+  record_->cpus = reading.cpus;
   co_return tracker_.read(reading.table, reading.cpus);
 }
 
 snmp::Task<> HostPoller::add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused) {
-  record_.memory = host.memory;
+  record_->memory = host.memory;
   MemoryActivity none;
   // After a pause it is not known when the swap counters were read, so no rate ends or starts with them.
   const std::int64_t kills =
@@ -333,18 +349,18 @@ snmp::Task<> HostPoller::add_memory(HostReading host, OptionalInt elapsed_cs, bo
   if (kills > 0) {
     std::string victims;
     if (offer_.has_details) victims = co_await read_oom_victims(client_, kills, *activity_.oom_kills);
-    record_.events.push_back(
+    record_->events.push_back(
         {"oom", fmt::format("out of memory: the kernel killed {}{}{}", counted(kills, "process"),
                             victims.empty() ? "" : ", ", victims)});
   }
-  if (host.detail) record_.detail = std::make_shared<const MemoryDetail>(std::move(*host.detail));
+  if (host.detail) record_->detail = std::make_shared<const MemoryDetail>(std::move(*host.detail));
 }
 
 void HostPoller::add_load(const HostReading& host, OptionalInt elapsed_cs) {
-  record_.load = usage::cpu_shares(std::exchange(cpu_, host.cpu), host.cpu, elapsed_cs, record_.cpus);
-  record_.load.load1 = host.load.load1;
-  record_.load.pressure_cpu = host.load.pressure_cpu;
-  record_.load.pressure_io = host.load.pressure_io;
+  record_->load = usage::cpu_shares(std::exchange(cpu_, host.cpu), host.cpu, elapsed_cs, record_->cpus);
+  record_->load.load1 = host.load.load1;
+  record_->load.pressure_cpu = host.load.pressure_cpu;
+  record_->load.pressure_io = host.load.pressure_io;
 }
 
 /// They come last, as a mount that hangs can stall an agent. The rest of the poll stands if they fail.
@@ -356,11 +372,11 @@ snmp::Task<> HostPoller::add_file_systems(bool from_our_agent, const config::Pol
   } else {
     disks = co_await read_standard_disks(client_, facts_->disk_rows, label_.encoding);
   }
-  if (const auto failure = client_.take_failure(); failure && record_.error.empty())
-    record_.error = "its file systems are unknown: " + reason_for_breaking_off(*failure, settings);
+  if (const auto failure = client_.take_failure(); failure && record_->error.empty())
+    record_->error = "its file systems are unknown: " + reason_for_breaking_off(*failure, settings);
   if (disks.size() == kMostFileSystems)
     say_once("disks", fmt::format("only its {} fullest file systems are kept", kMostFileSystems));
-  record_.file_systems = usage::follow_disks(disks_, disks, clocks_.own.wall_ms);
+  record_->file_systems = usage::follow_disks(disks_, disks, clocks_.own.wall_ms);
 }
 
 void HostPoller::say_once(std::string_view topic, std::string_view message) {

@@ -24,9 +24,7 @@ class HostPoller {
   const std::optional<Facts>& facts() const { return facts_; }
   const std::optional<std::string>& agent_version() const { return agent_version_; }
   const AgentOffer& agent_offer() const { return offer_; }
-  usage::Baseline baseline() const {
-    return {label_.address, tracker_.state(), request_size_, activity_, cpu_, disks_};
-  }
+  usage::Baseline baseline() const;
 
  private:
   snmp::Task<bool> read_clocks();
@@ -38,6 +36,8 @@ class HostPoller {
   snmp::Task<> add_memory(HostReading host, OptionalInt elapsed_cs, bool was_paused);
   void add_load(const HostReading& host, OptionalInt elapsed_cs);
   snmp::Task<> add_file_systems(bool from_our_agent, const config::PollSettings& settings);
+  PollRecord take_record() { return std::move(*std::exchange(record_, nullptr)); }
+  void put_counters_away(std::string_view packed_baseline);
   void remember_request_size();
   void keep_failure(const config::PollSettings& settings);
   bool was_paused(const config::PollSettings& settings) const;
@@ -65,7 +65,9 @@ class HostPoller {
   int failed_polls_ = 0;
   std::set<std::string_view> said_;
 
-  PollRecord record_;  ///< of the poll under way
+  /// Between polls, the counters of the last reading are only here, where they take a third of the room.
+  std::string packed_baseline_;
+  std::unique_ptr<PollRecord> record_;  ///< of the poll under way
 };
 
 }  // namespace hostwalk::collect

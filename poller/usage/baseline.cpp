@@ -111,11 +111,11 @@ void read_field(protozero::pbf_reader& in, T& value) {
     value = in.get_string();
   } else if constexpr (std::is_same_v<T, std::vector<Counter>>) {
     const auto packed = in.get_packed_uint64();
-    const std::vector<std::uint64_t> numbers(packed.begin(), packed.end());
-    value.reserve(numbers.size() / 2);
+    value.reserve(packed.size() / 2);
     std::uint64_t key = 0;
-    for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) {
-      value.push_back({key += numbers[i], static_cast<std::int64_t>(numbers[i + 1] - 1)});
+    for (auto number = packed.begin(); number != packed.end();) {
+      key += *number++;
+      if (number != packed.end()) value.push_back({key, static_cast<std::int64_t>(*number++ - 1)});
     }
   } else if constexpr (std::is_same_v<T, std::vector<RoomAt>>) {
     const auto packed = in.get_packed_sint64();

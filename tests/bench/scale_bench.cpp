@@ -89,10 +89,14 @@ void scale() {
   const auto rise = [&](const std::string& name) {
     return own_metric(after.out, name) - own_metric(before, name);
   };
-  const double polls = rise("hostwalk_poller_polls_total");
+  double polls = 0;
+  for (int round = kRoundsToStart + 1; round <= kRounds; ++round) {
+    const std::string start_of_line = fmt::format("round {}: ", round);
+    polls += std::stod(log.substr(log.find(start_of_line) + start_of_line.size()));
+  }
   figure("at the start: CPU for the first round", cpu_of_first, "s");
   figure("  polls that were late in two rounds", own_metric(before, "hostwalk_poller_late_polls_total"), "");
-  figure("afterwards: polls, of those that the time calls for", 100 * polls / due, "%");
+  at_most("afterwards: minutes for each round", minutes / (kRounds - kRoundsToStart), 1.01);
   at_least(
       "  polls on time, of all hosts in all rounds",
       100 * (polls - rise("hostwalk_poller_late_polls_total")) / (kRounds - kRoundsToStart) / kLargeFleet,
