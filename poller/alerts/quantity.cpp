@@ -19,8 +19,12 @@ Figure peak(const Slice& slice) {
 }
 
 constexpr auto kCpuPressure = peak<host_metric_index("pressure_cpu_percent")>;
-constexpr auto kIoPressure = peak<host_metric_index("pressure_io_percent")>;
 constexpr auto kMemoryPressure = peak<host_metric_index("pressure_some")>;
+constexpr auto kIoPressure = peak<host_metric_index("pressure_io_percent")>;
+
+Figure highest_pressure(const Slice& slice) {
+  return std::max({kCpuPressure(slice), kMemoryPressure(slice), kIoPressure(slice)});
+}
 
 Figure oom_kills(const Slice& slice) {
   constexpr std::size_t kKills = host_metric_index("new_oom_kills");
@@ -69,12 +73,7 @@ std::vector<Quantity> make_quantities() {
   over_time("steal", average<host_metric_index("steal_percent")>,
             "the hypervisor takes {0} of the CPUs' time", "");
   level("load", peak<host_metric_index("load1")>, "the load average is {0}", "cpu").unit = Unit::number;
-  level(
-      "pressure",
-      [](const Slice& slice) {
-        return std::max({kCpuPressure(slice), kMemoryPressure(slice), kIoPressure(slice)});
-      },
-      "tasks wait for a CPU, memory or I/O {0} of the time", "");
+  level("pressure", highest_pressure, "tasks wait for a CPU, memory or I/O {0} of the time", "");
   level("pressure-cpu", kCpuPressure, "tasks wait for a CPU {0} of the time", "cpu");
   level("pressure-memory", kMemoryPressure, "tasks wait for memory {0} of the time", "mem");
   level("pressure-io", kIoPressure, "tasks wait for I/O {0} of the time", "io");

@@ -4,6 +4,7 @@
 #include <yaml.h>
 
 #include <algorithm>
+#include <boost/container/pmr/memory_resource.hpp>
 #include <boost/json/parser.hpp>
 #include <boost/json/value_stack.hpp>
 #include <exception>
@@ -25,7 +26,7 @@ constexpr std::size_t kMostTreeMib = 128;
 constexpr std::size_t kLargestYamlOrXmlMib = 8;
 
 /// Memory for one tree. Without a limit, "[0,0,0,...]" would take twelve times the size of its text.
-class TreeMemory final : public json::memory_resource {
+class TreeMemory final : public boost::container::pmr::memory_resource {
  public:
   explicit TreeMemory(std::string_view path) : path_(path) {}
 
@@ -45,7 +46,9 @@ class TreeMemory final : public json::memory_resource {
     used_ -= bytes + kAllocatorOverhead;
     ::operator delete(block);
   }
-  bool do_is_equal(const json::memory_resource& other) const noexcept override { return this == &other; }
+  bool do_is_equal(const boost::container::pmr::memory_resource& other) const noexcept override {
+    return this == &other;
+  }
 
   std::string path_;
   std::size_t used_ = 0;
@@ -116,7 +119,7 @@ json::value read_json(std::string_view text, std::string_view path, const json::
   options.max_depth = kDeepestNesting;
   json::parser parser(memory, options);
   parser.reset(memory);
-  json::error_code error;
+  boost::system::error_code error;
   const std::size_t good_bytes = parser.write(text, error);
   if (!error) return parser.release();
   const std::size_t line = std::ranges::count(text.substr(0, good_bytes), '\n') + 1;

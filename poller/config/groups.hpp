@@ -9,7 +9,8 @@ namespace hostwalk::config {
 /// answers are remembered. Then a thousand rules cost little more than one. For the polling thread only.
 class Groups {
  public:
-  explicit Groups(std::vector<GroupRule> rules = {}) : rules_(std::move(rules)) {}
+  Groups() = default;
+  explicit Groups(std::vector<GroupRule> rules) : rules_(std::move(rules)) {}
 
   std::span<const GroupRule> rules() const { return rules_; }
 

@@ -32,7 +32,8 @@ std::optional<double> disk_percent_of(const Usage* file_system) {
 std::string what_is_missing(const storage::Host& host, const Slice& slice) {
   const bool lacks_memory = !used_percent(memory_of(slice.fullest));
   if (!slice.poll || slice.poll->status != Status::ok || (!lacks_memory && slice.cpus)) return {};
-  const usage::Platform& platform = usage::identify({.description = host.system});
+  const usage::Identity identity{.description = host.system};
+  const usage::Platform& platform = usage::identify(identity);
   const std::string_view mend = lacks_memory && !platform.mend_for_memory.empty()
                                     ? platform.mend_for_memory
                                     : platform.mend_for_processes;

@@ -182,7 +182,8 @@ const Platform& unknown_platform() {
 }
 
 const Platform& linux_platform() {
-  static const Platform& found = identify({.description = "Linux"});
+  static const Identity identity{.description = "Linux"};
+  static const Platform& found = identify(identity);
   return found;
 }
 

@@ -75,8 +75,7 @@ void scale() {
   constexpr int kRounds = kRoundsBeforeHour + kRoundsAfterHour;
   for (int round = kRoundsToStart + 1; round < kRounds; ++round) await_round(round);
   const double cpu_after = await_round(kRounds);
-  const double due =
-      kLargeFleet * (std::chrono::duration<double>(std::chrono::steady_clock::now() - began) / 1min);
+  const double minutes = std::chrono::duration<double>(std::chrono::steady_clock::now() - began) / 1min;
   const Outcome after = scrape();
   const double peak_mb = megabytes(poller.status_kib("VmHWM"));
   const std::string log = poller.stop().err;

@@ -41,13 +41,13 @@ std::function<void(Minute&)> briefly(const std::function<void(Minute&)>& stage) 
   };
 }
 
-const std::string kReport = "python3 /opt/jobs/report.py";
+const std::string kReportScript = "python3 /opt/jobs/report.py";
 void run_report(Minute& minute) { minute.jobs.push_back(cron_script("/opt/jobs/report.py", 520)); }
 void leak(Minute& minute) { minute.job("java").mem_mib += 5800 * ramp(minute, 240); }
 
 std::vector<Incident> incidents() {
   return {
-      {"AScript", "cpu", kReport,
+      {"AScript", "cpu", kReportScript,
        "used 5.2 of 8 cores from 02:57 to 03:05 (usually none). User backup, in cron.service, started by "
        "cron > sh.",
        briefly(run_report)},
@@ -96,7 +96,7 @@ std::vector<Incident> incidents() {
          m.jobs.push_back(program("simulate", 660));
          if (is_within(m)) m.jobs.push_back(program("xz", 50));
        }},
-      {"TwoCausesAtOnce", "cpu", kReport, "5.2", briefly([](Minute& m) {
+      {"TwoCausesAtOnce", "cpu", kReportScript, "5.2", briefly([](Minute& m) {
          run_report(m);
          m.jobs.push_back(program("gzip", 15, 180));
          m.iowait = 31;
@@ -202,7 +202,7 @@ TEST(Why, TwoCausesAtOnceAreTwoFindingsWithTheirFigures) {
       })}.polls(kMidnight, kThree + 600));
   const Rows rows = store.ask("why", {{"at", at(kThree + 60)}});
   ASSERT_EQ(rows.size(), 2U);
-  EXPECT_EQ(rows[0].text("subject"), kReport);
+  EXPECT_EQ(rows[0].text("subject"), kReportScript);
   EXPECT_EQ(rows[0].text("time"), "2026-12-24T03:01:00Z");
   EXPECT_EQ(rows[0].text("since"), "2026-12-24T02:57:00Z");
   EXPECT_EQ(rows[0].text("until"), "2026-12-24T03:05:00Z");
@@ -233,7 +233,7 @@ TEST(Why, ANightlyJobSaysOnHowManyNightsItRanAlsoOnceItsPollsHaveExpired) {
     store.expire({.polls = std::chrono::days(2)});
   }
   const Row row = store.ask("why", question).at(0);
-  EXPECT_EQ(row.text("subject"), kReport);
+  EXPECT_EQ(row.text("subject"), kReportScript);
   EXPECT_CONTAINS(row.text("text"), "5.2 of 8 cores from 02:57 to 03:05");
   EXPECT_CONTAINS(join(store.report("why", question).notes, "\n"),
                   "expired, so this is from hourly averages and peaks");
@@ -304,7 +304,7 @@ TEST(Why, AHostThatMovedToAnotherPollerKeepsItsFindingsAndEndsItsOutage) {
     return parse_rows(
         render(run_query({before.db(), after.db()}, "why", question, kThree + kHour + 60), Format::json));
   };
-  EXPECT_EQ(ask({{"at", at(kThree + 60)}}).at(0).text("subject"), kReport);
+  EXPECT_EQ(ask({{"at", at(kThree + 60)}}).at(0).text("subject"), kReportScript);
   EXPECT_TRUE(ask({}).empty());
 }
 
