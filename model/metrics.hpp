@@ -219,12 +219,6 @@ inline constexpr std::size_t kMostMetrics =
 /// One value for each metric of a table, in the table's order.
 using Figures = std::array<OptionalInt, kMostMetrics>;
 
-inline Figures zeros() {
-  Figures figures;
-  figures.fill(0);
-  return figures;
-}
-
 /// Adds up each figure that is known. PIDs are no amounts, so `sums` keeps its own.
 inline void add_known(Figures& sums, const Figures& more) {
   for (std::size_t i = 0; i < sums.size(); ++i) {

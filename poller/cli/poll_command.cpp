@@ -57,6 +57,7 @@ class Poller {
                    count, std::move(baselines_)) {
     start_outputs(plan.listen);
     await_signal();
+    queue_.change([](storage::Connection& db) { storage::put_poller_trouble(db, "", 0); });
     apply(plan);
     control_.emplace(database_, [this](const Words& request, const std::stop_token& stop) {
       return carry_out_in_queue(queue_, request, stop);
@@ -82,13 +83,20 @@ class Poller {
     scheduler_.configure(plan.targets, plan.settings.poll);
   }
 
-  /// Through the file, it also reaches /healthz, the queries and the page, whichever program serves those.
+  /// Through the file, it also reaches the queries and the page, whichever program serves those.
   void tell_of_lag(const std::string& text, collect::Millis lasts) {
     log::warning("{}", text);
-    queue_.change([text, lasts](storage::Connection& db) {
-      storage::put_poller_trouble(db, text,
-                                  unix_now() + std::chrono::ceil<std::chrono::seconds>(lasts).count() + 1);
-    });
+    const UnixTime until = unix_now() + std::chrono::ceil<std::chrono::seconds>(lasts).count() + 1;
+    queue_.change([text, until](storage::Connection& db) { storage::put_poller_trouble(db, text, until); });
+    const std::scoped_lock lock(lag_mutex_);
+    lag_ = {text, until};
+  }
+
+  /// For /healthz, from any thread. It does not rely on the file, as writing may be what hangs.
+  std::string trouble() const {
+    const std::string failure = queue_.failure();
+    const std::scoped_lock lock(lag_mutex_);
+    return failure.empty() && unix_now() <= lag_.until ? lag_.text : failure;
   }
 
   void start_outputs(const std::optional<config::Address>& listen) {
@@ -106,7 +114,7 @@ class Poller {
                                                outputs_.serve,
                                                outputs_.metrics,
                                                [this] { return own_metrics(); },
-                                               [this] { return queue_.failure(); }}));
+                                               [this] { return trouble(); }}));
     log::info("serving http://{}/", config::with_port(listen->host, *listen->port));
   }
 
@@ -180,6 +188,11 @@ class Poller {
   bool is_daemon_;
   config::Outputs outputs_;
   bool interrupted_ = false;
+  mutable std::mutex lag_mutex_;
+  struct {
+    std::string text;
+    UnixTime until = 0;
+  } lag_;
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGINT, SIGTERM, SIGHUP};
   storage::Writer writer_;

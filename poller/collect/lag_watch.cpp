@@ -21,13 +21,16 @@ std::string_view cause_and_mend(Bottleneck bottleneck) {
 }  // namespace
 
 void LagWatch::note_pauses(Millis now, Millis time_away, Millis interval) {
+  const Millis pause = time_away - std::exchange(time_away_, time_away);
   // Catching up with the polls that were missed takes up to an interval.
-  if (is_late(2 * (time_away - std::exchange(time_away_, time_away)), interval))
-    excused_until_ = now + interval;
+  if (now > excused_until_) excused_ = {};
+  if (pause <= excused_) return;
+  excused_ = pause;
+  excused_until_ = now + interval;
 }
 
-std::optional<std::string> LagWatch::note_start(Millis due, Millis now, Millis interval) {
-  if (!is_late(now - due, interval) || due <= excused_until_ || now < silent_until_) return std::nullopt;
+std::optional<std::string> LagWatch::note_waiting(Millis due, Millis now, Millis interval) {
+  if (!is_late(now - due - excused_, interval) || now < silent_until_) return std::nullopt;
   silent_until_ = now + interval;
   return fmt::format(
       "The poller is falling behind: polls start {} late, as {}, raise --interval, or split the hosts among "

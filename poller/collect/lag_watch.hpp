@@ -21,12 +21,13 @@ class LagWatch {
   void note_pauses(Millis now, Millis time_away, Millis interval);
   void note_bottleneck(Bottleneck bottleneck) { bottleneck_ = bottleneck; }
 
-  /// For each poll that starts. Returns what to tell the operator, at most once an interval.
-  std::optional<std::string> note_start(Millis due, Millis now, Millis interval);
+  /// For the poll that has waited longest. Returns what to tell the operator, at most once an interval.
+  std::optional<std::string> note_waiting(Millis due, Millis now, Millis interval);
 
  private:
   Bottleneck bottleneck_ = Bottleneck::cpu;
   Millis time_away_{};
+  Millis excused_{};  ///< the longest recent pause
   Millis excused_until_{};
   Millis silent_until_{};
 };

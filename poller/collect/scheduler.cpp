@@ -136,6 +136,11 @@ void Scheduler::pump() {
     recently_started_.front()->place_among_recent.reset();
 
   const auto is_due = [&] { return !due_.empty() && due_.begin()->first <= now; };
+  // Also when nothing can start, as with a disk that hangs.
+  if (const auto warning = is_due() && !count_
+                               ? lag_.note_waiting(due_.begin()->first, now, settings_->interval)
+                               : std::nullopt)
+    outlet_.falls_behind(*warning, 2 * settings_->interval);
   // Short of CPU, every poll is slow and soon stops counting as recent. Starting more would only fill the
   // memory.
   const bool is_swamped = is_due() && running_ >= most_recently_started_ && network_.transport->has_backlog();
@@ -186,8 +191,6 @@ void Scheduler::start(const std::shared_ptr<Host>& host, Millis due) {
   const bool is_late = !count_ && LagWatch::is_late(host->started - due, settings_->interval);
   counts_.late_polls += is_late ? 1 : 0;
   log_.begin(host->round, host->started - due, is_late);
-  if (const auto warning = is_late ? lag_.note_start(due, host->started, settings_->interval) : std::nullopt)
-    outlet_.falls_behind(*warning, 2 * settings_->interval);
   host->anchor = host->anchor.value_or(host->started);
   host->place_among_recent = recently_started_.insert(recently_started_.end(), host.get());
   if (std::exchange(host->reconfigured, false)) host->poller.reconfigure(host->target.label);

@@ -20,7 +20,7 @@ std::string status_line(int status, std::string_view text) {
 const FleetHost& the_host(const Fleet& fleet, const std::string& pattern, UnixTime now) {
   Report report;
   const auto hosts = fleet.select(Query({{"host", pattern}}, now), report);
-  if (hosts.empty()) throw Error("{}", report.notes.at(0));
+  if (hosts.empty()) throw Error("{}", report.notes.back());
   if (hosts.size() > 1) throw Error("--host {} matches {} hosts; a check is for one", pattern, hosts.size());
   return *hosts.front();
 }

@@ -52,7 +52,9 @@ class OverviewCommand {
     const HostOrder order(query_, report.columns);
     const auto chosen = fleet_.select_for_time(query_, report);
     if (query_.compare_seconds)
-      history_reaches_back_ = fleet_.first_poll().value_or(INT64_MAX) <= query_.earlier_window(kHour).until;
+      has_earlier_polls_ = std::ranges::any_of(fleet_.hosts(), [&](const FleetHost& host) {
+        return !fleet_.sum(host, query_.earlier_window(kHour), Subject::times).empty();
+      });
     bool was_polled = false;
     for (const FleetHost* host : chosen) {
       const Slice slice = slice_of(*host);
@@ -71,7 +73,7 @@ class OverviewCommand {
     note_widening(report, widened_);
     if (query_.has_window() && !was_polled && !chosen.empty())
       report.notes.push_back(nothing_found(query_, chosen));
-    if (query_.compare_seconds && !history_reaches_back_) report.notes.push_back(nothing_to_compare(query_));
+    if (query_.compare_seconds && !has_earlier_polls_) report.notes.push_back(nothing_to_compare(query_));
     report.last_in_table = {"busiest", "busiest_cpu_percent"};
     return report;
   }
@@ -186,7 +188,7 @@ class OverviewCommand {
     };
     const Usage* const disk = fullest_file_system(later);
     const Usage* const disk_before = disk != nullptr ? earlier.find(disk->label, kByFileSystem) : nullptr;
-    const bool is_new = history_reaches_back_ && earlier.empty() && !later.empty();
+    const bool is_new = has_earlier_polls_ && earlier.empty() && !later.empty();
     const bool is_gone = !earlier.empty() && later.empty();
     cells.insert(cells.end(), {change_between(cpu_of(earlier), cpu_of(later)),
                                change_between(host_share(earlier), host_share(later)),
@@ -201,7 +203,7 @@ class OverviewCommand {
   const Query& query_;
   storage::Window window_;
   Resolution widened_ = Resolution::poll;
-  bool history_reaches_back_ = false;
+  bool has_earlier_polls_ = false;
 };
 
 }  // namespace

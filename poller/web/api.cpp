@@ -84,7 +84,8 @@ Response run(const query::Command& command, std::span<const std::string> databas
 
   Response response;
   Renderer renderer(format, false);
-  query::Allowance allowance = allowance_for(request);
+  query::Allowance allowance =
+      allowance_for(request, "ask for fewer hosts or a shorter window, or run the command");
   allowance.take_part = [&](const Report& part) { response.body.append(renderer.more(part)); };
   const Report report = [&] {
     query::Fleet fleet(databases, std::move(allowance));
@@ -103,13 +104,12 @@ Response run(const query::Command& command, std::span<const std::string> databas
 
 }  // namespace
 
-query::Allowance allowance_for(const Request& request) {
-  return {
-      .points = kMostPoints, .checkpoint = [&request] {
-        const auto taken = std::chrono::steady_clock::now() - request.received;
-        if (taken > kLongestQuery || (taken > kLongestAbandonedQuery && request.is_abandoned()))
-          throw Error("the query took too long; ask for fewer hosts or a shorter window, or run the command");
-      }};
+query::Allowance allowance_for(const Request& request, std::string_view mend) {
+  return {.points = kMostPoints, .checkpoint = [&request, mend] {
+            const auto taken = std::chrono::steady_clock::now() - request.received;
+            if (taken > kLongestQuery || (taken > kLongestAbandonedQuery && request.is_abandoned()))
+              throw Error("the query took too long; {}", mend);
+          }};
 }
 
 Response answer_query(std::span<const std::string> databases, const Request& request) {

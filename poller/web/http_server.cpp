@@ -35,7 +35,8 @@ using boost::system::error_code;
 constexpr std::size_t kMostConnections = 64;
 constexpr int kWorkerNiceness = 19;
 constexpr std::chrono::seconds kTimeToAsk(10);
-constexpr std::chrono::seconds kTimeToRead(60);  // each part of an answer
+constexpr std::chrono::seconds kTimeToRead(
+    60);  // each part of an answer; for all, a second more for each MiB
 
 struct Workers {
   asio::thread_pool queries{3};
@@ -178,13 +179,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_.keep_alive(false);
     response_.content_length(response.body.size());
     if (parser_.get().method() != http::verb::head) body_ = std::move(response.body);
+    give_up_at_ = std::chrono::steady_clock::now() + kTimeToRead + std::chrono::seconds(body_.size() >> 20);
     allow(kTimeToRead);
     http::async_write(socket_, response_,
                       [self = shared_from_this()](error_code error, std::size_t) { self->send_more(error); });
   }
 
   void send_more(error_code error) try {
-    part_ = error ? std::string() : body_.take();
+    part_ = error || std::chrono::steady_clock::now() > give_up_at_ ? std::string() : body_.take();
     if (part_.empty()) {
       close();
       return;
@@ -203,6 +205,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   http::request_parser<http::empty_body> parser_;  // it takes headers of up to 8 KiB
   http::response<http::empty_body> response_;
   exports::Spool body_;
+  std::chrono::steady_clock::time_point give_up_at_;
   std::string part_;  ///< of the body, that is being sent
   bool has_asked_ = false;
   std::atomic<bool> is_abandoned_ = false;

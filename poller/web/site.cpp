@@ -35,7 +35,9 @@ Response metrics(const Site& site, const Request& request, bool with_hosts) {
                     site.own_metrics ? site.own_metrics() : "",
                     {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
   if (with_hosts) {
-    query::Fleet fleet(site.databases, allowance_for(request));
+    query::Fleet fleet(
+        site.databases,
+        allowance_for(request, "for so many hosts, use remote write, and scrape /metrics/poller"));
     exports::expose_hosts(fleet, site.metrics, unix_now(), response.body);
   }
   return response;

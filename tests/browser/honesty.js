@@ -7,7 +7,19 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort, hostwalk, openPage, settled, withSite } from "./site.js";
-import { browser, click, firstRow, go, legend, shows, site, texts, visit, window } from "./steps.js";
+import {
+  browser,
+  click,
+  download,
+  firstRow,
+  go,
+  legend,
+  shows,
+  site,
+  texts,
+  visit,
+  window,
+} from "./steps.js";
 
 const freshness = (page, state) => page.locator(`body[data-freshness=${state}]`).waitFor();
 
@@ -79,7 +91,7 @@ visit(
   "a window inside an outage shows what was open, and a firing alert is at the top of its host",
   () => `?host=db1&${window(-12600, -12000)}`,
   async (page) => {
-    await shows(page, "#events", /alert\s+reachable[^]*Still open[^]*outage[^]*Still open/);
+    await shows(page, "#events", /alert\s+reachable[^]*still open[^]*outage[^]*still open/);
     await shows(page, ".head", /down[^]*check that the agent runs/);
     await shows(page, "#why", /did not answer/);
     await go(page, "?host=printer&range=1h");
@@ -231,9 +243,8 @@ visit(
   "a week's load keeps its spike",
   () => "?host=db1&range=7d",
   async (page) => {
-    await page.focus("#waits .plot");
-    await page.keyboard.press("p");
-    await shows(page, "#waits .legend", /highest poll\s*22.0%/);
+    const peaks = (await download(page, "#waits .csv")).filter((line) => line[2] === "highest poll");
+    assert.equal(Math.max(...peaks.map((line) => line[3])), 22);
   },
 );
 

@@ -9,20 +9,20 @@ using namespace std::chrono_literals;
 
 TEST(LagWatch, SpeaksOnceAnIntervalAndNamesTheBottleneck) {
   collect::LagWatch lag;
-  EXPECT_EQ(lag.note_start(100s, 107s, 60s), std::nullopt);
+  EXPECT_EQ(lag.note_waiting(100s, 107s, 60s), std::nullopt);
   lag.note_bottleneck(collect::Bottleneck::storing);
-  EXPECT_CONTAINS(lag.note_start(100s, 108s, 60s).value_or(""), "8s late, as storing them takes too long");
-  EXPECT_EQ(lag.note_start(140s, 160s, 60s), std::nullopt);
-  EXPECT_NE(lag.note_start(150s, 170s, 60s), std::nullopt);
+  EXPECT_CONTAINS(lag.note_waiting(100s, 108s, 60s).value_or(""), "8s late, as storing them takes too long");
+  EXPECT_EQ(lag.note_waiting(140s, 160s, 60s), std::nullopt);
+  EXPECT_NE(lag.note_waiting(150s, 170s, 60s), std::nullopt);
 }
 
 TEST(LagWatch, APollerThatWasSuspendedIsNotOverloaded) {
   collect::LagWatch lag;
   lag.note_pauses(1000s, 600s, 60s);
-  EXPECT_EQ(lag.note_start(450s, 1001s, 60s), std::nullopt);
-  // The many short pauses of one that gets too little CPU are no excuse.
-  lag.note_pauses(1100s, 601s, 60s);
-  EXPECT_CONTAINS(lag.note_start(1090s, 1100s, 60s).value_or(""), "short of CPU");
+  EXPECT_EQ(lag.note_waiting(450s, 1001s, 60s), std::nullopt);
+  // A pause excuses no more than its own length.
+  lag.note_pauses(1100s, 605s, 60s);
+  EXPECT_CONTAINS(lag.note_waiting(1080s, 1100s, 60s).value_or(""), "short of CPU");
 }
 
 }  // namespace
