@@ -119,7 +119,7 @@ std::shared_ptr<const Identity> Identifier::identify(int pid, const NamedStat& s
     owner.parents = parents_of_child(*parent->owner, parent->was_started_by_init);
     identity.was_started_by_init = stat.stat.parent == 1;
   }
-  identity.owner = earlier && *earlier->owner == owner ? earlier->owner : share(std::move(owner));
+  identity.owner = earlier && *earlier->owner == owner ? earlier->owner : share(owner);
 
   if (identity.words) {
     // A program that rewrites its title has its arguments in its first word.

@@ -25,9 +25,10 @@ class SharedValues {
 
   struct ByValue {
     using is_transparent = void;
-    static const T& value_of(const T& value) { return value; }
-    static const T& value_of(const std::shared_ptr<const T>& shared) { return *shared; }
-    bool operator()(const auto& a, const auto& b) const { return value_of(a) < value_of(b); }
+    using Shared = std::shared_ptr<const T>;
+    bool operator()(const Shared& a, const Shared& b) const { return *a < *b; }
+    bool operator()(const Shared& a, const T& b) const { return *a < b; }
+    bool operator()(const T& a, const Shared& b) const { return a < *b; }
   };
 
   std::set<std::shared_ptr<const T>, ByValue> values_;

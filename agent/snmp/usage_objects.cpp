@@ -6,12 +6,12 @@ namespace {
 
 Value unless_empty(const std::string& text) { return text.empty() ? Value() : Value(text); }
 
-template <Dimension Of>
+template <std::size_t Of>
 const AccountRow& account_at(View& view, std::size_t row) {
   return view.processes().rows[Of][row];
 }
 
-template <Dimension Of>
+template <std::size_t Of>
 const Rows kAccountRows{[](View& view) { return view.processes().rows[Of].size(); },
                         [](View& view, std::size_t row, Oid& name) {
                           const AccountRow& account = account_at<Of>(view, row);

@@ -1,5 +1,7 @@
 #include "poller/alerts/watcher.hpp"
 
+#include <fmt/format.h>
+
 #include <list>
 #include <set>
 

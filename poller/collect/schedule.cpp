@@ -1,5 +1,7 @@
 #include "poller/collect/schedule.hpp"
 
+#include <algorithm>
+
 #include "common/text.hpp"
 
 namespace hostwalk::collect {

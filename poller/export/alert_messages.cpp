@@ -65,6 +65,7 @@ std::vector<AlertGroup> group_alerts(AlertList alerts) {
         .push_back(each.alert);
   }
   std::vector<AlertGroup> list;
+  list.reserve(groups.size());
   for (auto& [key, members] : groups) list.push_back({std::get<2>(key), std::move(members)});
   return list;
 }

@@ -28,7 +28,8 @@ struct Spool::File {
 
   void append(std::string_view text) {
     size += text.size();
-    if ((bytes_on_disk += text.size()) > kMostOnDiskGib << 30)
+    bytes_on_disk += text.size();
+    if (bytes_on_disk > kMostOnDiskGib << 30)
       throw Error("over {} GiB of answers are waiting to be read; try again in a minute", kMostOnDiskGib);
     while (!text.empty()) {
       const ssize_t written = descriptor ? write(descriptor.get(), text.data(), text.size()) : -1;

@@ -61,7 +61,7 @@ const Measure& parse_measure(const std::string& value) {
   return *found;
 }
 
-const std::string& parse_status(const std::string& value) {
+std::string parse_status(const std::string& value) {
   std::vector<std::string_view> known{"stale", "retired"};
   for (const Status status :
        {Status::ok, Status::partial, Status::down, Status::denied, Status::no_processes, Status::lost})

@@ -55,7 +55,7 @@ u_char* parse_plain_value(u_char* at, std::size_t& left, SubId*& next_id, VarBin
   if (at[2] != ASN_OBJECT_ID || at[3] == 0 || at[3] + 4 > at[1] || at[4] != kIsoOrg) return nullptr;
   const u_char* const field = at + 4 + at[3];
   const std::size_t length = field[1];
-  if (field[-1] >= kMore || length != static_cast<std::size_t>(end - field - 2)) return nullptr;
+  if (field[-1] >= kMore || std::cmp_not_equal(length, end - field - 2)) return nullptr;
   const u_char type = field[0];
   const bool is_number =
       type == ASN_INTEGER || type == ASN_COUNTER || type == ASN_GAUGE || type == ASN_TIMETICKS;

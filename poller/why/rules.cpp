@@ -186,7 +186,7 @@ class Rules {
     for (const Episode& stretch : asked_stretches(evidence_.memory_pressure, kMemoryPressurePercent))
       add(Kind::memory, stretch, stretch.value / 100).is_of_pressure = true;
     for (const Episode& stretch : asked_stretches(evidence_.memory_used, kShortOfMemoryPercent)) {
-      if (evidence_.memory_may_be_cache && !(stretch.usual && stretch.excess() >= kRisePercent)) continue;
+      if (evidence_.memory_may_be_cache && (!stretch.usual || stretch.excess() < kRisePercent)) continue;
       // The memory in use says more than the pressure does, so it takes that finding's place.
       double weight = kWeightOfHabit + (stretch.usual ? std::max(stretch.excess(), 0.0) / 100 : 0);
       std::erase_if(findings_, [&](const Finding& each) {

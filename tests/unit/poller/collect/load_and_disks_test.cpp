@@ -63,7 +63,7 @@ TEST_F(LoadAndDisks, PseudoRemovableAndRepeatedMountsAreLeftOut) {
     host.mib.set_storage(index++, 4, mount, 4096, 1000, 250);
   for (const char* mount :
        {"/", "/dev", "/dev/shm", "/run/user/0", "/sys/fs/cgroup", "/snap/core/1", "/dev/hd4", "/running"}) {
-    host.mib.set_storage(index, 4, mount, 4096, 1000, index);
+    host.mib.set_storage(index, 4, mount, 4096, 1000, static_cast<std::int64_t>(index));
     ++index;
   }
   host.mib.set_storage(60, 5, "A:\\", 512, 2880, 10);
@@ -100,7 +100,7 @@ TEST_F(LoadAndDisks, FiftyFileSystemsCostTwoRequests) {
   host.poll();
   next_poll();
   const std::size_t without = host.requests.size();
-  for (SubId i = 0; i < 50; ++i) host.mib.set_storage(31 + i, 4, fmt::format("/disk{}", i), 4096, 1000, i);
+  for (int i = 0; i < 50; ++i) host.mib.set_storage(31 + i, 4, fmt::format("/disk{}", i), 4096, 1000, i);
   host.restart_poller();
   next_poll();
   EXPECT_EQ(next_poll().file_systems.size(), 50U);
