@@ -30,3 +30,5 @@ target_link_libraries(hostwalk PRIVATE hostwalk_outputs CLI11::CLI11)
 if(NOT HOSTWALK_SANITIZE)
   target_link_libraries(hostwalk PRIVATE ${MIMALLOC_LIBRARY})
 endif()
+# It is generated, and so stays out of the batches that the linter reads.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

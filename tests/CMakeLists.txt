@@ -42,11 +42,14 @@ foreach(kind unit integration)
   add_executable(${kind}_tests ${sources})
   target_link_libraries(${kind}_tests PRIVATE hostwalk_test_support hostwalk_agent GTest::gtest_main)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    TEST_FILTER -RealIncidents.* PROPERTIES LABELS ${kind})
+    TEST_FILTER -RealIncidents.*:TenManagers.* PROPERTIES LABELS ${kind})
 endforeach()
-# Its scripts must get the share of a core that they ask for.
-add_test(NAME RealIncidents COMMAND integration_tests --gtest_filter=RealIncidents.*)
-set_tests_properties(RealIncidents PROPERTIES LABELS integration RUN_SERIAL ON)
+# These have the machine to themselves. The incidents' scripts must get the share of a core that they ask for, and
+# the agent keeps the walks of several managers apart only while none of them is starved.
+foreach(suite RealIncidents TenManagers)
+  add_test(NAME ${suite} COMMAND integration_tests --gtest_filter=${suite}.*)
+  set_tests_properties(${suite} PROPERTIES LABELS integration RUN_SERIAL ON)
+endforeach()
 target_link_libraries(unit_tests PRIVATE hostwalk_outputs Boost::json)
 target_link_libraries(integration_tests PRIVATE Boost::json PkgConfig::SNAPPY)
 add_dependencies(integration_tests hostwalk hostwalk-agent memory_user workload)
@@ -54,10 +57,18 @@ add_dependencies(integration_tests hostwalk hostwalk-agent memory_user workload)
 add_executable(make_history browser/make_history.cpp)
 target_compile_options(make_history PRIVATE -O1)
 target_link_libraries(make_history PRIVATE hostwalk_poller)
-add_test(NAME WebPage.InChromium COMMAND node --test-reporter=spec ${CMAKE_CURRENT_SOURCE_DIR}/browser/page.test.js)
-# The longest test starts first, and keeps a browser and a server busy; under the sanitizers, for minutes.
-set_tests_properties(WebPage.InChromium PROPERTIES
-  LABELS browser COST 100 PROCESSORS 2 TIMEOUT 480 ENVIRONMENT HOSTWALK_BUILD=${PROJECT_BINARY_DIR})
+# The first suite visits every view, and so takes the server through the sanitizers. The others are about what the
+# page does with the answers, and would add five minutes there.
+set(browser_suites page)
+if(NOT HOSTWALK_SANITIZE)
+  list(APPEND browser_suites honesty fidelity)
+endif()
+foreach(suite ${browser_suites})
+  add_test(NAME WebPage.${suite} COMMAND node --test-reporter=spec ${CMAKE_CURRENT_SOURCE_DIR}/browser/${suite}.test.js)
+  # The longest tests start first. Each keeps a browser and a server busy; under the sanitizers, for minutes.
+  set_tests_properties(WebPage.${suite} PROPERTIES
+    LABELS browser COST 100 PROCESSORS 2 TIMEOUT 480 ENVIRONMENT HOSTWALK_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
 
 add_executable(fill_history EXCLUDE_FROM_ALL bench/fill/fill_history.cpp)
 target_compile_options(fill_history PRIVATE -O2)

@@ -72,9 +72,9 @@ void scale() {
   const double cpu_before = await_round(kRoundsToStart);
   const std::string before = scrape().out;
   const auto began = std::chrono::steady_clock::now();
-  constexpr int kRounds = kRoundsBeforeHour + kRoundsAfterHour;
-  for (int round = kRoundsToStart + 1; round < kRounds; ++round) await_round(round);
-  const double cpu_after = await_round(kRounds);
+  constexpr int kLastRound = kRoundsBeforeHour + kRoundsAfterHour;
+  for (int round = kRoundsToStart + 1; round < kLastRound; ++round) await_round(round);
+  const double cpu_after = await_round(kLastRound);
   const double minutes = std::chrono::duration<double>(std::chrono::steady_clock::now() - began) / 1min;
   const Outcome after = scrape();
   const double peak_mb = megabytes(poller.status_kib("VmHWM"));
@@ -89,16 +89,16 @@ void scale() {
     return own_metric(after.out, name) - own_metric(before, name);
   };
   double polls = 0;
-  for (int round = kRoundsToStart + 1; round <= kRounds; ++round) {
+  for (int round = kRoundsToStart + 1; round <= kLastRound; ++round) {
     const std::string start_of_line = fmt::format("round {}: ", round);
     polls += std::stod(log.substr(log.find(start_of_line) + start_of_line.size()));
   }
   figure("at the start: CPU for the first round", cpu_of_first, "s");
   figure("  polls that were late in two rounds", own_metric(before, "hostwalk_poller_late_polls_total"), "");
-  at_most("afterwards: minutes for each round", minutes / (kRounds - kRoundsToStart), 1.01);
+  at_most("afterwards: minutes for each round", minutes / (kLastRound - kRoundsToStart), 1.01);
   at_least(
       "  polls on time, of all hosts in all rounds",
-      100 * (polls - rise("hostwalk_poller_late_polls_total")) / (kRounds - kRoundsToStart) / kLargeFleet,
+      100 * (polls - rise("hostwalk_poller_late_polls_total")) / (kLastRound - kRoundsToStart) / kLargeFleet,
       99.9, "%");
   at_most("polls that could not be stored", own_metric(after.out, "hostwalk_poller_lost_polls_total"), 0);
   figure("hosts whose last poll was not ok", count("SELECT count(*) FROM hosts WHERE status != 0 AND ?"), "");
@@ -107,7 +107,7 @@ void scale() {
              (kLargeFleet * kRoundsAfterHour / 12.0),
          "%");
   at_most("peak RSS", peak_mb, 1000, "MB");
-  figure("CPU for each round", (cpu_after - cpu_before) / (kRounds - kRoundsToStart), "s");
+  figure("CPU for each round", (cpu_after - cpu_before) / (kLastRound - kRoundsToStart), "s");
   figure("/metrics/poller", after.wall_seconds * 1000, "ms");
   figure("top", store({"top"}).wall_seconds, "s");
 }

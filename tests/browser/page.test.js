@@ -19,8 +19,6 @@ import {
   visit,
   window,
 } from "./steps.js";
-import "./honesty.js";
-import "./fidelity.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 

@@ -4,8 +4,10 @@
 // a test must not do to the machine is staged in that folder: a shortage of memory, a limit, slow disks.
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 #include <list>
+#include <mutex>
 #include <thread>
 
 #include "tests/support/expect.hpp"
@@ -29,10 +31,18 @@ class StagedHost {
     proc.write("vmstat", "oom_kill 0\n");
     tick();
     agent.emplace(proc.options());
+    // The host's counters run on while the test waits for a command, however long that takes.
+    clock_ = std::jthread([this](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+        std::this_thread::sleep_for(200ms);
+        tick();
+      }
+    });
   }
 
   /// Returns the command by which hostwalk should know it.
   std::string start(const Words& command, const std::string& service = "jobs.service") {
+    const std::scoped_lock lock(mutex_);
     const Child& child = children.emplace_back(command);
     const std::string real = fmt::format("/proc/{}/", child.pid());
     eventually([&] {
@@ -48,12 +58,25 @@ class StagedHost {
   }
 
   void end_all() {
+    const std::scoped_lock lock(mutex_);
     for (const Child& child : children) proc.remove(std::to_string(child.pid()));
     children.clear();
   }
 
+  void replace(const std::string& name, std::string_view content) const {
+    proc.write(name + ".next", content);
+    fs::rename(proc.proc() + "/" + name + ".next", proc.proc() + "/" + name);
+  }
+
+  FakeProc proc;
+  std::list<Child> children;
+  std::optional<Standalone> agent;
+  std::atomic<bool> is_waiting = false, is_throttled = false;
+
+ private:
   /// Lets a fifth of a second pass on the host's own counters, with its memory as its processes use it.
   void tick() {
+    const std::scoped_lock lock(mutex_);
     std::int64_t used_kib = kMemoryKib * 6 / 10;
     for (const Child& child : children) used_kib += child.status_kib("VmRSS");
     replace("meminfo", fmt::format("MemTotal: {} kB\nMemFree: 5000 kB\nMemAvailable: {} kB\n", kMemoryKib,
@@ -69,36 +92,20 @@ class StagedHost {
                proc.sys() + "/fs/cgroup/system.slice/jobs.service/cpu.stat");
   }
 
-  void replace(const std::string& name, std::string_view content) const {
-    proc.write("next", content);
-    fs::rename(proc.proc() + "/next", proc.proc() + "/" + name);
-  }
-
-  FakeProc proc;
-  std::list<Child> children;
-  std::optional<Standalone> agent;
-  bool is_waiting = false, is_throttled = false;
-
- private:
   std::int64_t idle_ = 0, iowait_ = 0, throttled_usec_ = 0;
+  std::mutex mutex_;  ///< for `children`, which the clock reads
+  std::jthread clock_;
 };
 
 class RealIncidents : public testing::Test {
  protected:
-  void pass(std::chrono::milliseconds time) {
-    for (const auto end = std::chrono::steady_clock::now() + time; std::chrono::steady_clock::now() < end;) {
-      std::this_thread::sleep_for(200ms);
-      for (auto& [name, host] : hosts) host.tick();
-    }
-  }
-
   /// Asks about a host while its incident goes on.
   Rows expect_first(const std::string& name, const std::string& kind, const std::string& subject) {
     const Words why{"why", "--host", name};
     const Rows rows = hostwalk.rows(why);
-    SCOPED_TRACE(name + ": " + hostwalk(why).out + hostwalk(why).err);
     EXPECT_EQ(rows.empty() ? "" : rows[0].text("kind") + " " + rows[0].fields.at("subject").text.value_or(""),
-              kind + " " + subject);
+              kind + " " + subject)
+        << name << ": " << hostwalk(why).out;
     hosts[name].end_all();
     return rows;
   }
@@ -124,21 +131,21 @@ TEST_F(RealIncidents, TheFirstFindingIsTheCause) {
   hosts["calm"].start(busy("steady.py", 0.1));
   hosts["throttled"].start({"sleep", "300"});
   Child poller(hostwalk.command({"poll", "--interval", "1s", "--hosts", folder.write("hosts", list)}));
-  pass(16s);
+  std::this_thread::sleep_for(16s);
 
   const std::string small = hosts["newcomer"].start(busy("small.py", 0.4));
   const std::string leak =
       hosts["leak"].start(folder.script("leak.py",
                                         "kept = []\nfor _ in range(33):\n    kept.append(b'x' * (10 << "
                                         "20))\n    time.sleep(0.1)\nsignal.pause()"));
-  pass(kToShow);
+  std::this_thread::sleep_for(kToShow);
   EXPECT_EQ(expect_first("newcomer", "cpu", small).size(), 1U);
 
   const Words report = busy("report.py", 0.7);
   const std::string script =
       hosts["script"].start(geteuid() == 0 ? as_user(1, report) : report, "cron.service");
   hosts["doubles"].children.front().signal(SIGUSR1);
-  pass(kToShow);
+  std::this_thread::sleep_for(kToShow);
   EXPECT_CONTAINS(expect_first("script", "cpu", script).at(0).text("text"), "in cron.service");
   expect_first("doubles", "cpu", server);
   expect_first("leak", "memory", leak);
@@ -146,7 +153,7 @@ TEST_F(RealIncidents, TheFirstFindingIsTheCause) {
   const std::string large = hosts["two"].start(busy("large.py", 0.9));
   const std::string second = hosts["two"].start(busy("second.py", 0.4));
   hosts["outage"].agent->process.signal(SIGKILL);
-  pass(kToShow);
+  std::this_thread::sleep_for(kToShow);
   EXPECT_EQ(expect_first("two", "cpu", large).at(1).text("subject"), second);
 
   std::string worker;
@@ -154,7 +161,7 @@ TEST_F(RealIncidents, TheFirstFindingIsTheCause) {
   for (int i = 0; i < 4; ++i) hosts["swarm"].start(busy(fmt::format("task{}.py", i), 0.12));
   const std::string hog =
       hosts["oom"].start(folder.script("hog.py", "kept = b'x' * (330 << 20)\nsignal.pause()"));
-  pass(kToShow);
+  std::this_thread::sleep_for(kToShow);
   expect_first("workers", "cpu", worker);
   expect_first("swarm", "cpu", "python3");
 
@@ -166,7 +173,7 @@ TEST_F(RealIncidents, TheFirstFindingIsTheCause) {
   const std::string writer =
       hosts["writer"].start(folder.script("dump.py", "while True:\n    write(2)\n    time.sleep(0.2)"));
   hosts["writer"].is_waiting = true;
-  pass(kToShow);
+  std::this_thread::sleep_for(kToShow);
   expect_first("program", "cpu", "sha256sum");
   expect_first("throttled", "throttled", "jobs.service");
   // Where the folder is in memory, the kernel counts no writes.

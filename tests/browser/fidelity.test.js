@@ -1,4 +1,4 @@
-// What is on the screen is what the link and the CSV give. page.test.js runs these.
+// What is on the screen is what the link and the CSV give.
 import assert from "node:assert/strict";
 import { openPage, settled } from "./site.js";
 import {

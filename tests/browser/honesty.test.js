@@ -1,4 +1,4 @@
-// The page must never look healthier or fresher than it is. page.test.js runs these.
+// The page must never look healthier or fresher than it is.
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
