@@ -3,5 +3,5 @@ add_library(hostwalk_agent STATIC ${sources} snmp/catalog.cpp snmp/walks.cpp set
 target_link_libraries(hostwalk_agent PUBLIC hostwalk_model PRIVATE PkgConfig::MNL nlohmann_json::nlohmann_json)
 
 add_executable(hostwalk-agent cli/main.cpp cli/measure_command.cpp cli/memory_command.cpp snmp/handler.cpp
-  snmp/library.cpp snmp/standalone.cpp snmp/subagent.cpp)
+  snmp/library.cpp snmp/shortcut.cpp snmp/standalone.cpp snmp/subagent.cpp)
 target_link_libraries(hostwalk-agent PRIVATE hostwalk_agent hostwalk_netsnmp NetSnmp::netsnmpagent CLI11::CLI11)

@@ -13,9 +13,15 @@ Oid child(OidView parent, OidView suffix) {
 
 std::string dotted(OidView name) { return fmt::to_string(fmt::join(name, ".")); }
 
+void append_string_index(Oid& name, std::string_view text) {
+  name.reserve(name.size() + 1 + text.size());
+  name.push_back(text.size());
+  for (const char byte : text) name.push_back(static_cast<unsigned char>(byte));
+}
+
 Oid string_index(std::string_view text) {
-  Oid index{text.size()};
-  for (const char byte : text) index.push_back(static_cast<unsigned char>(byte));
+  Oid index;
+  append_string_index(index, text);
   return index;
 }
 

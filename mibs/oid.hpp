@@ -47,6 +47,7 @@ std::string dotted(OidView name);
 
 /// A table index that is a string: its length, then its bytes.
 Oid string_index(std::string_view text);
+void append_string_index(Oid& name, std::string_view text);
 std::string string_from_index(OidView index);
 
 }  // namespace hostwalk

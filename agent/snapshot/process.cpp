@@ -14,7 +14,11 @@ std::string Identity::arguments() const {
 }
 
 const Process* find_process(std::span<const Process> processes, int pid) {
+  // Most callers go through the PIDs in order, so the place after the last one found is worth a try.
+  thread_local std::size_t guess = 0;
+  if (guess < processes.size() && processes[guess].pid == pid) return &processes[guess++];
   const auto found = std::ranges::lower_bound(processes, pid, {}, &Process::pid);
+  guess = found - processes.begin() + 1;
   return found != processes.end() && found->pid == pid ? &*found : nullptr;
 }
 

@@ -47,6 +47,12 @@ std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
   return std::ranges::min(before, {}, &Process::read_in_scan).read_in_scan;
 }
 
+/// It takes one file, where reading the process again takes two or three. A swap that fills shows in the RSS.
+bool Scanner::has_kept_its_size(const Process& idle) const {
+  return idle.identity->words && (is_swap_empty_ || idle.swap_kib == 0) &&
+         parse_rss_kib(proc_.read(fmt::format("{}/statm", idle.pid), 256).bytes) == idle.stat.rss_kib;
+}
+
 Scanner::Scan Scanner::scan(const Processes& before, const FindProcess& newcomer) {
   ++scan_number_;
   const auto started_at = std::chrono::steady_clock::now();
@@ -81,10 +87,13 @@ Scanner::Scan Scanner::scan(const Processes& before, const FindProcess& newcomer
         is_idle &&
         (known->read_in_scan < oldest || (known->read_in_scan == oldest && idle_reads++ < kIdleReadsPerScan));
     // A process ends with its clock all but standing, and becomes a zombie later still.
-    const bool may_have_changed = !is_idle || is_orphan || has_its_turn || known->stat.is_exiting ||
-                                  known->stat.state == 'R' || known->stat.state == 'D';
+    const bool may_have_changed =
+        !is_idle || is_orphan || known->stat.is_exiting || known->stat.state == 'R' ||
+        known->stat.state == 'D' ||
+        (has_its_turn && (before.size() <= kIdleReadsPerScan || !has_kept_its_size(*known)));
     auto process = may_have_changed ? read_process(pid, known, clock_ns, last_seen, scan) : *known;
     if (!may_have_changed) process->has_run = false;
+    if (process && has_its_turn) process->read_in_scan = scan_number_;
     if (process && process->has_run && reads_io_) read_io(*process, fmt::format("{}/io", pid));
     if (process && is_swap_empty_) process->swap_kib = 0;
     if (process) scan.processes.push_back(std::move(*process));

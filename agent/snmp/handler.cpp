@@ -18,6 +18,18 @@ std::vector<Object> all_objects(const std::vector<Module>& modules) {
 
 OidView name_of(const netsnmp_variable_list& variable) { return {variable.name, variable.name_length}; }
 
+/// In an AgentX GETNEXT, a variable's name starts a range, and its value ends it.
+OidView end_of_range(const netsnmp_variable_list& range) {
+  return {range.val.objid, range.val_len / sizeof(SubId)};
+}
+
+bool is_within(const netsnmp_variable_list& range, OidView region) {
+  const OidView end = end_of_range(range);
+  const bool ends_with_region = end.size() == region.size() && end.back() == region.back() + 1 &&
+                                starts_with(end, region.first(region.size() - 1));
+  return starts_with(name_of(range), region) && (ends_with_region || starts_with(end, region));
+}
+
 bool may_see(netsnmp_pdu& request, Catalog::Instance& instance) {
   std::size_t length = instance.name.size();
   return in_a_view(instance.name.data(), &length, &request, static_cast<int>(instance.object->type)) ==
@@ -48,6 +60,7 @@ Handler::Handler(Snapshots& snapshots, const std::vector<Module>& modules, bool 
       checks_access_(checks_access) {
   for (const Module& module : modules) {
     for (const Oid& region : module.regions) {
+      regions_.push_back(region);
       netsnmp_handler_registration* const registration = netsnmp_create_handler_registration(
           "hostwalk", dispatch, region.data(), region.size(), HANDLER_CAN_RONLY | HANDLER_CAN_GETBULK);
       registration->priority = kPriority;
@@ -110,6 +123,32 @@ void Handler::get_next(netsnmp_agent_request_info* info, netsnmp_request_info* r
   walk.send_held_answer = [requests] {
     netsnmp_handler_mark_requests_as_delegated(requests, REQUEST_IS_NOT_DELEGATED);
   };
+}
+
+Walks::Walk* Handler::answer_ranges(netsnmp_pdu& request) {
+  if (request.variables == nullptr) return nullptr;
+  const auto region =
+      std::ranges::find_if(regions_, [&](const Oid& each) { return is_within(*request.variables, each); });
+  if (region == regions_.end()) return nullptr;
+  std::vector<OidView> names;
+  for (const netsnmp_variable_list* range = request.variables; range != nullptr;
+       range = range->next_variable) {
+    if (!is_within(*range, *region)) return nullptr;
+    names.push_back(name_of(*range));
+  }
+  Walks::Walk& walk = walks_.find(names, {.transaction = request.transid});
+  for (netsnmp_variable_list* range = request.variables; range != nullptr; range = range->next_variable) {
+    auto instance =
+        catalog_.first_from(walk.view, name_of(*range), range->type == ASN_PRIV_INCL_RANGE, *region);
+    if (instance && precedes(instance->name, end_of_range(*range))) {
+      snmp_set_var_objid(range, instance->name.data(), instance->name.size());
+      set_value(range, instance->object->type, instance->value);
+      walk.returned.push_back(std::move(instance->name));
+    } else {
+      snmp_set_var_typed_value(range, SNMP_ENDOFMIBVIEW, nullptr, 0);
+    }
+  }
+  return &walk;
 }
 
 void Handler::send_held_answers() {

@@ -22,6 +22,11 @@ class Handler {
   /// region, and the library would then send each piece to the master as a duplicate.
   static void claim_from_master(Oid region);
 
+  /// Answers the search ranges of an AgentX GETNEXT in place, and returns their walk. If they are not all
+  /// within one region, it changes nothing and returns null.
+  Walks::Walk* answer_ranges(netsnmp_pdu& request);
+  bool must_wait(const Walks::Walk& walk) const { return walks_.must_wait(walk); }
+
   void expire_walks() { walks_.expire(); }
 
   /// Sends the answers that no longer wait for another walk. Call after each round of the library's loop.
@@ -36,6 +41,7 @@ class Handler {
             Walks::Walk& walk);
 
   Snapshots& snapshots_;
+  std::vector<Oid> regions_;
   Catalog catalog_;
   Walks walks_;
   bool checks_access_;

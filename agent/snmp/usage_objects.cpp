@@ -15,9 +15,11 @@ template <std::size_t Of>
 const Rows kAccountRows{[](View& view) { return view.processes().rows[Of].size(); },
                         [](View& view, std::size_t row, Oid& name) {
                           const AccountRow& account = account_at<Of>(view, row);
-                          std::ranges::copy(
-                              Of == kByCommand ? Oid{account.number} : string_index(account.label),
-                              std::back_inserter(name));
+                          if (Of == kByCommand) {
+                            name.push_back(account.number);
+                          } else {
+                            append_string_index(name, account.label);
+                          }
                         }};
 
 void add_figures(Dimension dimension, const Table<const AccountRow&>& table) {

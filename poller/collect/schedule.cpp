@@ -14,8 +14,8 @@ Start plan_start(std::string_view name, std::size_t hosts, Millis interval, Mill
   constexpr Millis kPerHost(20);
   // Hosts start in small batches. Each time that the poller wakes up, it has to fill the CPU's caches again,
   // and for one poll at a time that costs as much as the poll.
-  constexpr std::size_t kHostsInBatch = 32;
-  Millis between_batches = std::clamp<Millis>(interval / 60, Millis(1), Millis(1000));
+  constexpr std::size_t kHostsInBatch = 80;
+  Millis between_batches = std::clamp<Millis>(interval / 15, Millis(1), Millis(4000));
   while (between_batches > Millis(1) && hosts / (interval / between_batches) > kHostsInBatch)
     between_batches /= 2;
   const Millis phase = Millis(stable_hash(name) % interval.count()) / between_batches * between_batches;

@@ -71,15 +71,15 @@ class ListReader {
   bool is_at_end() const { return *next_ == ']'; }
   bool is_at_zero() const { return *next_ == '0'; }
 
-  OptionalInt number() {
-    const bool is_negative = *next_ == '-';
-    if (is_negative || *next_ == 'n') ++next_;
-    const char* const first_digit = next_;
+  [[gnu::always_inline]] OptionalInt number() {
+    const char* at = next_;
+    const bool is_negative = *at == '-';
+    if (is_negative || *at == 'n') ++at;
+    const char* const first_digit = at;
     std::uint64_t value = 0;
-    for (; *next_ >= '0' && *next_ <= '9'; ++next_) value = value * 10 + (*next_ - '0');
-    const bool is_known = next_ != first_digit;
-    if (*next_ == ',') ++next_;
-    return is_known ? OptionalInt(is_negative ? -value : value) : std::nullopt;
+    for (; *at >= '0' && *at <= '9'; ++at) value = value * 10 + (*at - '0');
+    next_ = *at == ',' ? at + 1 : at;
+    return at != first_digit ? OptionalInt(is_negative ? -value : value) : std::nullopt;
   }
 
  private:

@@ -104,6 +104,7 @@ BlockPolls::BlockPolls(const Block& block, const Parts& parts)
   host.enter_list();
   host.enter_list();
   for (Column& field : fields_) field = read_next_column(host);
+  if (parts.has_only_headers) return;
   host.leave_list();
   host.enter_list();
   for (std::size_t i = 0; i < host_.size() && !host.is_at_end(); ++i) host_[i] = read_next_column(host);

@@ -107,6 +107,7 @@ History::History(const std::string& path)
 
 void History::release() {
   if (!own_db_) return;
+  end_of_expired_.reset();
   db_.run("COMMIT");
   db_.run("BEGIN");  // which holds nothing until the next read
 }
@@ -223,6 +224,15 @@ std::optional<Slice> History::latest(const Host& host, Subject subject) {
   return found ? std::optional(slice_of(*found, subject)) : std::nullopt;
 }
 
+UnixTime History::end_of_expired() {
+  if (!end_of_expired_) {
+    end_of_expired_ = std::max(db_.optional_int("SELECT max(time) + 3600 FROM blocks WHERE stage = 2"),
+                               db_.optional_int("SELECT max(time) + 86400 FROM days WHERE has_hours = 0"))
+                          .value_or(INT64_MIN);
+  }
+  return *end_of_expired_;
+}
+
 std::optional<Slice> History::expired_hour_at(const Host& host, UnixTime time, Subject subject) {
   const OptionalInt hour = db_.optional_int(
       "SELECT min(time) FROM blocks WHERE host_id = ? AND stage = 2 AND time BETWEEN ? AND ?", host.id,
@@ -248,8 +258,10 @@ std::optional<Slice> History::expired_day_at(const Host& host, UnixTime time, Su
 }
 
 std::optional<Slice> History::at(const Host& host, UnixTime time, Subject subject) {
-  if (auto hour = expired_hour_at(host, time, subject)) return hour;
-  if (auto day = expired_day_at(host, time, subject)) return day;
+  if (time < end_of_expired()) {
+    if (auto hour = expired_hour_at(host, time, subject)) return hour;
+    if (auto day = expired_day_at(host, time, subject)) return day;
+  }
 
   const std::int64_t interval = host.label.interval_ms / 1000 + 1;
   const auto was_polled_before = [&] {

@@ -90,12 +90,15 @@ class History {
   std::optional<Slice> at(const Host& host, UnixTime time, Subject subject);
 
  private:
+  /// From this time on, no host has lost polls to expiry.
+  UnixTime end_of_expired();
   std::optional<Slice> expired_hour_at(const Host& host, UnixTime time, Subject subject);
   std::optional<Slice> expired_day_at(const Host& host, UnixTime time, Subject subject);
 
   std::unique_ptr<Connection> own_db_;
   Connection& db_;
   Labels labels_;
+  OptionalInt end_of_expired_;
 };
 
 }  // namespace hostwalk::storage

@@ -48,7 +48,7 @@ void under_storm(Snmpd& master, const Subagent& subagent) {
 }  // namespace
 
 void agent() {
-  heading("The agent, on 10,000 processes of 100 names (medians of three polls, 32 s apart)");
+  heading("The agent, on 10,000 processes of 100 names (medians of seven polls, 32 s apart)");
   Child sleepers({test_program("workload"), "idle", "sleeper", "10000", "100"});
   sleepers.await_log("ready");
   Snmpd stock(kAccess);
@@ -58,7 +58,7 @@ void agent() {
   std::this_thread::sleep_for(3s);
 
   std::vector<double> cold, by_name, native, through_agentx, idle;
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 7; ++round) {
     constexpr int kPauseSeconds = 32;  // snmpd's cache has run out by then
     const double idle_before = cpu_ms({&subagent});
     std::this_thread::sleep_for(std::chrono::seconds(kPauseSeconds));

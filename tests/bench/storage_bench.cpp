@@ -84,7 +84,7 @@ void compare_with_first_release(const Hostwalk& ours, UnixTime end, double secon
   for (const auto& [what, question] : questions(end)) {
     const Words released = Words{of_first_release("hostwalk")} + question + Words{"--db", theirs.db()};
     std::vector<double> times, ratios;
-    for (int run = 0; run < 15; ++run) {
+    for (int run = 0; run < 51; ++run) {
       times.push_back(milliseconds(ours.command(question), "\n", 1));
       ratios.push_back(times.back() / milliseconds(released, "\n", 1));
     }

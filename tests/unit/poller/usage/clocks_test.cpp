@@ -288,9 +288,9 @@ TEST(Schedule, AHostKeepsItsPhaseFromRunToRunAndAFleetIsSpreadEvenly) {
     const collect::Start start = collect::plan_start(name, 6000, 60s, 1'000'000ms);
     ASSERT_EQ((1'000'000ms + start.anchor) % 60s,
               (1'234'567ms + collect::plan_start(name, 6000, 60s, 1'234'567ms).anchor) % 60s);
-    // A smaller fleet starts in fewer batches, which moves a host by under a second.
-    ASSERT_EQ((1'000'000ms + start.anchor) % 60s / 1s,
-              (1'234'567ms + collect::plan_start(name, 3, 60s, 1'234'567ms).anchor) % 60s / 1s);
+    // A smaller fleet starts in fewer batches, which moves a host by under four seconds.
+    ASSERT_EQ((1'000'000ms + start.anchor) % 60s / 4s,
+              (1'234'567ms + collect::plan_start(name, 3, 60s, 1'234'567ms).anchor) % 60s / 4s);
     ASSERT_EQ(start.anchor - start.first, 60s);
     ++hosts_in_tenth.at(start.first / 10s);
   }

@@ -1,0 +1,50 @@
+#include "agent/snmp/shortcut.hpp"
+
+namespace hostwalk::agent {
+namespace {
+
+// From RFC 2741, section 6.1. The library does not install its AgentX headers.
+constexpr int kAgentXGetNext = 6, kAgentXResponse = 18;
+constexpr unsigned kNonDefaultContext = 0x08;
+
+// The library keeps the callback's context for itself.
+Handler* direct_handler = nullptr;
+netsnmp_callback callback_of_library = nullptr;
+
+/// The session may have been closed while the response was held.
+void respond(netsnmp_session* session, netsnmp_pdu* response) {
+  if (snmp_sess_pointer(session) == nullptr || snmp_send(session, response) == 0) snmp_free_pdu(response);
+}
+
+void try_to_answer(netsnmp_session* session, netsnmp_pdu& request) {
+  Walks::Walk* const walk = direct_handler->answer_ranges(request);
+  if (walk == nullptr) return;
+  // From here on, the library takes the request only as a sign that the master is alive and needs no ping.
+  request.command = kAgentXResponse;
+  request.version = session->version;
+  netsnmp_variable_list* const values = std::exchange(request.variables, nullptr);
+  netsnmp_pdu* const response = snmp_clone_pdu(&request);
+  if (response == nullptr) return snmp_free_varbind(values);
+  response->variables = values;
+  if (direct_handler->must_wait(*walk)) {
+    walk->send_held_answer = [session, response] { respond(session, response); };
+  } else {
+    respond(session, response);
+  }
+}
+
+int take_message(int operation, netsnmp_session* session, int id, netsnmp_pdu* message, void* context) {
+  if (operation == NETSNMP_CALLBACK_OP_RECEIVED_MESSAGE && message->command == kAgentXGetNext &&
+      (message->flags & kNonDefaultContext) == 0)
+    try_to_answer(session, *message);
+  return callback_of_library(operation, session, id, message, context);
+}
+
+}  // namespace
+
+void answer_walks_directly(netsnmp_session& session, Handler& handler) {
+  direct_handler = &handler;
+  callback_of_library = std::exchange(session.callback, take_message);
+}
+
+}  // namespace hostwalk::agent
