@@ -1,3 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(hostwalk_storage STATIC ${sources})
-target_link_libraries(hostwalk_storage PUBLIC hostwalk_model Boost::headers PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+target_link_libraries(hostwalk_storage PUBLIC hostwalk_model Boost::headers PRIVATE SQLite::SQLite3)
+target_include_directories(hostwalk_storage SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(hostwalk_storage PRIVATE XXH_INLINE_ALL)

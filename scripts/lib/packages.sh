@@ -10,7 +10,7 @@ build_packages=(
   nlohmann-json3-dev=nlohmann/json.hpp libyaml-dev=yaml.h libexpat1-dev=expat.h libssl-dev=openssl/evp.h
   libcli11-dev=CLI/CLI.hpp libtomlplusplus-dev=toml++/toml.h libfmt-dev=fmt/core.h
   libspdlog-dev=spdlog/spdlog.h libprotozero-dev=protozero/pbf_writer.hpp
-  libcurl4-openssl-dev=curl/curl.h libsnappy-dev=snappy.h zlib1g-dev=zlib.h libmimalloc-dev=mimalloc.h libjs-dygraphs=
+  libcurl4-openssl-dev=curl/curl.h libsnappy-dev=snappy.h libxxhash-dev=xxhash.h libmimalloc-dev=mimalloc.h libjs-dygraphs=
 )
 demo_packages=(snmpd=snmpd python3=python3)
 test_packages=(

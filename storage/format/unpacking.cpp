@@ -111,8 +111,14 @@ BlockPolls::BlockPolls(const Block& block, const Parts& parts)
 
   for_each_series(block, parts, [&](ListReader& in, Dimension dimension, LabelId label) {
     Series& series = series_[dimension].emplace_back(Series{label, columns_.size()});
-    for (; series.columns < kDimensions[dimension].metrics.size() && !in.is_at_end(); ++series.columns)
-      columns_.push_back(read_next_column(in));
+    // The count says at which polls a name was there.
+    const bool wants_all = !parts.has_only_cpu_of_names || dimension != kByName || label == kHostTotal;
+    const std::size_t wanted = wants_all ? kDimensions[dimension].metrics.size() : kCount + 1;
+    for (; series.columns < wanted && !in.is_at_end(); ++series.columns) {
+      const bool is_read = wants_all || series.columns != kMem;
+      if (!is_read) in.skip();
+      columns_.push_back(is_read ? read_next_column(in) : Column());
+    }
   });
 }
 

@@ -15,7 +15,8 @@ Parts parts_for(Subject subject, const std::function<bool(LabelId)>& wants_label
   const bool is_overview = subject == Subject::overview;
   Parts parts{.host_tallies = subject == Subject::host || subject == Subject::everything || is_overview,
               .wants_label = wants_label,
-              .skips_idle = subject == Subject::busy_processes || is_overview};
+              .skips_idle = subject == Subject::busy_processes || is_overview,
+              .has_only_cpu_of_names = is_overview};
   for (const Dimension dimension : kProcessDimensions)
     parts.dimensions[dimension] = subject == subject_of(dimension) || subject == Subject::all_processes;
   parts.dimensions[kByName] |= parts.skips_idle || subject == Subject::commands;
@@ -101,7 +102,7 @@ Subject subject_of(Dimension dimension) {
 History::History(const std::string& path)
     : own_db_(std::make_unique<Connection>(open_for_reading(path))), db_(*own_db_) {
   // A query reads most pages once, and fresh memory to keep them in costs more than the reading.
-  db_.run("PRAGMA cache_size = -256");
+  db_.run("PRAGMA cache_size = -128");
   db_.run("BEGIN");
 }
 

@@ -22,7 +22,7 @@ enum class Subject {
   host,           ///< its memory and load
   numa_nodes,
   file_systems,
-  overview,  ///< busy_processes, host and file_systems
+  overview,  ///< the CPU of busy_processes, host and file_systems
   everything,
   times
 };

@@ -31,7 +31,7 @@ CREATE TABLE hosts (             -- each host, as of its latest poll
   has_proc_lines INTEGER,        -- its snmpd.conf has `proc` lines, which are watches
   retired_at INTEGER,            -- when it left the host list
   merged_into INTEGER,           -- the id of the host that the commands count its history to, after `was=`
-  checksum INTEGER NOT NULL      -- here and below: a CRC-32 of the columns before it
+  checksum INTEGER NOT NULL      -- here and below: 32 bits of an XXH3 hash of the columns before it
 );
 CREATE TABLE names (             -- the labels of all series
   id INTEGER PRIMARY KEY,        -- from 1; the label 0 is the host's total

@@ -1,7 +1,7 @@
 #include "storage/sqlite/sqlite.hpp"
 
 #include <sqlite3.h>
-#include <zlib.h>
+#include <xxhash.h>
 
 #include <array>
 #include <thread>
@@ -16,10 +16,10 @@ constexpr int kWriterPatienceMs = 1000, kReaderPatienceMs = 5000;
 /// Each value adds its type and its number or length, as nine bytes, and then its text or blob.
 template <typename ValueAt>
 std::int64_t checksum_of_values(std::size_t count, ValueAt value_at) {
-  uLong checksum = 0;
+  std::uint64_t checksum = 0;
   std::string small_parts;  // gathered, as a call costs more than nine bytes do
   const auto add = [&](const void* bytes, std::size_t size) {
-    if (size > 0) checksum = crc32_z(checksum, static_cast<const Bytef*>(bytes), size);
+    if (size > 0) checksum = XXH3_64bits_withSeed(bytes, size, checksum);
   };
   small_parts.reserve(9 * count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -72,7 +72,7 @@ bool SqliteError::is_locked() const { return code_ == SQLITE_BUSY; }
 bool SqliteError::is_bad_statement() const { return code_ == SQLITE_ERROR; }
 
 std::int64_t checksum_of(std::string_view bytes) {
-  return static_cast<std::int32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return static_cast<std::int32_t>(bytes.empty() ? 0 : XXH3_64bits(bytes.data(), bytes.size()));
 }
 
 Statement::~Statement() { sqlite3_reset(statement_); }

@@ -43,7 +43,7 @@ struct TextOrNull {
   std::string_view text;
 };
 
-/// The CRC-32 of some bytes.
+/// 32 bits of the XXH3 hash of some bytes, or 0 for none.
 std::int64_t checksum_of(std::string_view bytes);
 
 class Connection;
