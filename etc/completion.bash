@@ -13,9 +13,14 @@ _hostwalk_names() {
   done < <("${COMP_WORDS[0]}" "${query[@]}" "${files[@]}" --format csv 2>/dev/null | cut -d , -f "$field" | tail -n +2)
 }
 
+# A command's help in one layout. From version 2.5 on, CLI11 sets long options in a column of their own.
+_hostwalk_help() {
+  "$@" --help 2>/dev/null | sed -E 's/^SUBCOMMANDS:/Subcommands:/; s/^  (-[[:alnum:]]), +--/  \1,--/; s/^ {3,15}--/  --/'
+}
+
 _hostwalk() {
   local typed=$2 previous=$3 command=("${COMP_WORDS[0]}") help word value words
-  help=$("${command[@]}" --help 2>/dev/null)
+  help=$(_hostwalk_help "${command[@]}")
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     if [[ $word == -- ]]; then
       compopt -o default
@@ -24,7 +29,7 @@ _hostwalk() {
     fi
     if [[ $word == [a-z]* && ${help#*Subcommands:} != "$help" && ${help#*Subcommands:} == *$'\n'"  $word "* ]]; then
       command+=("$word")
-      help=$("${command[@]}" --help 2>/dev/null)
+      help=$(_hostwalk_help "${command[@]}")
     fi
   done
 

@@ -25,7 +25,10 @@ TEST(Install, AnyPrefixGetsProgramsThatRunAndUnitsThatVerify) {
 
 /// The words that `program COMMAND --help` lists, and those of its commands in turn.
 void collect_words(const Words& command, Words& words) {
-  const std::string help = run(command + Words{"--help"}).out;
+  const std::string help =
+      run(Words{"bash", "-c", R"(source "$0"; _hostwalk_help "$@")", source_file("etc/completion.bash")} +
+          command)
+          .out;
   for (const std::string_view line : split(help, "\n")) {
     if (!line.starts_with("  ") || line[2] == ' ' || std::isupper(line[2]) != 0) continue;
     for (const std::string_view word : split(split(line, " ").front(), ",")) {
