@@ -47,9 +47,13 @@ std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
   return std::ranges::min(before, {}, &Process::read_in_scan).read_in_scan;
 }
 
-/// It takes one file, where reading the process again takes two or three. A swap that fills shows in the RSS.
-bool Scanner::has_kept_its_size(const Process& idle) const {
-  return idle.identity->words && (is_swap_empty_ || idle.swap_kib == 0) &&
+/// Whether a process that has not run still has its parent and its size. That takes one file, where reading
+/// it again takes two or three. Pages that go to swap leave the RSS.
+bool Scanner::is_unchanged(const Process& idle, const Processes& before) const {
+  const Process* const parent = find_process(before, idle.stat.parent);
+  const bool has_its_parent =
+      parent != nullptr && !parent->stat.is_exiting && parent->stat.start_cs <= idle.stat.start_cs;
+  return has_its_parent && idle.identity->words && (is_swap_empty_ || idle.swap_kib == 0) &&
          parse_rss_kib(proc_.read(fmt::format("{}/statm", idle.pid), 256).bytes) == idle.stat.rss_kib;
 }
 
@@ -90,7 +94,7 @@ Scanner::Scan Scanner::scan(const Processes& before, const FindProcess& newcomer
     const bool may_have_changed =
         !is_idle || is_orphan || known->stat.is_exiting || known->stat.state == 'R' ||
         known->stat.state == 'D' ||
-        (has_its_turn && (before.size() <= kIdleReadsPerScan || !has_kept_its_size(*known)));
+        (has_its_turn && (before.size() <= kIdleReadsPerScan || !is_unchanged(*known, before)));
     auto process = may_have_changed ? read_process(pid, known, clock_ns, last_seen, scan) : *known;
     if (!may_have_changed) process->has_run = false;
     if (process && has_its_turn) process->read_in_scan = scan_number_;

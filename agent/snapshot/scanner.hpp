@@ -34,7 +34,7 @@ class Scanner {
   std::optional<Process> read_process(int pid, const Process* before, OptionalInt clock_ns,
                                       const FindProcess& known, Scan& scan);
   void read_io(Process& process, const std::string& file) const;
-  bool has_kept_its_size(const Process& idle) const;
+  bool is_unchanged(const Process& idle, const Processes& before) const;
   OptionalInt count_open_files(const Process& process) const;
   OptionalInt read_swap(const Process& process) const;
   OptionalInt read_pss(const Process& process);

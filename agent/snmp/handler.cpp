@@ -126,20 +126,21 @@ void Handler::get_next(netsnmp_agent_request_info* info, netsnmp_request_info* r
 }
 
 Walks::Walk* Handler::answer_ranges(netsnmp_pdu& request) {
-  if (request.variables == nullptr) return nullptr;
-  const auto region =
-      std::ranges::find_if(regions_, [&](const Oid& each) { return is_within(*request.variables, each); });
-  if (region == regions_.end()) return nullptr;
-  std::vector<OidView> names;
+  std::vector<OidView> names, regions;
   for (const netsnmp_variable_list* range = request.variables; range != nullptr;
        range = range->next_variable) {
-    if (!is_within(*range, *region)) return nullptr;
+    const auto region =
+        std::ranges::find_if(regions_, [&](const Oid& each) { return is_within(*range, each); });
+    if (region == regions_.end()) return nullptr;
     names.push_back(name_of(*range));
+    regions.emplace_back(*region);
   }
+  if (names.empty()) return nullptr;
+  auto region = regions.begin();
   Walks::Walk& walk = walks_.find(names, {.transaction = request.transid});
   for (netsnmp_variable_list* range = request.variables; range != nullptr; range = range->next_variable) {
     auto instance =
-        catalog_.first_from(walk.view, name_of(*range), range->type == ASN_PRIV_INCL_RANGE, *region);
+        catalog_.first_from(walk.view, name_of(*range), range->type == ASN_PRIV_INCL_RANGE, *region++);
     if (instance && precedes(instance->name, end_of_range(*range))) {
       snmp_set_var_objid(range, instance->name.data(), instance->name.size());
       set_value(range, instance->object->type, instance->value);

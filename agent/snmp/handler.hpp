@@ -22,8 +22,8 @@ class Handler {
   /// region, and the library would then send each piece to the master as a duplicate.
   static void claim_from_master(Oid region);
 
-  /// Answers the search ranges of an AgentX GETNEXT in place, and returns their walk. If they are not all
-  /// within one region, it changes nothing and returns null.
+  /// Answers the search ranges of an AgentX GETNEXT in place, and returns their walk. If one of them is not
+  /// within a single region, it changes nothing and returns null.
   Walks::Walk* answer_ranges(netsnmp_pdu& request);
   bool must_wait(const Walks::Walk& walk) const { return walks_.must_wait(walk); }
 

@@ -1,5 +1,8 @@
 #include "agent/snmp/shortcut.hpp"
 
+#include <memory>
+#include <tuple>
+
 namespace hostwalk::agent {
 namespace {
 
@@ -11,9 +14,12 @@ constexpr unsigned kNonDefaultContext = 0x08;
 Handler* direct_handler = nullptr;
 netsnmp_callback callback_of_library = nullptr;
 
-/// The session may have been closed while the response was held.
-void respond(netsnmp_session* session, netsnmp_pdu* response) {
-  if (snmp_sess_pointer(session) == nullptr || snmp_send(session, response) == 0) snmp_free_pdu(response);
+using Message = std::unique_ptr<netsnmp_pdu, decltype(&snmp_free_pdu)>;
+
+/// The session may have been closed while the response was held. The library frees what it has sent.
+void respond(netsnmp_session* session, Message response) {
+  if (snmp_sess_pointer(session) != nullptr && snmp_send(session, response.get()) != 0)
+    std::ignore = response.release();
 }
 
 void try_to_answer(netsnmp_session* session, netsnmp_pdu& request) {
@@ -23,13 +29,15 @@ void try_to_answer(netsnmp_session* session, netsnmp_pdu& request) {
   request.command = kAgentXResponse;
   request.version = session->version;
   netsnmp_variable_list* const values = std::exchange(request.variables, nullptr);
-  netsnmp_pdu* const response = snmp_clone_pdu(&request);
+  Message response(snmp_clone_pdu(&request), snmp_free_pdu);
   if (response == nullptr) return snmp_free_varbind(values);
   response->variables = values;
   if (direct_handler->must_wait(*walk)) {
-    walk->send_held_answer = [session, response] { respond(session, response); };
+    walk->send_held_answer = [session, held = std::make_shared<Message>(std::move(response))] {
+      respond(session, std::move(*held));
+    };
   } else {
-    respond(session, response);
+    respond(session, std::move(response));
   }
 }
 

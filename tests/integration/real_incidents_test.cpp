@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include "agent/linux/process.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/fake_proc.hpp"
 #include "tests/support/scripts.hpp"
@@ -78,7 +79,9 @@ class StagedHost {
   void tick() {
     const std::scoped_lock lock(mutex_);
     std::int64_t used_kib = kMemoryKib * 6 / 10;
-    for (const Child& child : children) used_kib += child.status_kib("VmRSS");
+    for (const Child& child : children)
+      used_kib +=
+          hostwalk::agent::parse_rss_kib(file_text(fmt::format("/proc/{}/statm", child.pid()))).value_or(0);
     replace("meminfo", fmt::format("MemTotal: {} kB\nMemFree: 5000 kB\nMemAvailable: {} kB\n", kMemoryKib,
                                    std::max<std::int64_t>(kMemoryKib - used_kib, 5000)));
     idle_ += is_waiting ? 10 : 40;
