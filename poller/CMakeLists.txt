@@ -29,7 +29,6 @@ target_link_libraries(hostwalk PRIVATE hostwalk_outputs CLI11::CLI11)
 # With 100,000 hosts, glibc's allocator takes a quarter of the polling thread. The sanitizers bring their own.
 if(NOT HOSTWALK_SANITIZE)
   target_link_libraries(hostwalk PRIVATE ${MIMALLOC_LIBRARY})
-  target_compile_definitions(hostwalk PRIVATE HOSTWALK_MIMALLOC)
 endif()
 # These libraries look up thousands of their own symbols at each start, and find them sooner if they come first.
 # That is a fifteenth of a small query's time.

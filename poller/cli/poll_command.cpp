@@ -20,10 +20,6 @@
 #include "poller/why/inquiry.hpp"
 #include "storage/write/write_queue.hpp"
 
-#ifdef HOSTWALK_MIMALLOC
-#include <mimalloc.h>
-#endif
-
 namespace hostwalk::cli {
 namespace {
 
@@ -212,17 +208,6 @@ class Poller {
 
 }  // namespace
 
-/// The allocator would give the memory of each batch of polls back to the kernel, and fetch it anew for the
-/// next.
-void keep_freed_memory_between_batches() {
-  [[maybe_unused]] constexpr long kMilliseconds = 5000;
-#if MI_MALLOC_VERSION >= 212
-  mi_option_set(mi_option_purge_delay, kMilliseconds);
-#elif MI_MALLOC_VERSION >= 209
-  mi_option_set(mi_option_decommit_delay, kMilliseconds);
-#endif
-}
-
 int run_poll(const PollOptions& options) {
   if (options.once && options.count) throw UsageError("--once cannot go with --count");
   const OptionalInt count = options.once ? 1
@@ -234,7 +219,6 @@ int run_poll(const PollOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);
   // If our parent ignored this, an alert command that fails would pass for one that worked.
   std::signal(SIGCHLD, SIG_DFL);
-  keep_freed_memory_between_batches();
 
   Planner planner(options);
   std::optional<Plan> plan = planner.make();
