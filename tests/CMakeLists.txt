@@ -27,6 +27,12 @@ target_compile_options(memory_user PRIVATE -O0 -fno-sanitize=all)
 target_link_options(memory_user PRIVATE -fno-sanitize=all)
 target_link_libraries(memory_user PRIVATE Threads::Threads)
 
+# It is loaded before a sanitizer's runtime, and so cannot use it.
+add_library(wall_clock MODULE support/wall_clock.cpp)
+target_compile_options(wall_clock PRIVATE -fno-sanitize=all)
+target_link_options(wall_clock PRIVATE -fno-sanitize=all)
+target_link_libraries(wall_clock PRIVATE ${CMAKE_DL_LIBS})
+
 # The tests themselves only have to compile quickly.
 add_compile_options(-O0)
 
@@ -42,21 +48,23 @@ foreach(kind unit integration)
   add_executable(${kind}_tests ${sources})
   target_link_libraries(${kind}_tests PRIVATE hostwalk_test_support hostwalk_agent GTest::gtest_main)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    TEST_FILTER -RealIncidents.*:TenManagers.* PROPERTIES LABELS ${kind})
+    TEST_FILTER -RealIncidents.*:TenManagers.*:ManySleepers.*:ManyNames.* PROPERTIES LABELS ${kind})
 endforeach()
 # These have the machine to themselves. The incidents' scripts must get the share of a core that they ask for, and
-# the agent keeps the walks of several managers apart only while none of them is starved.
-foreach(suite RealIncidents TenManagers)
+# the agent keeps the walks of several managers apart only while none of them is starved. The last two's crowds would
+# be in the other tests' process tables.
+foreach(suite RealIncidents TenManagers ManySleepers ManyNames)
   add_test(NAME ${suite} COMMAND integration_tests --gtest_filter=${suite}.*)
   set_tests_properties(${suite} PROPERTIES LABELS integration RUN_SERIAL ON)
 endforeach()
 target_link_libraries(unit_tests PRIVATE hostwalk_outputs Boost::json)
 target_link_libraries(integration_tests PRIVATE Boost::json PkgConfig::SNAPPY)
-add_dependencies(integration_tests hostwalk hostwalk-agent memory_user workload)
+add_dependencies(integration_tests hostwalk hostwalk-agent memory_user wall_clock workload)
 
 add_executable(make_history browser/make_history.cpp)
 target_compile_options(make_history PRIVATE -O1)
 target_link_libraries(make_history PRIVATE hostwalk_poller)
+add_dependencies(make_history wall_clock)
 # The first suite visits every view, and so takes the server through the sanitizers. The others are about what the
 # page does with the answers, and would add five minutes there.
 set(browser_suites page)
@@ -74,11 +82,8 @@ add_executable(fill_history EXCLUDE_FROM_ALL bench/fill/fill_history.cpp)
 target_compile_options(fill_history PRIVATE -O2)
 target_link_libraries(fill_history PRIVATE hostwalk_storage)
 
-add_library(shifted_clock MODULE EXCLUDE_FROM_ALL bench/fill/shifted_clock.cpp)
-target_link_libraries(shifted_clock PRIVATE ${CMAKE_DL_LIBS})
-
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(benchmarks EXCLUDE_FROM_ALL ${sources})
 target_compile_options(benchmarks PRIVATE -O1)
 target_link_libraries(benchmarks PRIVATE hostwalk_test_support)
-add_dependencies(benchmarks shifted_clock fill_history make_history hostwalk hostwalk-agent workload)
+add_dependencies(benchmarks wall_clock fill_history make_history hostwalk hostwalk-agent workload)

@@ -86,10 +86,13 @@ class Poller {
   /// Through the file, it also reaches the queries and the page, whichever program serves those.
   void tell_of_lag(const std::string& text, collect::Millis lasts) {
     log::warning("{}", text);
-    const UnixTime until = unix_now() + std::chrono::ceil<std::chrono::seconds>(lasts).count() + 1;
-    queue_.change([text, until](storage::Connection& db) { storage::put_poller_trouble(db, text, until); });
+    const std::int64_t seconds = std::chrono::ceil<std::chrono::seconds>(lasts).count() + 1;
+    // It lasts from when it is written, as the writer may be behind too.
+    queue_.change([text, seconds](storage::Connection& db) {
+      storage::put_poller_trouble(db, text, unix_now() + seconds);
+    });
     const std::scoped_lock lock(lag_mutex_);
-    lag_ = {text, until};
+    lag_ = {text, unix_now() + seconds};
   }
 
   /// For /healthz, from any thread. It does not rely on the file, as writing may be what hangs.

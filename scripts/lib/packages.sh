@@ -15,7 +15,7 @@ build_packages=(
 demo_packages=(snmpd=snmpd python3=python3)
 test_packages=(
   libgtest-dev=gtest/gtest.h snmpd=snmpd snmp=snmpwalk sqlite3=sqlite3
-  tzdata= curl=curl util-linux=setpriv mount=mount faketime=faketime snmpsim=snmpsimd smitools=smidump erlang-snmp=
+  tzdata= curl=curl util-linux=setpriv mount=mount snmpsim=snmpsimd smitools=smidump erlang-snmp=
   snmptrapd=snmptrapd python3=python3 prometheus-alertmanager=prometheus-alertmanager prometheus=promtool victoria-metrics=victoria-metrics openssl=openssl
   chromium=chromium nginx-light=nginx systemd=systemd-analyze nagios-snmp-plugins= prometheus-snmp-exporter=prometheus-snmp-exporter
 )

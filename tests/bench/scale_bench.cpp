@@ -59,8 +59,7 @@ void scale() {
   const std::string listen = fmt::format("127.0.0.1:{}", free_port());
   Child poller(store.command({"poll", "--hosts", store.dir.write("hosts", fleet.host_list(kLargeFleet)),
                               "--listen", listen}),
-               {"LD_PRELOAD=" + test_program("libshifted_clock.so"),
-                fmt::format("CLOCK_SHIFT={}", start - unix_now())});
+               wall_clock_moved_by(start - unix_now()));
   const auto await_round = [&](int round) {
     if (!eventually([&] { return contains(poller.err(), fmt::format("round {}:", round)); }, 180s))
       throw Error("{}", poller.err());

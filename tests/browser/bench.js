@@ -1,5 +1,5 @@
 // How long each step takes in the browser on 10,000 hosts. It prints a JSON row for each.
-import { openPage, settled, startBrowser, startSite } from "./site.js";
+import { now, openPage, settled, startBrowser, startSite } from "./site.js";
 
 const site = await startSite({ minutes: 70, moreHosts: 9987 });
 const browser = await startBrowser();
@@ -27,7 +27,7 @@ try {
     await page.waitForSelector("#hosts a:text-is('node7770')");
   });
   await time("one host", () => click("#hosts a:text-is('node777')"));
-  const at = Math.floor(Date.now() / 1000) - 1800;
+  const at = Math.floor(now()) - 1800;
   await time("the fleet at a past moment", () => page.goto(`${site.url}?at=${at}`).then(() => settled(page)));
   await time("top names over the whole range", () => click("#names a:text-is('Range')"));
   if (page.complaints.length > 0) throw new Error(page.complaints.join("\n"));

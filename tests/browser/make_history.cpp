@@ -181,9 +181,10 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
   std::int64_t used_kib = 500 * kMib;
   for (const Program& program : programs) {
     const std::string key = machine.name + program.name;
-    const double load = program.name == "pg_dump" || program.cpu_percent == 0
-                            ? 1
-                            : daylight * (0.7 + 0.3 * noise(key, time) + 0.3 * noise(key, time / 1500));
+    const double load =
+        program.name == "pg_dump" || program.cpu_percent == 0
+            ? 1
+            : daylight * (0.7 + 0.3 * noise(key, time - spike) + 0.3 * noise(key, (time - spike) / 1500));
     const std::int64_t mem_kib = program.cpu_percent > 0
                                      ? std::llround(static_cast<double>(program.mem_kib) * (0.9 + 0.1 * load))
                                      : program.mem_kib;
@@ -201,7 +202,9 @@ PollRecord poll_of(const Machine& machine, UnixTime time, UnixTime spike) {
                        {});
   if (machine.name.starts_with("db")) {
     poll.source = "hostwalk";
-    poll.detail = std::make_shared<MemoryDetail>(detail_of(poll.memory, is_spike));
+    // db2 stalls once, at a poll that does not have its hour's most memory in use.
+    const bool is_stalled = is_spike || (machine.name == "db2" && time == spike + 2 * kHour);
+    poll.detail = std::make_shared<MemoryDetail>(detail_of(poll.memory, is_stalled));
     add_details(poll);
   }
   add_load_and_disks(poll, machine, is_spike);

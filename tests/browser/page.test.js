@@ -336,6 +336,8 @@ test("behind a password, the page refreshes by itself, and tells when the server
     page = await openPage(browser, `${locked.url}?range=1h`, {
       httpCredentials: { username: "me", password: "sésame" },
     });
+    // The pause before a refresh is up to a minute.
+    page.setDefaultTimeout(120000);
     await page.focus("#hosts a:text-is('db1')");
     await page.waitForResponse(/api\/v1\/overview/);
     await settled(page);

@@ -4,13 +4,27 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { chromium } from "playwright-core";
 
 const build = process.env.HOSTWALK_BUILD ?? "build";
 export const ZONE = "Europe/Berlin";
 
 export const hostwalk = join(build, "bin/hostwalk");
+
+// What a range holds depends on the time of day, so every run starts at the same time by the programs' clock. The
+// browser keeps the machine's, which the page must not go by.
+const shift = Math.round((Date.parse("2026-12-24T17:10:00Z") - Date.now()) / 1000);
+/** Unix seconds, by the programs' clock. */
+export const now = () => Date.now() / 1000 + shift;
+/** For every program of ours. */
+export const env = {
+  ...process.env,
+  TZ: ZONE,
+  LD_PRELOAD: resolve(build, "tests/libwall_clock.so"),
+  WALL_CLOCK_SHIFT: String(shift),
+  ASAN_OPTIONS: "verify_asan_link_order=0",
+};
 
 export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -23,7 +37,6 @@ export async function freePort() {
 export async function startSite({ minutes, moreHosts = 0, minutesAgo = 0, config = "" }) {
   const dir = mkdtempSync(join(tmpdir(), "hostwalk-page-"));
   const db = join(dir, "history.db");
-  const env = { ...process.env, TZ: ZONE };
   const spike = Number(
     execFileSync(join(build, "tests/make_history"), [db, minutes, moreHosts, minutesAgo], { env }),
   );

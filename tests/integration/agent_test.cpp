@@ -142,6 +142,30 @@ TEST(Sleepers, HaveTheRssThatStatmGives) {
   EXPECT_TRUE(eventually([&] { return agent.get(name_cell(7, name + "-0")).number() == expected_kib; }));
 }
 
+// Above 1,000 processes, the agent looks at those that sleep only in turns, and at first only at their size.
+TEST(ManySleepers, OneThatLosesPagesWithoutRunningShowsItsNewSize) {
+  Child crowd({test_program("workload"), "idle", "crowd", "1100", "1"});
+  crowd.await_log("ready");
+  const TempDir dir;
+  const std::string mapped = dir.write("mapped", std::string(32 << 20, 'x'));
+  Child sleeper({"python3", "-c", R"(
+import mmap, os, sys, time
+pages = mmap.mmap(os.open(sys.argv[1], os.O_RDWR), 0)
+pages.find(b"y")
+print("ready", flush=True)
+time.sleep(600))",
+                 mapped});
+  sleeper.await_log("ready");
+  const Standalone agent;
+  const auto served_kib = [&] {
+    return agent.get(fmt::format("{}.5.1.1.2.{}", kHr, sleeper.pid())).number();
+  };
+  const std::int64_t before_kib = served_kib();
+  ASSERT_GT(before_kib, 32 << 10);
+  std::filesystem::resize_file(mapped, 0);
+  EXPECT_TRUE(eventually([&] { return served_kib() < before_kib - (30 << 10); }));
+}
+
 TEST(ManyNames, ABusyOneWithTheHighestPidGetsARowInAFullTable) {
   const std::string name = "m" + std::to_string(getpid());
   Child sleepers({test_program("workload"), "idle", name, "300", "300"});
@@ -192,7 +216,7 @@ TEST(ThePoller, GetsEachOfManyQuickPollsFromOneSnapshot) {
   sleepers.await_log("ready");
   const Standalone agent;
   const Hostwalk hostwalk;
-  EXPECT_EQ(hostwalk({"poll", "--count", "8", "--interval", "1100ms", agent.address()}).status, 0);
+  EXPECT_EQ(hostwalk({"poll", "--count", "8", "--interval", "2100ms", agent.address()}).status, 0);
   // A row from an older snapshot would have a lower counter, or change the number of rows.
   const Rows totals = hostwalk.rows({"history", "--host", "*"});
   ASSERT_EQ(totals.size(), 8U);

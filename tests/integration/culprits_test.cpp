@@ -44,7 +44,6 @@ class Culprits : public testing::Test {
 };
 
 TEST_F(Culprits, ScriptsOfTwoUsersAndAWriterAreNamedWithTheKernelsFigures) {
-  const Subagent agent(snmpd);
   const Words report = folder.waiting_script("report.py", "spin(2)");
   const Words sync = folder.waiting_script("sync.py", "spin(1.2)");
   const Words dump = folder.waiting_script("dump.py", "write(100)");
@@ -52,6 +51,8 @@ TEST_F(Culprits, ScriptsOfTwoUsersAndAWriterAreNamedWithTheKernelsFigures) {
   Child second(as_user(54'322, sync));
   Child writer(dump);
   for (Child* script : {&first, &second, &writer}) script->await_log("ready");
+  // Only now, or the first poll could get a snapshot from before Python's start-up.
+  const Subagent agent(snmpd);
   poll();
   const std::array cpu_before{first.cpu_seconds(), second.cpu_seconds()};
   go({&first, &second, &writer});

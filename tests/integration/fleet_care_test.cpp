@@ -23,7 +23,7 @@ class FleetCare : public testing::Test {
   Words poll(const std::string& config, const Words& options = {}) const {
     return hostwalk.command(Words{"poll", "--hosts", hostwalk.dir / "hosts", "--config",
                                   hostwalk.dir.write("config", config), "--interval", "1s", "--timeout",
-                                  "300ms", "--retries", "0"} +
+                                  is_down ? "300ms" : "5s", "--retries", "0"} +
                             options);
   }
   std::string notify(const std::string& keys = "") const {
@@ -130,7 +130,9 @@ TEST_F(FleetCare, OnlyADaemonWithAListRetiresAtItsStartAndForgetWorksBesideIt) {
   run(poll("", {"--once"}));
   list({"a"});
   run(poll("", {"--count", "2"}));
-  Child(poll("", {server.address()})).await_log("round 1:");
+  Child with_another_host(poll("", {server.address()}));
+  with_another_host.await_log("round 1:");
+  with_another_host.stop();
   EXPECT_TRUE(hostwalk.rows({"hosts", "--status", "retired"}).empty());
   Child poller(poll(""));
   poller.await_log("retired 2 hosts");

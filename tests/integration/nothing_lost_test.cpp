@@ -176,11 +176,10 @@ TEST_F(NothingLost, ReadersAndBackupsNeverBlockTheWriter) {
 }
 
 TEST_F(NothingLost, StepsOfTheSystemClockChangeNoPercentageAndExpireNothing) {
-  for (const char* offset : {"+0", "+0", "+3650d", "-2h", "+0"}) {
+  for (const std::int64_t offset : std::array<std::int64_t, 5>{0, 0, 3650 * kDay, -2 * kHour, 0}) {
     std::this_thread::sleep_for(1s);
-    const Words shifted = Words{"faketime", "-m", "--exclude-monotonic", "-f", offset} +
-                          hostwalk.command({"poll", "--once", server.address()});
-    const Outcome outcome = run(shifted, {"ASAN_OPTIONS=verify_asan_link_order=0"});
+    const Outcome outcome =
+        run(hostwalk.command({"poll", "--once", server.address()}), wall_clock_moved_by(offset));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     if (polls() > 1) {
       EXPECT_NEAR(hostwalk.top("service-6").number("cpu_percent"), 7, 2) << offset;

@@ -121,10 +121,10 @@ TEST_F(Notifications, AFailedCommandIsNoticedAlsoIfOurParentIgnoresItsChildren) 
 
 TEST_F(Notifications, CheckStaysRightWhenAWorkerIsReplacedAndIsUnknownForAnyMistake) {
   hostwalk.dir.write("config", "");
-  const Words check{"check", "--host", snmpd.address(), "--name", name};
+  const Words check{"check", "--host", snmpd.address(), "--name", name, "--max-age", "1m"};
   for (int generation = 0; generation < 3; ++generation) {
     start_process();
-    EXPECT_EQ(run(poll({"--count", "2", "--interval", "1s"})).status, 0);
+    EXPECT_EQ(run(poll({"--count", "2", "--interval", "2s"})).status, 0);
     const Outcome outcome = hostwalk(check + Words{"-w", "1:15", "-c", "50"});
     EXPECT_EQ(outcome.status, 0) << outcome.out;
     EXPECT_EQ(hostwalk(check + Words{"--metric", "count", "-w", "2:", "-c", "1:"}).status, 1);

@@ -38,6 +38,12 @@ std::map<std::string, Samples> promql(const std::string& server, const std::stri
   return found;
 }
 
+/// A run whose shard has no host, so that it only sends what is stored.
+Words only_send() {
+  return {"poll", "--once", "127.0.0.1:1", "--shard",
+          config::Shard("1/2").has("127.0.0.1:1") ? "2/2" : "1/2"};
+}
+
 class Prometheus : public testing::Test {
  protected:
   std::string host_list(int hosts) const {
@@ -96,6 +102,8 @@ TEST_F(Prometheus, ThreeShardsLoseNothingWhileVictoriaMetricsAndAPollerRestart) 
   start_victoria();
   for (auto& poller : pollers) poller->await_log("works again");
   for (auto& poller : pollers) EXPECT_LACKS(poller->stop().err, "s3cret");
+  // A poller that is stopped leaves what it cannot send soon to the next run.
+  for (const Hostwalk& shard : shards) EXPECT_EQ(shard(only_send() + Words{"--config", config}).status, 0);
 
   Rows rows = shards[0].rows(
       {"history", "--host", "*", "--name", "service-6", "--db", shards[1].db(), "--db", shards[2].db()});
@@ -165,9 +173,7 @@ TEST_F(Prometheus, RemoteWriteRetriesOnlyWhatItShouldAndMarksWhatEndedAcrossARes
   const auto ship = [&](const PollRecord& poll) {
     store.write({poll});
     store.close();
-    // No host is in this shard, so only what is stored is sent.
-    const std::string shard = config::Shard("1/2").has("127.0.0.1:1") ? "2/2" : "1/2";
-    return store({"poll", "--once", "127.0.0.1:1", "--shard", shard, "--remote-write", receiver.url()});
+    return store(only_send() + Words{"--remote-write", receiver.url()});
   };
   const auto message = [&](std::size_t post) {
     std::string plain;

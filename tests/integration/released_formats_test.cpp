@@ -42,21 +42,22 @@ class Version1 : public testing::Test {
  protected:
   Version1() { std::filesystem::copy_file(source_file("tests/data/version-1-long.db"), hostwalk_.db()); }
 
-  Outcome ask(const std::string& question) const {
+  Outcome ask(const std::string& question) {
     if (question.starts_with("SQL "))
       return run({"sqlite3", "-readonly", "-header", hostwalk_.db(), question.substr(4)});
     if (question.starts_with("GET ")) {
-      // Asio's timers fail under a faked clock after the first request, so each has a server of its own.
-      const std::string address = "127.0.0.1:" + std::to_string(free_port());
-      Child server(hostwalk_.command({"serve", "--listen", address}), clock_of_recording_);
-      server.await_log("serving");
-      return run({"curl", "-sS", "--max-time", "20", "http://" + address + question.substr(4)});
+      if (!server_) {
+        address_ = fmt::format("127.0.0.1:{}", free_port());
+        server_.emplace(hostwalk_.command({"serve", "--listen", address_}), clock_of_recording_);
+        server_->await_log("serving");
+      }
+      return run({"curl", "-sS", "--max-time", "20", "http://" + address_ + question.substr(4)});
     }
     const auto words = split(question, " ");
     return run(hostwalk_.command({words.begin(), words.end()}), clock_of_recording_);
   }
 
-  void expect_released_answers() const {
+  void expect_released_answers() {
     const std::string recorded = file_text(source_file("tests/data/version-1-long.txt"));
     const auto answers = split(recorded, "$");
     ASSERT_EQ(answers.size(), 65U);
@@ -79,10 +80,9 @@ class Version1 : public testing::Test {
   }
 
   Hostwalk hostwalk_;
-  Words clock_of_recording_{
-      "TZ=UTC", "FAKETIME=2026-12-24 02:26:00", "DONT_FAKE_MONOTONIC=1",
-      "ASAN_OPTIONS=verify_asan_link_order=0",
-      "LD_PRELOAD=" + std::string(trim(run({"faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"}).out))};
+  Words clock_of_recording_ = wall_clock_stopped_at(kMidnight + 8760);  // 02:26
+  std::string address_;
+  std::optional<Child> server_;
 };
 
 TEST_F(Version1, GivesTheReleasesAnswersAsItWasWritten) {

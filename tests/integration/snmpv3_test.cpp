@@ -154,6 +154,9 @@ TEST(SnmpV3, AnSnmpdThatAnswersLargeRequestsWithGenErrGivesEveryProcess) {
   const Snmpd snmpd("[snmp] sendMessageMaxSize 1400\n" + kUser);
   std::list<Child> sleepers;
   for (int i = 0; i < 60; ++i) sleepers.emplace_back(Words{"sleep", "100"});
+  for (const Child& sleeper : sleepers)
+    ASSERT_TRUE(
+        eventually([&] { return file_text(fmt::format("/proc/{}/comm", sleeper.pid())) == "sleep\n"; }));
   const Outcome large = run(Words{"snmpbulkget", "-Cr33"} + kGood +
                             Words{snmpd.address(), kHr + ".4.2.1.2", kHr + ".5.1.1.1", kHr + ".5.1.1.2"});
   EXPECT_CONTAINS(large.err, "genError");

@@ -33,6 +33,20 @@ TEST_F(SubagentLife, ItsTablesStandInPlaceOfSnmpdsAndSnmpdsComeBack) {
   EXPECT_EQ(snmpd.walk(kUcdMemory).count(kUcdMemory + ".100.0"), 1U);
 }
 
+TEST_F(SubagentLife, OneGetnextMayAskSeveralRegionsAndRunPastTheEndOfOne) {
+  const Subagent agent(snmpd, proc.options());
+  const Walked next = snmpd.get_next(
+      {kHr + ".4.2.1.2.1", kHr + ".4.2.1.7.4000000", kHr + ".1.6", kUcdMemory + ".5", "1.3.6.1.2.1.1.3"});
+  ASSERT_EQ(next.size(), 5U);
+  EXPECT_EQ(next.at(kHr + ".4.2.1.2.4000000").text, "only-here");
+  // After the last cell of hrSWRunTable comes the first of hrSWRunPerfTable.
+  EXPECT_EQ(next.at(kHr + ".5.1.1.1.1").number(), 10);
+  EXPECT_EQ(next.at(kHr + ".1.6.0").number(), 2);
+  EXPECT_EQ(next.at(kUcdMemory + ".5.0").number(), 16'000'000);
+  // This one is snmpd's own.
+  EXPECT_EQ(next.at("1.3.6.1.2.1.1.3.0").type, "Timeticks");
+}
+
 TEST_F(SubagentLife, ItsCountersAreFresh) {
   const Subagent agent(snmpd, proc.options());
   EXPECT_EQ(snmpd.get(kHr + ".5.1.1.1.1").number(), 10);

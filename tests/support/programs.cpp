@@ -12,6 +12,11 @@ Rows rows_from(const Outcome& outcome) {
   return outcome.out.empty() ? Rows() : parse_rows(outcome.out);
 }
 
+Words wall_clock_with(std::string setting) {
+  return {"LD_PRELOAD=" + test_program("libwall_clock.so"), "ASAN_OPTIONS=verify_asan_link_order=0",
+          std::move(setting)};
+}
+
 }  // namespace
 
 std::string hostwalk_program() { return HOSTWALK_BUILD_DIR "/bin/hostwalk"; }
@@ -20,6 +25,13 @@ std::string test_program(std::string_view name) {
   return fmt::format("{}/tests/{}", HOSTWALK_BUILD_DIR, name);
 }
 std::string source_file(std::string_view name) { return fmt::format("{}/{}", HOSTWALK_SOURCE_DIR, name); }
+
+Words wall_clock_moved_by(std::int64_t seconds) {
+  return wall_clock_with(fmt::format("WALL_CLOCK_SHIFT={}", seconds));
+}
+Words wall_clock_stopped_at(std::int64_t unix_time) {
+  return wall_clock_with(fmt::format("WALL_CLOCK_STOPPED_AT={}", unix_time));
+}
 
 double Row::number(const std::string& field) const {
   if (!fields.contains(field) || !fields.at(field).number) throw Error("'{}' is not a number", field);

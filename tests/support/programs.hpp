@@ -13,6 +13,10 @@ std::string agent_program();
 std::string test_program(std::string_view name);
 std::string source_file(std::string_view name);
 
+/// Environments for a program whose wall clock is moved, or stands still. Its other clocks run as usual.
+Words wall_clock_moved_by(std::int64_t seconds);
+Words wall_clock_stopped_at(std::int64_t unix_time);
+
 /// One object of the JSON output. Asking for a field that is missing, or of another type, throws.
 class Row {
  public:

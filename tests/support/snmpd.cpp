@@ -43,6 +43,10 @@ Printed LoopbackAgent::get(const std::string& name) const {
   return parse_printed(run(Words{"snmpget"} + kToolOptions + Words{address(), name}))[name];
 }
 
+Walked LoopbackAgent::get_next(const Words& names) const {
+  return parse_printed(run(Words{"snmpgetnext"} + kToolOptions + Words{address()} + names));
+}
+
 Snmpd::Snmpd(const std::string& config, bool start_now) {
   dir.write("snmpd.conf",
             fmt::format(

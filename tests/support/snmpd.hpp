@@ -24,6 +24,8 @@ class LoopbackAgent {
   Walked walk(const std::string& root, const Words& options = {}) const;
   /// Its type is empty if the agent lacks it.
   Printed get(const std::string& name) const;
+  /// One GETNEXT for all of `names`.
+  Walked get_next(const Words& names) const;
 
   int port = free_port();
   TempDir dir;
