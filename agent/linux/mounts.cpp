@@ -87,7 +87,9 @@ std::optional<Space> read_space(ReadGuard& guard, const std::string& path) {
   }
   const auto blocks = static_cast<std::int64_t>(figures.f_blocks);
   const auto inodes = static_cast<std::int64_t>(figures.f_files);
-  return Space{figures.f_bsize,
+  // The blocks are counted in f_frsize. f_bsize is the best size of a transfer, which on FUSE can be far
+  // larger.
+  return Space{figures.f_frsize,
                blocks,
                *subtract_if_known(blocks, static_cast<std::int64_t>(figures.f_bfree)),
                std::max<std::int64_t>(static_cast<std::int64_t>(figures.f_bavail), 0),

@@ -73,6 +73,7 @@ OptionalInt count_users(ReadGuard& guard) {
   const std::string path = _PATH_UTMP;
   // Not getutent(), which waits for a lock with an alarm signal.
   const auto content = guard.run(path, [&path] { return read_file(path, Root::kLargestFile); });
+  // Without the file, snmpd and `who` count no users either.
   if (!content || (content->error != 0 && content->error != ENOENT)) return std::nullopt;
   std::int64_t users = 0;
   for (std::size_t at = 0; at + sizeof(utmp) <= content->bytes.size(); at += sizeof(utmp)) {

@@ -26,6 +26,12 @@ Identifier::Identifier(const Root& proc, Root var, const Settings& settings)
                                        [](const GroupRule& rule) { return !rule.wanted.unit.empty(); })) {}
 
 std::string Identifier::name_of_user(std::int64_t uid) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now >= look_up_nameless_at_) {
+    // A directory service may have been down when they were looked up.
+    std::erase_if(users_, [](const auto& user) { return user.second == std::to_string(user.first); });
+    look_up_nameless_at_ = now + std::chrono::minutes(5);
+  }
   if (const auto known = users_.find(uid); known != users_.end()) return known->second;
   const auto name = user_name(proc_.guard(), uid);
   if (!name) return std::to_string(uid);

@@ -37,6 +37,7 @@ class Identifier {
   const Settings& settings_;
   bool needs_units_;
   std::map<std::int64_t, std::string> users_;
+  std::chrono::steady_clock::time_point look_up_nameless_at_;
   std::map<std::string, std::string> service_names_;  ///< by their IDs
   std::map<int, std::shared_ptr<const Identity>> ancestors_;
   SharedValues<Attribution> owners_;

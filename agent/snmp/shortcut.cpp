@@ -50,9 +50,13 @@ int take_message(int operation, netsnmp_session* session, int id, netsnmp_pdu* m
 
 }  // namespace
 
-void answer_walks_directly(netsnmp_session& session, Handler& handler) {
+void answer_walks_directly(Handler& handler) {
   direct_handler = &handler;
-  callback_of_library = std::exchange(session.callback, take_message);
+  const auto on_new_session = [](int /*major*/, int /*minor*/, void* session, void* /*unused*/) {
+    callback_of_library = std::exchange(static_cast<netsnmp_session*>(session)->callback, take_message);
+    return SNMPERR_SUCCESS;
+  };
+  snmp_register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_START, on_new_session, nullptr);
 }
 
 }  // namespace hostwalk::agent

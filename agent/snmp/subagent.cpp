@@ -12,7 +12,6 @@ namespace {
 // Net-SNMP's callbacks carry no context that it would not free().
 bool connected = false;
 int connections = 0;
-Handler* running_handler = nullptr;
 
 std::string why_no_master(const std::string& socket) {
   const std::string path = socket.starts_with("unix:") ? socket.substr(5) : socket;
@@ -35,11 +34,12 @@ void run_subagent(const Settings& settings) {
   // Open, register, ping and close block: against a stopped master, for 18 s with the defaults.
   netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_TIMEOUT, 1);
   netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_RETRIES, 0);
-  const auto on_session = [](int /*major*/, int minor, void* session, void* /*unused*/) {
+  Handler handler(snapshots, {standard_module(), hostwalk_module()}, false);
+  answer_walks_directly(handler);
+  const auto on_session = [](int /*major*/, int minor, void* /*session*/, void* /*unused*/) {
     connected = minor == SNMPD_CALLBACK_INDEX_START;
     if (connected) {
       ++connections;
-      answer_walks_directly(*static_cast<netsnmp_session*>(session), *running_handler);
       for (const Oid& region : standard_module().inner_regions) Handler::claim_from_master(region);
     }
     return SNMPERR_SUCCESS;
@@ -47,8 +47,6 @@ void run_subagent(const Settings& settings) {
   for (const int event : {SNMPD_CALLBACK_INDEX_START, SNMPD_CALLBACK_INDEX_STOP})
     snmp_register_callback(SNMP_CALLBACK_APPLICATION, event, on_session, nullptr);
 
-  Handler handler(snapshots, {standard_module(), hostwalk_module()}, false);
-  running_handler = &handler;
   const RunningLibrary library;
   std::optional<std::pair<bool, int>> logged;
   auto connected_at = std::chrono::steady_clock::now();
