@@ -13,7 +13,8 @@ bool means_damage(int code) { return code == SQLITE_CORRUPT || code == SQLITE_NO
 
 constexpr int kWriterPatienceMs = 1000, kReaderPatienceMs = 5000;
 
-/// Each value adds its type and its number or length, as nine bytes, and then its text or blob.
+/// Each value adds its type and its number or length, as nine bytes, and then its text or blob. Each
+/// piece that is hashed seeds the next, so where the pieces are cut is part of the file format.
 template <typename ValueAt>
 std::int64_t checksum_of_values(std::size_t count, ValueAt value_at) {
   std::uint64_t checksum = 0;

@@ -7,9 +7,8 @@
 namespace hostwalk::storage {
 namespace {
 
-void delete_block(Connection& db, const StoredBlock& block) {
-  db.run("DELETE FROM poll_times WHERE first_id = ?", block.first_id);
-  db.run("DELETE FROM blocks WHERE id = ?", block.last_id);
+void delete_poll_times_of(Connection& db, std::int64_t block_id) {
+  db.run("DELETE FROM poll_times WHERE first_id = (SELECT first_id FROM blocks WHERE id = ?)", block_id);
 }
 
 /// Gives nothing for a damaged block, which must not stop the packing or the expiry of all others.
@@ -26,7 +25,7 @@ std::optional<StoredBlock> read_unless_damaged(Connection& db, std::int64_t id, 
 /// A damaged block cannot be added to its day. It becomes a gap, like polls that could not be stored, or else
 /// the day would lack it without a word.
 void replace_with_gap(Connection& db, std::int64_t id, std::int64_t host_id, UnixTime hour) {
-  db.run("DELETE FROM poll_times WHERE first_id = (SELECT first_id FROM blocks WHERE id = ?)", id);
+  delete_poll_times_of(db, id);
   db.run("DELETE FROM blocks WHERE id = ?", id);
   put_event(db, {hour, host_id, {"gap", "polls of this hour were damaged in the file, and are lost"}});
 }
@@ -122,6 +121,7 @@ void drop_polls_of_hour(Connection& db, std::int64_t host_id, UnixTime hour) {
   OptionalInt first_id;
   std::int64_t last_id = 0;
   for (const std::int64_t id : blocks_of_hour(db, host_id, Stage::finished, hour)) {
+    delete_poll_times_of(db, id);
     const auto block = read_unless_damaged(db, id, false);
     if (!block) {
       // Its day has it already. It stays damaged for every reader, until its hour expires too.
@@ -132,7 +132,7 @@ void drop_polls_of_hour(Connection& db, std::int64_t host_id, UnixTime hour) {
     sum.add(part);
     first_id = first_id.value_or(block->first_id);
     last_id = id;
-    delete_block(db, *block);
+    db.run("DELETE FROM blocks WHERE id = ?", id);
   }
   if (!first_id) return;
   keep_leading_commands(sum);

@@ -33,7 +33,8 @@ std::int64_t packing_turn(const Host& host, UnixTime time) {
 void repeat_last_reading(Connection& db, const Host& host, Poll& poll) try {
   const auto found =
       latest_poll(db, host, [](const PollHeader& each) { return each.listed != Listed::nothing; });
-  if (!found) return;
+  // Part of a table must not be repeated as a whole one.
+  if (!found || !found->header.lists_all()) return;
   Poll last = BlockPolls(found->block, Parts::all()).poll(found->position);
   for (const Dimension dimension : kProcessDimensions) {
     poll.rows[dimension] = std::move(last.rows[dimension]);

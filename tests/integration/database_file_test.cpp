@@ -136,6 +136,24 @@ TEST_F(DatabaseFile, ADamagedHourInProgressBecomesAGapWhenItIsPacked) {
   EXPECT_EQ(store({"db", "check"}).status, 0);
 }
 
+TEST_F(DatabaseFile, ADamagedHourLeavesNothingBehindWhenItHasExpired) {
+  change("UPDATE blocks SET measured_cs = 1 WHERE id = 60");
+  for (int day = 1; day <= 5; ++day) {
+    store.now = kMidnight + day * kDay;
+    store.write({poll_of("web1", store.now, 6000, {{"new", 60, 1, 1}})});
+  }
+  store.expire({.polls = std::chrono::days(2), .hours = std::chrono::days(3)});
+  const Outcome check = store({"db", "check"});
+  EXPECT_EQ(check.status, 0) << check.out;
+}
+
+// Stored files hold these, so they cannot change within a version of the format.
+TEST(Checksums, AreThoseOfTheFormat) {
+  storage::Connection db("", storage::Connection::Mode::in_memory);
+  EXPECT_EQ(db.optional_int("SELECT row_checksum(1, NULL, 'text', -2, x'00ff', 3)"), 97'560'958);
+  EXPECT_EQ(storage::checksum_of("0123456789"), 100'122'911);
+}
+
 TEST_F(DatabaseFile, ABackupThatDoesNotFitLeavesNothingAndNamesItsTarget) {
   const TempDir target;
   const Outcome outcome =
