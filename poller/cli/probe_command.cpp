@@ -83,7 +83,7 @@ void describe_arc(Findings& found, const Memory& memory, const collect::Facts& f
 
 void describe_load_and_disks(Findings& found, const PollRecord& poll, const collect::HostPoller& poller) {
   const usage::Platform& platform = *poller.facts()->platform;
-  const bool has_counters = poller.baseline().cpu.user.has_value();
+  const bool has_counters = usage::decode_baseline(poller.baseline()).cpu.user.has_value();
   if (poll.load.load1 || has_counters) {
     found.has("load", poll.load.load1 ? fmt::format("{:.2f}{}", *divide_if_known(poll.load.load1, 100),
                                                     has_counters ? ", and the shares of CPU time" : "")

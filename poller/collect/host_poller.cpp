@@ -78,19 +78,14 @@ HostPoller::HostPoller(snmp::Channel& channel, HostLabel label, std::string_view
   cpu_ = stored.cpu;
   disks_ = std::move(stored.disks);
   if (request_size_.values > 0) client_.set_values_per_request(request_size_.values);
-  put_counters_away(baseline);
+  put_counters_away();
 }
 
-void HostPoller::put_counters_away(std::string_view packed_baseline) {
-  auto& reading = tracker_.state().reading;
-  if (!reading) return;
-  packed_baseline_ = packed_baseline;
-  reading->counters = std::vector<usage::Counter>();
-}
-
-usage::Baseline HostPoller::baseline() const {
-  if (!packed_baseline_.empty()) return usage::decode_baseline(packed_baseline_);
-  return {label_.address, tracker_.state(), request_size_, activity_, cpu_, disks_};
+void HostPoller::put_counters_away() {
+  packed_baseline_ =
+      usage::encode({label_.address, tracker_.state(), request_size_, activity_, cpu_, disks_});
+  packed_baseline_.shrink_to_fit();
+  if (auto& reading = tracker_.state().reading) reading->counters = std::vector<usage::Counter>();
 }
 
 void HostPoller::reconfigure(HostLabel label) {
@@ -104,8 +99,8 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
   client_.begin(failed_polls_ >= kPollsUntilBackOff ? 1 : settings.retries + 1, settings.max_poll_time);
   const bool had_our_agent = agent_version_.has_value();
   if (!co_await read_clocks()) co_return unanswered(*client_.take_failure(), settings);
-  if (const std::string packed = std::exchange(packed_baseline_, {}); !packed.empty())
-    tracker_.state().reading = usage::decode_baseline(packed).tracker.reading;
+  if (auto& reading = tracker_.state().reading)
+    reading = usage::decode_baseline(packed_baseline_).tracker.reading;
   away_at_greeting_ = channel_.time_away();
   failed_polls_ = 0;
   client_.begin(settings.retries + 1, settings.max_poll_time);
@@ -123,6 +118,7 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
       record_->time = clocks_.own.wall_ms / 1000;
       record_->status = Status::partial;
       record_->error = reason_for_breaking_off(*failure, settings);
+      put_counters_away();
       co_return take_record();
     }
   }
@@ -164,8 +160,8 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
   co_await add_memory(std::move(figures), elapsed.elapsed_cs, was_paused(settings));
   co_await add_file_systems(by_name && offer_.has_details, settings);
   remember_request_size();
-  record_->baseline = usage::encode(baseline());
-  put_counters_away(record_->baseline);
+  put_counters_away();
+  record_->baseline = packed_baseline_;
   co_return take_record();
 }
 
@@ -223,9 +219,7 @@ snmp::Task<std::optional<snmp::Failure>> HostPoller::refresh_facts(bool by_name)
   auto limits = co_await read_process_limits(client_);
   if (!client_.failed()) facts.limits = std::move(limits);
   const auto failure = client_.take_failure();
-  // A table that is broken or endless will be so next time too; what came before it is all there is.
-  const bool try_again = failure && failure->kind != snmp::Failure::Kind::agent_error &&
-                         failure->kind != snmp::Failure::Kind::row_limit;
+  const bool try_again = failure && !failure->is_of_broken_table();
   if (failure) log::debug("{}: cannot read all of its description: {}", label_.name, failure->cause);
   if (facts_ && facts.platform == &usage::unknown_platform()) facts.platform = facts_->platform;
   const auto is_blank = [&] { return facts_->description.empty() && !facts_->cpus; };
@@ -272,6 +266,8 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSet
   table.from_net_snmp = facts_->is_net_snmp;
   table.snapshot_time = snapshot_time;
   co_await names_.resolve(client_, table, label_.encoding, settings);
+  // Some processes are then under the wrong name, so a group that is missing may well be running.
+  if (client_.failed()) table.complete = false;
   keep_failure(settings);
   if (tracker_.is_restricted(table)) {
     table.complete = false;
@@ -365,15 +361,16 @@ void HostPoller::add_load(const HostReading& host, OptionalInt elapsed_cs) {
 
 /// They come last, as a mount that hangs can stall an agent. The rest of the poll stands if they fail.
 snmp::Task<> HostPoller::add_file_systems(bool from_our_agent, const config::PollSettings& settings) {
-  if (client_.failed()) co_return;
   std::vector<usage::DiskReading> disks;
   if (from_our_agent) {
     disks = co_await read_hostwalk_disks(client_, disks_.size(), label_.encoding);
   } else {
     disks = co_await read_standard_disks(client_, facts_->disk_rows, label_.encoding);
   }
-  if (const auto failure = client_.take_failure(); failure && record_->error.empty())
-    record_->error = "its file systems are unknown: " + reason_for_breaking_off(*failure, settings);
+  if (const auto failure = client_.take_failure()) {
+    record_->error += fmt::format("{}its file systems are unknown: {}", record_->error.empty() ? "" : "; ",
+                                  reason_for_breaking_off(*failure, settings));
+  }
   if (disks.size() == kMostFileSystems)
     say_once("disks", fmt::format("only its {} fullest file systems are kept", kMostFileSystems));
   record_->file_systems = usage::follow_disks(disks_, disks, clocks_.own.wall_ms);

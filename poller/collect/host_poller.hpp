@@ -24,7 +24,9 @@ class HostPoller {
   const std::optional<Facts>& facts() const { return facts_; }
   const std::optional<std::string>& agent_version() const { return agent_version_; }
   const AgentOffer& agent_offer() const { return offer_; }
-  usage::Baseline baseline() const;
+  /// For the constructor of a successor. A poll changes it only as it ends, so one that is dropped loses
+  /// nothing.
+  const std::string& baseline() const { return packed_baseline_; }
 
  private:
   snmp::Task<bool> read_clocks();
@@ -37,7 +39,7 @@ class HostPoller {
   void add_load(const HostReading& host, OptionalInt elapsed_cs);
   snmp::Task<> add_file_systems(bool from_our_agent, const config::PollSettings& settings);
   PollRecord take_record() { return std::move(*std::exchange(record_, nullptr)); }
-  void put_counters_away(std::string_view packed_baseline);
+  void put_counters_away();
   void remember_request_size();
   void keep_failure(const config::PollSettings& settings);
   bool was_paused(const config::PollSettings& settings) const;

@@ -76,7 +76,7 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
     // A host that has been renamed goes on from the counters that it had.
     if (target.former_name.empty() || before.contains(target.label.name)) continue;
     if (const auto old = before.find(target.former_name); old != before.end()) {
-      baselines_.try_emplace(target.label.name, usage::encode(old->second->poller.baseline()));
+      baselines_.try_emplace(target.label.name, old->second->poller.baseline());
     } else if (const auto stored = baselines_.find(target.former_name); stored != baselines_.end()) {
       baselines_.try_emplace(target.label.name, std::string(stored->second));
     }
@@ -95,7 +95,7 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
     }
     std::string baseline;
     if (auto stored = baselines_.extract(name)) baseline = std::move(stored.mapped());
-    if (old != before.end()) baseline = usage::encode(old->second->poller.baseline());
+    if (old != before.end()) baseline = old->second->poller.baseline();
     host = std::make_shared<Host>(network_, target, settings_->timeout, baseline);
     plan(host, targets.size(), now, wall_clock);
   }

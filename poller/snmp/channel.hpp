@@ -20,6 +20,9 @@ struct Failure {
   Kind kind = Kind::timeout;
   /// It ends with what to change, except after a timeout, where that depends on what was being asked.
   std::string cause;
+
+  /// A table that is broken or endless will be so next time too, and says nothing about the other tables.
+  bool is_of_broken_table() const { return kind == Kind::agent_error || kind == Kind::row_limit; }
 };
 
 /// A reply, or else why there is none.

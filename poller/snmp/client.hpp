@@ -78,6 +78,10 @@ class Client {
 
   bool failed() const { return failure_.has_value(); }
   std::optional<Failure> take_failure() { return std::exchange(failure_, std::nullopt); }
+  /// Lets the reading go on if all that failed is one table.
+  void pass_over_broken_table() {
+    if (failure_ && failure_->is_of_broken_table()) failure_.reset();
+  }
 
   std::size_t values_per_request() const { return size_; }
   void set_values_per_request(std::size_t size) { size_ = std::clamp<std::size_t>(size, 1, kMostValues); }

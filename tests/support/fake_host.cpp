@@ -65,6 +65,8 @@ void FakeHost::restart_poller() {
                          state_->baseline);
 }
 
+std::string FakeHost::baseline_for_successor() const { return state_->poller->baseline(); }
+
 PollRecord FakeHost::poll() {
   requests.clear();
   boost::asio::io_context io;

@@ -24,6 +24,8 @@ class FakeHost {
 
   /// As `poll --once` does: only the stored baseline is left.
   void restart_poller();
+  /// The baseline that a reload would hand to the poller that takes this one's place.
+  std::string baseline_for_successor() const;
 
   TableMib mib;
   Quirks quirks;

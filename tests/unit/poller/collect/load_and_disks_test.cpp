@@ -107,6 +107,16 @@ TEST_F(LoadAndDisks, FiftyFileSystemsCostTwoRequests) {
   EXPECT_EQ(host.requests.size(), without + 2);
 }
 
+TEST_F(LoadAndDisks, ABrokenTableOfProcessorsHidesNeitherTheDisksNorTheProcLines) {
+  host.mib.set_process(1, "init", 5, 100);
+  host.mib.set_storage(31, 4, "/", 4096, 1000, 100);
+  host.mib.set(mib::prNames, 1, text("init"));
+  host.quirks.broken = mib::hrProcessorLoad;
+  const PollRecord poll = host.poll();
+  EXPECT_EQ(mounts_of(poll), Mounts{"/"});
+  EXPECT_EQ(poll.limits.value().size(), 1U);
+}
+
 TEST_F(LoadAndDisks, AnAgentThatStallsOnItsDisksKeepsTheRestOfThePoll) {
   host.mib.set_process(1, "init", 5, 100);
   host.mib.set_storage(31, 4, "/", 4096, 1000, 100);

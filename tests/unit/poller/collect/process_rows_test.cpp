@@ -144,6 +144,30 @@ TEST_F(ProcessRows, GroupRulesWorkOnAStockAgentAndSayWhereArgumentsStop) {
   EXPECT_EQ(host.asked_for(mib::hrSWRunPath), 3U);  // each once, for its group or for its command
 }
 
+TEST_F(ProcessRows, AGroupIsUnknownAndNotAbsentWhenTheArgumentsCannotBeRead) {
+  host.settings.groups =
+      config::Groups(std::vector<GroupRule>{{"billing", {.process = "java", .arguments = "billing.jar"}}});
+  host.mib.set_process(1, "java", 1, 10);
+  set_command(1, "/usr/bin/java", "-jar billing.jar");
+  host.before_answer = [&] { host.down = host.asked_for(mib::hrSWRunPath) > 0; };
+  const PollRecord poll = host.poll();
+  EXPECT_EQ(poll.status, Status::partial);
+  EXPECT_EQ(poll.listed, Listed::some);
+  host.before_answer = nullptr;
+  host.down = false;
+  EXPECT_EQ(names_of(poll_later()), Words{"billing"});
+}
+
+TEST_F(ProcessRows, AReloadInMidPollHandsOnTheCountersOfThePollBefore) {
+  host.mib.set_process(1, "init", 100, 10);
+  const std::string before = host.poll().baseline;
+  host.mib.set_process(1, "init", 700, 10);
+  host.before_answer = [&] { EXPECT_TRUE(host.baseline_for_successor() == before); };
+  const PollRecord poll = poll_later();
+  EXPECT_EQ(cpu_percent(poll, "init"), 10);
+  EXPECT_TRUE(host.baseline_for_successor() == poll.baseline && poll.baseline != before);
+}
+
 TEST_F(ProcessRows, AGroupsNameIsNotFoldedAsAKernelThreadsIs) {
   host.settings.groups =
       config::Groups(std::vector<GroupRule>{{"web/api", {.process = "java", .arguments = "api.jar"}}});
