@@ -15,13 +15,16 @@ struct Measurement {
   double perhaps_more = 0;  ///< where the host has too many names, those that match may be in the overflow
   std::string label;        ///< if the value is that of one series among those that match
   std::string unread;       ///< a file system that matches, and whose figures are unknown
+  bool is_gone = false;     ///< as in Judgement
 };
 
 /// Only some services have limits, and those do not add up. So it is the highest of any that matches.
 Measurement measure_limit(const Condition& condition, const Slice& slice, const LabelText& text_of) {
-  Measurement highest;
+  Measurement highest{.is_gone = !slice.series[condition.per].empty() &&
+                                 find_overflow(slice, text_of, condition.per) == nullptr};
   for (const Usage& usage : slice.series[condition.per]) {
     if (!condition.pattern.empty() && !matches(condition.pattern, text_of(usage.label))) continue;
+    highest.is_gone = false;
     if (const auto value = slice.value(usage, condition.quantity->of_processes->first); value > highest.value)
       highest = {.value = value, .label = text_of(usage.label)};
   }
@@ -58,10 +61,11 @@ Measurement measure_processes(const Condition& condition, const Slice& slice, co
 /// The worst of the file systems that match.
 Measurement measure_disks(const Condition& condition, const Slice& slice, const LabelText& text_of) {
   const Quantity& quantity = *condition.quantity;
-  Measurement worst;
+  Measurement worst{.is_gone = !slice.series[kByFileSystem].empty()};
   for (const Usage& usage : slice.series[kByFileSystem]) {
     const std::string& mount = text_of(usage.label);
     if (!condition.pattern.empty() && !matches(condition.pattern, mount)) continue;
+    worst.is_gone = false;
     const FileSystemUse use = FileSystemUse::of(usage);
     if (!use.used_percent) worst.unread = mount;
     const auto value = quantity.of_disk(use);
@@ -133,7 +137,7 @@ Judgement judge_matches(const Condition& condition, const Slice& slice, const La
                                    ? measure_processes(condition, slice, text_of, found)
                                : quantity.of_disk != nullptr ? measure_disks(condition, slice, text_of)
                                                              : Measurement{quantity.of_host(slice)};
-  if (!measured.value) return {};
+  if (!measured.value) return {.is_gone = measured.is_gone};
   const double perhaps_more = measured.perhaps_more;
   Judgement judgement{to_hundredths(*measured.value),
                       with_text ? describe(condition, measured) : std::string()};

@@ -39,8 +39,10 @@ struct Judgement {
   std::optional<double> value;  ///< rounded as every output gives it; infinite for a disk that is not filling
   /// "nginx uses 12.5% CPU". Without a value it is the reason for that, or empty if there is no special one.
   std::string text;
-  std::size_t level =
-      0;  ///< 0 if all is well; else the number, from 1, of the worst range that raises an alert
+  /// 0 if all is well; else the number, from 1, of the worst range that raises an alert.
+  std::size_t level = 0;
+  /// There is no value because the host has told of its services or file systems, and none of them matches.
+  bool is_gone = false;
 };
 
 /// Throws a UsageError that names `what` if the range is the wrong way round for the quantity.

@@ -102,7 +102,7 @@ class Watcher::PollToJudge {
         entry.place == kNotConfigured
             ? judge_figure(condition, slice(), text_of_)
             : judge_matches(condition, slice(), text_of_, matches_for(entry.place, condition.per), false);
-    return judgement.value ? std::optional(judgement.level > 0) : std::nullopt;
+    return judgement.value || judgement.is_gone ? std::optional(judgement.level > 0) : std::nullopt;
   }
 
   /// For the event with which a watch fires or clears.
@@ -113,10 +113,11 @@ class Watcher::PollToJudge {
     if (!watch.condition)
       return is_bad ? fmt::format("{}: {}", to_text(record_.status), record_.error) : "the host answers";
     const Condition& condition = *watch.condition;
-    const std::string figure = judge_figure(condition, slice(), text_of_).text;
-    return is_bad ? fmt::format("{} (range {}){}", figure, condition.ranges.front()->text(),
+    const Judgement figure = judge_figure(condition, slice(), text_of_);
+    if (figure.is_gone) return condition.pattern + " is no longer there";
+    return is_bad ? fmt::format("{} (range {}){}", figure.text, condition.ranges.front()->text(),
                                 top_names(condition))
-                  : figure;
+                  : figure.text;
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "common/text.hpp"
 #include "common/time_text.hpp"
 #include "poller/alerts/condition.hpp"
+#include "poller/query/notes.hpp"
 
 namespace hostwalk::query {
 namespace {
@@ -85,6 +86,7 @@ CheckResult check(std::span<const std::string> databases, const CheckOptions& op
   const FleetHost& host = the_host(fleet, *options.host, now);
   const storage::Host& state = host.state();
   if (state.retired_at) throw Error("{} is retired: it is no longer in the host list", host.name());
+  if (state.is_dated_in_future(now)) throw Error("{}: {}", host.name(), staleness(state, now));
   // Times are whole seconds, so a poll may be a second younger than it seems.
   const std::chrono::seconds age(now - state.last_poll);
   if (age > max_age.value_or(std::chrono::milliseconds(3 * state.label.interval_ms + 1000))) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "poller/query/fleet.hpp"
+#include "poller/query/notes.hpp"
 
 /// The queries, for the command line and any other front end.
 namespace hostwalk::query {
@@ -42,17 +42,5 @@ inline Cell interval_of(const storage::Host& host) {
 inline std::optional<double> change_between(std::optional<double> earlier, std::optional<double> later) {
   return earlier && later ? std::optional(*later - *earlier) : std::nullopt;
 }
-
-/// The heading for the memory of these hosts' processes: "RSS", "PSS", "VSZ", or several, as in "RSS/PSS".
-std::string_view memory_title(std::span<const FleetHost* const> hosts);
-
-/// The note for a query about users, services or a figure that none of its hosts has told.
-std::string needs_our_agent(std::string_view what);
-
-/// Why the host's latest poll says nothing about now; empty if it does.
-std::string staleness(const storage::Host& host, UnixTime now);
-
-/// Notes on hosts whose latest poll failed or is old, at most a few.
-void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject);
 
 }  // namespace hostwalk::query

@@ -245,28 +245,4 @@ void Fleet::add_row(Report& report, std::vector<Cell> row, std::size_t points) {
   allow_points((rows_handed_on_ + report.rows.size()) * points);
 }
 
-void note_widening(Report& report, Resolution resolution) {
-  if (resolution == Resolution::poll) return;
-  report.notes.push_back(
-      fmt::format("Finer history has expired for this time, so it was widened to whole {}.",
-                  resolution == Resolution::hour ? "hours" : "days (UTC)"));
-}
-
-std::string nothing_found(const Query& query, std::span<const FleetHost* const> hosts) {
-  UnixTime latest = 0;
-  for (const FleetHost* host : hosts) latest = std::max(latest, host->state().last_poll);
-  if (query.at)
-    return fmt::format("No poll covers {}; the latest is from {}. Try a window with --since and --until.",
-                       format_local(*query.at), format_local(latest));
-  return fmt::format(
-      "No poll falls in that window; the latest is from {}. Try an earlier --since, or run `hostwalk poll`.",
-      format_local(latest));
-}
-
-std::string nothing_to_compare(const Query& query) {
-  const storage::Window earlier = query.earlier_window(kHour);
-  return fmt::format("No poll falls in the earlier window, from {} to {}, so the changes are unknown.",
-                     format_local(earlier.since), format_local(earlier.until));
-}
-
 }  // namespace hostwalk::query

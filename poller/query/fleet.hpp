@@ -105,13 +105,4 @@ class Fleet {
   std::deque<std::string> shared_labels_{""};  // the first is that of kHostTotal
 };
 
-/// Adds a note if expired history made a result coarser than was asked.
-void note_widening(Report& report, Resolution resolution);
-
-/// The note for a result without rows: what was looked for, and when there is data.
-std::string nothing_found(const Query& query, std::span<const FleetHost* const> hosts);
-
-/// The note for --compare where the earlier window has no polls.
-std::string nothing_to_compare(const Query& query);
-
 }  // namespace hostwalk::query

@@ -1,17 +1,8 @@
-#include "common/duration.hpp"
 #include "common/text.hpp"
 #include "poller/query/commands.hpp"
 #include "poller/query/host_order.hpp"
 
 namespace hostwalk::query {
-
-std::string staleness(const storage::Host& host, UnixTime now) {
-  const std::int64_t age = now - host.last_poll;
-  if (std::abs(age) <= host.longest_usual_gap()) return {};
-  if (age < 0) return "its latest poll is dated in the future; was the clock wrong?";
-  return fmt::format("last polled {} ago; is `hostwalk poll` running?",
-                     format_duration(std::chrono::seconds(age)));
-}
 
 Report hosts(Fleet& fleet, const Query& query) {
   Report report{{{"host", Unit::text, "HOST"},
@@ -29,7 +20,8 @@ Report hosts(Fleet& fleet, const Query& query) {
                  {"interval_seconds", Unit::seconds}}};
   const HostOrder order(query, report.columns);
   bool addresses_differ = false;
-  for (const FleetHost* each : fleet.select(query, report)) {
+  const auto chosen = fleet.select(query, report);
+  for (const FleetHost* each : chosen) {
     const storage::Host& host = each->state();
     const std::string_view status = host.retired_at ? "retired" : to_text(host.status);
     if (!order.wants_status(host.retired_at || staleness(host, query.now).empty() ? status : "stale"))
@@ -47,6 +39,7 @@ Report hosts(Fleet& fleet, const Query& query) {
     if (const auto* const error = std::get_if<std::string>(&row[3].value))
       report.footer.push_back(fmt::format("{}: {}", std::get<std::string>(row[0].value), *error));
   }
+  note_stale_hosts(report, chosen, query.now);
   if (!addresses_differ) report.hide_in_table("address");
   return report;
 }
@@ -72,6 +65,7 @@ Report alerts(Fleet& fleet, const Query& query) {
                            silence != nullptr ? text_or_unknown(silence->reason) : Cell()});
   }
   if (open.empty() && !chosen.empty()) report.notes.emplace_back("No alert is firing.");
+  note_stale_hosts(report, chosen, query.now);
   return report;
 }
 
@@ -102,42 +96,6 @@ Report events(Fleet& fleet, const Query& query) {
   if (report.rows.empty() && !chosen.empty())
     report.notes.emplace_back(query.has_window() ? "No events in that window." : "No events so far.");
   return report;
-}
-
-std::string_view memory_title(std::span<const FleetHost* const> hosts) {
-  constexpr std::array kTitles{"RSS", "RSS", "PSS", "RSS/PSS", "VSZ", "RSS/VSZ", "PSS/VSZ", "RSS/PSS/VSZ"};
-  unsigned kinds = 0;  // a bit for each measure, which together number the titles
-  for (const FleetHost* host : hosts) {
-    const std::string& measure = host->state().mem_measure;
-    kinds |= measure == "rss" ? 1 : measure == "pss" ? 2 : measure == "vsz" ? 4 : 0;
-  }
-  return kTitles.at(kinds);
-}
-
-std::string needs_our_agent(std::string_view what) {
-  return fmt::format(
-      "Nothing is known of {} here: that needs a recent hostwalk-agent on the host, and for a rate two "
-      "polls. "
-      "`hostwalk probe HOST` says what is missing.",
-      what);
-}
-
-void note_trouble(Report& report, std::span<const FleetHost* const> hosts, UnixTime now, Subject subject) {
-  constexpr std::size_t kMostNotes = 5;
-
-  std::size_t troubled = 0;
-  for (const FleetHost* each : hosts) {
-    const storage::Host& host = each->state();
-    std::string trouble = staleness(host, now);
-    if (!host.error.empty() && (subject != Subject::host || !answered(host.status))) {
-      trouble =
-          host.status == Status::ok ? host.error : fmt::format("{}: {}", to_text(host.status), host.error);
-    }
-    if (!trouble.empty() && ++troubled <= kMostNotes)
-      report.notes.push_back(fmt::format("{}: {}", host.label.name, trouble));
-  }
-  if (troubled > kMostNotes)
-    report.notes.push_back(fmt::format("... and {} more; see `hostwalk hosts`.", troubled - kMostNotes));
 }
 
 }  // namespace hostwalk::query

@@ -6,24 +6,6 @@
 namespace hostwalk::query {
 namespace {
 
-/// Hosts of which the same must be said.
-class HostsWithNote {
- public:
-  void add_if(bool condition, const FleetHost& host) {
-    if (condition && count_++ == 0) first_ = host.name();
-  }
-  void note(Report& report, std::string_view text) const {
-    if (count_ > 0)
-      report.notes.push_back(
-          fmt::format("{}{}: {}", first_, count_ > 1 ? fmt::format(" and {} more", count_ - 1) : "", text));
-  }
-  std::size_t count() const { return count_; }
-
- private:
-  std::string first_;
-  std::size_t count_ = 0;
-};
-
 std::vector<Cell> cells_of(const FleetHost& host, const why::Answer& answer, const why::Finding& finding,
                            bool over_window) {
   const why::Episode& episode = finding.episode;
@@ -65,7 +47,7 @@ Report findings(Fleet& fleet, const Query& query) {
                                query.has_window() ? std::optional(query.window(kHour)) : std::nullopt};
 
   std::vector<std::pair<double, std::vector<Cell>>> rows;
-  HostsWithNote not_polled, without_habit, without_cpu, without_details;
+  HostsWithNote not_polled, no_longer_polled, without_habit, without_cpu, without_details;
   std::size_t judged = 0;
   auto widened = Resolution::poll;
   for (const FleetHost* host : chosen) {
@@ -73,6 +55,11 @@ Report findings(Fleet& fleet, const Query& query) {
     if (is_latest && !staleness(host->state(), query.now).empty()) continue;
     const why::Answer answer = why::inquire(fleet, *host, question);
     not_polled.add_if(!answer.time, *host);
+    const storage::Host& state = host->state();
+    no_longer_polled.add_if(
+        question.window && answer.time && !state.retired_at &&
+            std::min(question.window->until, query.now) - state.last_poll > state.longest_usual_gap(),
+        *host);
     without_habit.add_if(answer.lacks_habit, *host);
     without_cpu.add_if(answer.lacks_cpu, *host);
     const auto is_about_processes = [](const why::Finding& each) {
@@ -95,12 +82,14 @@ Report findings(Fleet& fleet, const Query& query) {
   for (auto& [weight, cells] : rows) report.rows.push_back(std::move(cells));
 
   if (rows.empty() && judged > 0) report.notes.push_back(nothing_unusual(query, judged));
-  if (is_latest) note_trouble(report, chosen, query.now, Subject::host);
   if (not_polled.count() == chosen.size() && !chosen.empty()) {
     report.notes.push_back(nothing_found(query, chosen));
   } else {
     not_polled.note(report, "no poll covers that time, so nothing is known.");
   }
+  no_longer_polled.note(report,
+                        "the polls end long before the window does, so the rest of it cannot be judged; "
+                        "`hostwalk hosts` gives the last poll.");
   without_habit.note(report, fmt::format("the first readings cannot be judged, as it takes {} earlier "
                                          "readings to tell what is unusual; `hostwalk top` shows what ran.",
                                          why::kPollsForHabit));
@@ -116,6 +105,8 @@ Report findings(Fleet& fleet, const Query& query) {
                     "or small incidents may be missed.",
                     widened == Resolution::hour ? "hourly" : "daily"));
   }
+  // These come last, as the API's header of notes may not have room for all.
+  if (is_latest) note_trouble(report, chosen, query.now, Subject::host);
   return report;
 }
 

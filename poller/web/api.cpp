@@ -55,6 +55,7 @@ Report clock_report(query::Fleet& fleet, const query::Query& query) {
   Report selection;
   const storage::Host* latest = nullptr;
   for (const query::FleetHost* host : fleet.select(query, selection)) {
+    if (host->state().is_dated_in_future(query.now)) continue;
     if (latest == nullptr || host->state().last_poll > latest->last_poll) latest = &host->state();
   }
   Report report{{{"now", Unit::time},

@@ -65,6 +65,11 @@ std::vector<Finding> findings_from_events(std::span<const storage::StoredEvent> 
            episode.until < asked.since - (asked.is_moment ? kEventsCountSeconds : 0) ||
            (is_one_poll && !asked.is_moment);
   });
+  // The first outage will stand for all: one that has not ended, or else the longest.
+  std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
+    return finding.kind == Kind::outage ? std::pair(finding.episode.is_open, finding.episode.value)
+                                        : std::pair(false, 0.0);
+  });
   merge_alike(findings);
   return findings;
 }

@@ -16,6 +16,13 @@ constexpr int kPollsForStretch = 3;
 /// A routine that takes half of the host is worth telling of all the same.
 bool is_habit(const Finding& finding) { return finding.episode.is_routine && finding.weight < 0.5; }
 
+/// Whether the finding's processes may be among those of a name, service or user.
+bool may_belong_to(const Finding& finding, const Suspect& suspect) {
+  if (suspect.dimension == kByName) return finding.who.name == suspect.who.name;
+  const std::string& owner = suspect.dimension == kByService ? finding.who.service : finding.who.user;
+  return owner.empty() || owner == suspect.title();
+}
+
 class Rules {
  public:
   explicit Rules(const Evidence& evidence)
@@ -78,11 +85,12 @@ class Rules {
     });
   }
 
-  /// How much of an episode's excess the CPU findings so far account for. `name` limits them to its commands.
-  double explained(const Episode& episode, const std::string* name = nullptr) const {
+  /// How much of an episode's excess the CPU findings so far account for. If the episode is of a suspect,
+  /// findings that are known to be about others do not count.
+  double explained(const Episode& episode, const Suspect* suspect = nullptr) const {
     double sum = 0;
     for (const Finding& each : findings_) {
-      if (!each.episode.overlaps(episode) || (name != nullptr && each.who.name != *name)) continue;
+      if (!each.episode.overlaps(episode) || (suspect != nullptr && !may_belong_to(each, *suspect))) continue;
       const std::int64_t shared =
           std::min(each.episode.until, episode.until) - std::max(each.episode.since, episode.since);
       sum += each.episode.excess() * static_cast<double>(shared) /
@@ -91,8 +99,8 @@ class Rules {
     return sum;
   }
 
-  bool is_unexplained(const Episode& episode, const std::string* name = nullptr) const {
-    const double known = explained(episode, name);
+  bool is_unexplained(const Episode& episode, const Suspect* suspect = nullptr) const {
+    const double known = explained(episode, suspect);
     return known == 0 || episode.excess() - known >= std::max(kCpuRule.rise, episode.excess() / 3);
   }
 
@@ -108,10 +116,8 @@ class Rules {
   /// Commands come first, and then names, services and users, each for what those before leave unexplained.
   void find_cpu(const Suspect& suspect) {
     for (const Episode& episode : asked_episodes(suspect.cpu, kCpuRule)) {
-      const bool is_news =
-          suspect.dimension == kByCommand
-              ? has_rising_name(suspect, episode)
-              : is_unexplained(episode, suspect.dimension == kByName ? &suspect.who.name : nullptr);
+      const bool is_news = suspect.dimension == kByCommand ? has_rising_name(suspect, episode)
+                                                           : is_unexplained(episode, &suspect);
       if (!is_news) continue;
       Finding& finding = add(Kind::cpu, episode, std::min(episode.excess() / capacity_, 1.0));
       blame_suspect(finding, suspect);
@@ -125,14 +131,21 @@ class Rules {
   void blame_highest(Finding& finding, Trace Suspect::* trace, double least, Score score) const {
     const Suspect* best = nullptr;
     double highest = least;
-    for (const Suspect& suspect : evidence_.suspects) {
-      const double points =
-          score(suspect.*trace, finding.episode).value_or(0) * (suspect.dimension == kByCommand ? 2 : 1);
-      if ((suspect.dimension != kByCommand && suspect.dimension != kByName) || points <= highest) continue;
-      best = &suspect;
-      highest = points;
-    }
+    const auto find_higher = [&](const auto& is_candidate) {
+      for (const Suspect& suspect : evidence_.suspects) {
+        const double points = is_candidate(suspect) ? score(suspect.*trace, finding.episode).value_or(0) : 0;
+        if (points <= highest) continue;
+        best = &suspect;
+        highest = points;
+      }
+    };
+    find_higher(
+        [](const Suspect& each) { return each.dimension == kByName || each.dimension == kByCommand; });
     if (best == nullptr) return;
+    highest /= 2;
+    find_higher([&name = best->who.name](const Suspect& each) {
+      return each.dimension == kByCommand && each.who.name == name;
+    });
     blame_suspect(finding, *best);
     finding.subject_amount = average_during(best->*trace, finding.episode);
   }
@@ -141,7 +154,7 @@ class Rules {
     for (const Episode& episode :
          asked_episodes(evidence_.busy, {std::max(kCpuRule.rise, capacity_ / 4), kCpuRule.factor})) {
       if (is_unexplained(episode))
-        add(Kind::cpu, episode, (episode.excess() - explained(episode)) / capacity_);
+        add(Kind::cpu, episode, std::min((episode.excess() - explained(episode)) / capacity_, 1.0));
     }
     if (!evidence_.cpus) return;
     for (const Episode& stretch : asked_stretches(evidence_.busy, capacity_ * kSaturatedPercent / 100)) {

@@ -92,6 +92,7 @@ std::optional<Point> Evidence::move_on(UnixTime first_poll, UnixTime last_poll) 
 }
 
 void Evidence::add(const Poll& poll) {
+  const std::int64_t seconds_since_last = poll.time - last_poll_;
   const auto since_last = move_on(poll.time, poll.time);
   if (!since_last) return;
   const Point measured = measured_time(poll.time, poll.elapsed_cs.value_or(0));
@@ -119,8 +120,7 @@ void Evidence::add(const Poll& poll) {
       subtract_if_known(host[kSwapUsed], std::exchange(last_swap_used_kib_, host[kSwapUsed]));
   auto swap_rate = gauge(kSwapIn);
   add_known(swap_rate, gauge(kSwapOut));
-  append(swapping, *since_last,
-         swap_rate ? swap_rate : divide_if_known(swap_growth_kib, since_last->until - since_last->since));
+  append(swapping, *since_last, swap_rate ? swap_rate : divide_if_known(swap_growth_kib, seconds_since_last));
 
   for (Suspect& suspect : suspects) {
     const Figures* const figures = figures_in(poll, suspect.dimension, suspect.label);

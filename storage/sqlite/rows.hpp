@@ -27,6 +27,8 @@ struct Host {
   /// A longer silence means that the host was not being polled. It is at least a quarter of an hour, because
   /// a poller that cron runs does not know its interval.
   std::int64_t longest_usual_gap() const { return std::max<std::int64_t>(900, 3 * label.interval_ms / 1000); }
+  /// By more than two clocks may differ. The clock was wrong at its latest poll, which may be of any age.
+  bool is_dated_in_future(UnixTime now) const { return last_poll - now > longest_usual_gap(); }
 };
 
 /// From a row of tables().hosts.select().

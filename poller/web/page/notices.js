@@ -13,7 +13,7 @@ const SAID_ELSEWHERE = [
   /^No (host|process|such process|events|alert|load|memory|file systems)/,
   /^(Nothing unusual|Nothing is known of|Pools and NUMA|The shares of CPU|CPU is not known here|That figure is not known here)|each command is ranked/,
   /(is|are) retired|holds no polls yet|hostwalk-agent would add|that told of no file systems/,
-  /^\S+: (down|denied|partial|no-processes|last polled)|^\.\.\. and/,
+  /^\S+( and \d+ more)?: (down|denied|partial|no-processes|last polled)|^\.\.\. and/,
 ];
 
 /** These limit what `why` could judge, so they stand with its findings. */

@@ -65,6 +65,39 @@ class Watches : public testing::Test {
   std::string text;
 };
 
+TEST_F(Watches, AnAlertOnAFileSystemClearsWhenItIsUnmountedButNotWhenNoneIsRead) {
+  watch("[[watch]]\nname = 'full'\nmetric = 'disk-used'\nmount = '/data'\nrange = '90'");
+  const auto with = [&](std::vector<FileSystemUse> file_systems) {
+    PollRecord poll = running({init});
+    poll.file_systems = std::move(file_systems);
+    return poll;
+  };
+  const FileSystemUse root{"/", 100, 10, 1000};
+  EXPECT_EQ(next(with({root, {"/data", 100, 95, 9500}})), "+full");
+  EXPECT_EQ(next(with({})), "");
+  EXPECT_EQ(next(with({root, {"/data"}})), "");
+  EXPECT_EQ(next(with({root})), "-full");
+  EXPECT_EQ(text, "/data is no longer there");
+}
+
+TEST_F(Watches, AnAlertOnAServicesThrottlingClearsWhenTheServiceStops) {
+  watch(
+      "[[watch]]\nname = 'held'\nmetric = 'throttled'\nper = 'service'\nprocess = 'app.service'\nrange = "
+      "'10'");
+  const auto with = [&](std::vector<Sample> services) {
+    PollRecord poll = running({init});
+    if (!services.empty()) poll.users = {{"root", 0, 1, 1}};
+    poll.services = std::move(services);
+    return poll;
+  };
+  Sample app{"app.service", 600, 1, 1};
+  app.figures[kThrottled] = 3000;
+  EXPECT_EQ(next(with({app})), "+held");
+  EXPECT_EQ(next(with({})), "");
+  EXPECT_EQ(next(with({{"(overflow)", 0, 1, 9}})), "");
+  EXPECT_EQ(next(with({{"init.scope", 0, 1, 1}})), "-held");
+}
+
 TEST_F(Watches, ANameThatMayBeInTheOverflowNeitherFiresNorClears) {
   watch("[[watch]]\nprocess = 'cron'");
   EXPECT_EQ(next(running({{"(overflow)", 0, 10, 50}})), "");
@@ -252,6 +285,11 @@ TEST_F(Check, GivesAStatusALineAndPerformanceData) {
             "0 HOSTWALK OK - web1: a/b has 1 process | count=1;;;0");
   EXPECT_CONTAINS(line({.name = "absent", .metric = "count", .critical = "1:"}),
                   "2 HOSTWALK CRITICAL - web1: absent has 0 processes | count=0;");
+}
+
+TEST_F(Check, APollThatIsDatedInTheFutureIsNotFresh) {
+  store.write({poll_of("web1", store.now + 365 * kDay, 6000, {{"worker", 60, 1, 1}})});
+  EXPECT_CONTAINS(line({.metric = "memory-used"}), "3 web1: its latest poll is dated in the future");
 }
 
 TEST_F(Check, TheDefaultWindowHoldsTheLatestPoll) {

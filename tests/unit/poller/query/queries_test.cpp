@@ -45,6 +45,17 @@ class Queries : public testing::Test {
   Store store;
 };
 
+TEST_F(Queries, OfThePresentSayThatThePollerHasStoppedAlsoIfItsLastPollFailed) {
+  store.write({failed_poll("web1", store.now)});
+  for (const char* command : {"hosts", "alerts"})
+    EXPECT_LACKS(join(store.report(command).notes, "\n"), "last polled");
+  store.now += 3 * kDay;
+  for (const char* command : {"hosts", "alerts"})
+    EXPECT_CONTAINS(join(store.report(command).notes, "\n"), "db1 and 1 more: last polled 3d");
+  EXPECT_CONTAINS(join(store.report("top").notes, "\n"),
+                  "web1: last polled 3d ago; is `hostwalk poll` running? At that poll: down: ");
+}
+
 TEST_F(Queries, ANameThatMayBeInTheOverflowIsUnknown) {
   store.write({poll_of("many", minute(4), 6000, {{"cron", 60, 10, 1}, {"nginx", 600, 10, 1}}),
                poll_of("many", minute(5), 6000, {{"nginx", 600, 10, 1}, {"(overflow)", 0, 500, 50}})});

@@ -91,6 +91,11 @@ std::vector<Incident> incidents() {
        briefly([](Minute& m) { m.unseen_cpu_percent = 400; }), true},
       {"AlwaysSaturated", "cpu", "simulate", "saturated",
        [](Minute& m) { m.jobs.push_back(program("simulate", 700)); }},
+      {"AlwaysSaturatedByManyScriptsBesideTheLargestCommand", "cpu", "python3", "saturated",
+       [](Minute& m) {
+         for (int i = 0; i < 4; ++i) m.jobs.push_back(cron_script(fmt::format("/opt/{}.py", i), 100));
+         m.jobs.push_back(program("simulate", 300));
+       }},
       {"ANewcomerOnASaturatedHost", "cpu", "xz", "The CPUs were saturated.",
        [](Minute& m) {
          m.jobs.push_back(program("simulate", 660));
@@ -273,6 +278,52 @@ TEST(Why, ACalmHostGetsNoRowAndWhatCannotBeJudgedIsNeverCalledCalm) {
   store.now += kDay;
   EXPECT_CONTAINS(notes({}), "is `hostwalk poll` running?");
   EXPECT_LACKS(notes({}), "Nothing unusual");
+}
+
+TEST(Why, AWindowThatGoesOnAfterTheLastPollSaysSo) {
+  Store store;
+  store.write(MadeUpHost().polls(kMidnight, store.now));
+  store.now += kDay;
+  const auto notes = [&](const query::Parameters& question) {
+    return join(store.report("why", question).notes, "\n");
+  };
+  EXPECT_CONTAINS(notes({{"since", "25h"}}), "db1: the polls end long before the window does");
+  EXPECT_LACKS(notes({{"since", "25h"}, {"until", "24h"}}), "the polls end");
+}
+
+TEST(Why, ABusyCommandDoesNotHideTheRiseOfAnotherService) {
+  Store store;
+  store.now = kThree;
+  store.write(MadeUpHost{
+      .stage = briefly([](Minute& m) {
+        m.jobs.push_back(cron_script("/opt/big.py", 200));
+        for (int i = 0; i < 12; ++i) m.jobs.push_back(program(fmt::format("cc{}", i), 10));
+      })}.polls(kMidnight, kThree));
+  const Rows rows = store.ask("why");
+  EXPECT_EQ(rows.at(0).text("subject"), "python3 /opt/big.py");
+  EXPECT_EQ(rows.at(1).text("subject"), "session-4.scope");
+}
+
+TEST(Why, SwapThatGrewWhileNobodyPolledIsSpreadOverThatTime) {
+  Store store;
+  store.now = kThree + 8 * kHour;
+  store.write(MadeUpHost{.is_stock = true}.polls(kMidnight, kThree));
+  auto after_the_pause = MadeUpHost{.is_stock = true}.polls(store.now - 60, store.now);
+  after_the_pause.at(0).memory.swap_used_kib = after_the_pause.at(0).memory.swap_used_kib.value() + 500'000;
+  store.write(after_the_pause);
+  EXPECT_FALSE(has_row(store.ask("why"), "kind", "swap"));
+}
+
+TEST(Why, AnOutageThatHasNotEndedStandsForTheEarlierOnes) {
+  Store store;
+  store.now = kThree + 120;
+  store.write(MadeUpHost{.stage = [](Minute& m) {
+                m.is_down = is_within(m, -120, -110) || m.time >= kThree;
+              }}.polls(kMidnight, store.now));
+  const Row outage = row_with(store.ask("why", {{"since", "3h"}}), "kind", "outage");
+  EXPECT_TRUE(outage.is_null("until"));
+  EXPECT_CONTAINS(outage.text("text"), "has not answered since 03:00");
+  EXPECT_CONTAINS(outage.text("text"), "It happened 2 times");
 }
 
 TEST(Why, AFleetsFindingsComeByWeightAndAnOutageOfDaysIsFound) {
