@@ -1,6 +1,6 @@
 // What is on the screen is what the link and the CSV give.
 import assert from "node:assert/strict";
-import { openPage, settled } from "./site.js";
+import { now, openPage, settled } from "./site.js";
 import {
   browser,
   chosen,
@@ -19,8 +19,6 @@ import {
   visit,
   window,
 } from "./steps.js";
-
-const now = () => Date.now() / 1000;
 
 visit(
   "the CSV of the hosts has the rows on the screen, in their order, with their CPU",
@@ -97,6 +95,17 @@ visit(
     await go(page, "?at=soon&range=often");
     await shows(page, ".notices", /"at" is left out[^]*soon[^]*"range" is left out/);
   },
+);
+
+visit(
+  "a time of day is the latest past one in the browser's zone, also where the server's has another date",
+  () => "?host=db1&at=1:30am",
+  async (page) => {
+    assert.equal(Number(query(page, "at")), Date.parse("2026-12-25T01:30+09:00") / 1000);
+    await go(page, "?host=db1&at=3pm");
+    assert.equal(Number(query(page, "at")), Date.parse("2026-12-24T15:00+09:00") / 1000);
+  },
+  { timezoneId: "Asia/Tokyo" },
 );
 
 visit(

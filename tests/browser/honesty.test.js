@@ -6,7 +6,7 @@ import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { freePort, hostwalk, openPage, settled, withSite } from "./site.js";
+import { env, freePort, hostwalk, now, openPage, settled, withSite } from "./site.js";
 import {
   browser,
   click,
@@ -65,7 +65,7 @@ test("without the server the age runs on, and a chosen moment comes back with th
     await shows(live, ".age", /No answer · polled ([1-9]|\d\d+) (s|min) ago/);
     await live.fill(
       "#at",
-      new Date(Date.now() - 300000).toLocaleTimeString("sv", { timeZone: "Europe/Berlin" }),
+      new Date((now() - 300) * 1000).toLocaleTimeString("sv", { timeZone: "Europe/Berlin" }),
     );
     await live.keyboard.press("Enter");
     await shows(live, "#top .failed", /does not answer/);
@@ -179,7 +179,7 @@ test("a real host's trouble names the setting to change, as it was given", () =>
       `udp:127.0.0.1:${port}`,
     ];
     await beside(snmpd, "NET-SNMP version", () =>
-      spawnSync(hostwalk, ["poll", "--once", "--db", own.db, "--config", config, "--hosts", list]),
+      spawnSync(hostwalk, ["poll", "--once", "--db", own.db, "--config", config, "--hosts", list], { env }),
     );
     const page = await openPage(browser, `${own.url}?show=failing`);
     for (const mend of [
@@ -245,6 +245,26 @@ visit(
   async (page) => {
     const peaks = (await download(page, "#waits .csv")).filter((line) => line[2] === "highest poll");
     assert.equal(Math.max(...peaks.map((line) => line[3])), 22);
+  },
+);
+
+visit(
+  "a week's memory pressure keeps its spike, and memory by name says that it stacks peaks",
+  () => "?host=db2&range=7d&by=mem",
+  async (page) => {
+    const some = (await download(page, "#pressure .csv")).filter((line) => line[2] === "some tasks");
+    assert.equal(Math.max(...some.map((line) => line[3])), 23);
+    await shows(page, "#cpu .about", /Each band is its own peak/);
+  },
+);
+
+visit(
+  "a user on hosts that tell of no users is unknown, and not said to have been absent",
+  () => "?tag=web&per=user&name=root",
+  async (page) => {
+    await shows(page, "#top", /not known whether it ran/);
+    await go(page, "?tag=web&name=absent");
+    await shows(page, "#top", /No process of this name ran/);
   },
 );
 

@@ -15,7 +15,7 @@ import { get } from "./state.js";
  * @property {Usage & {host: string, name: string, time: string, hosts: number}} top
  * @property {Usage & {name: string, command: string, user: Text, service: Text, parents: Text}} ps
  * @property {Usage & Spanned & {host: string, name: Text}} history
- * @property {Spanned & {host: string, time: string, pool: string, node: number, rule: Text} & Record<"kib" | "percent" | "total_kib" | "used_kib" | "used_percent" | "free_kib" | "swap_total_kib" | "swap_used_kib" | "pressure_some_percent" | "pressure_full_percent", Figure>} mem
+ * @property {Spanned & {host: string, time: string, pool: string, node: number, rule: Text} & Record<"kib" | "percent" | "total_kib" | "used_kib" | "used_percent" | "free_kib" | "swap_total_kib" | "swap_used_kib" | "pressure_some_percent" | "pressure_full_percent" | "swap_used_peak_kib" | "pressure_some_peak_percent" | "pressure_full_peak_percent", Figure>} mem
  * @property {Spanned & Record<"load1" | "load1_peak" | "iowait_peak_percent" | "steal_peak_percent" | "cpus" | "iowait_percent" | "steal_percent" | "pressure_io_percent", Figure>} load
  * @property {{time: string, mount: string} & Record<"total_kib" | "used_percent" | "inodes_used_percent" | "full_in_hours", Figure>} df
  * @property {{time: string, host: string, kind: string, subject: Text, text: string}} why

@@ -61,22 +61,34 @@ export function stretch({ since, until }) {
   return `${from} to ${from.slice(0, 10) === to.slice(0, 10) ? clock(until) : to}`;
 }
 
+/** @param {string} text that may end in `3am`, `3:30 pm`, `noon` or `midnight` */
+const in24Hours = (text) =>
+  text
+    .replace(/\bnoon$/i, "12:00")
+    .replace(/^midnight$/i, "00:00")
+    .replace(
+      /(?<![\d:])(0?[1-9]|1[0-2])((?::\d\d){0,2}) ?([ap])m$/i,
+      (_, hour, rest, half) => `${(Number(hour) % 12) + (/p/i.test(half) ? 12 : 0)}${rest || ":00"}`,
+    );
+
 /**
- * Reads `03:00` (the latest past one), `yesterday 03:00` and `2026-12-24 03:00`.
+ * Reads `03:00`, `3am` and `noon` (the latest past one), `yesterday 03:00` and `2026-12-24 03:00`.
  * @param {string} text
  * @param {number} now
  * @returns {Figure}
  */
 export function parseTime(text, now) {
-  const match = /^(?:(yesterday|\d{4}-\d\d-\d\d)[ T]+)?(\d\d?):([0-5]\d)(?::([0-5]\d))?$/i.exec(text.trim());
+  const match = /^(?:(yesterday|\d{4}-\d\d-\d\d)[ T]+)?(\d\d?):([0-5]\d)(?::([0-5]\d))?$/i.exec(
+    in24Hours(text.trim()),
+  );
   if (!match || Number(match[2]) > 23) return null;
   const [, day, hour, minute, second] = match;
   const isDated = /^\d/.test(day ?? "");
   const date = isDated ? new Date(`${day}T12:00`) : new Date(now * 1000);
   if (isDated && !dateTime(date.getTime() / 1000).startsWith(day)) return null;
-  const settle = () => date.setHours(Number(hour), Number(minute), Number(second ?? 0), 0) / 1000;
-  if (!isDated && (day || settle() > now)) date.setDate(date.getDate() - 1);
-  return settle();
+  const withClock = () => date.setHours(Number(hour), Number(minute), Number(second ?? 0), 0) / 1000;
+  if (!isDated && (day || withClock() > now)) date.setDate(date.getDate() - 1);
+  return withClock();
 }
 
 /**

@@ -120,7 +120,7 @@ export class MemoryPanels {
         load: loading((rows) => {
           const total = Math.max(0, ...rows.map((row) => row.swap_total_kib ?? 0));
           const series = themedSeries(total > 0 ? rows : [], "area", [
-            ["swap used", "--swap", (row) => row.swap_used_kib],
+            ["swap used", "--swap", (row) => row.swap_used_peak_kib ?? row.swap_used_kib],
           ]);
           return { series, about: `of ${kib(total)}`, leastTop: total };
         }),
@@ -132,8 +132,8 @@ export class MemoryPanels {
         load: loading((rows) => ({
           about: "Time spent waiting for it",
           series: themedSeries(rows, "line", [
-            ["some tasks", "--swap", (row) => row.pressure_some_percent],
-            ["all tasks", "--bad", (row) => row.pressure_full_percent],
+            ["some tasks", "--swap", (row) => row.pressure_some_peak_percent ?? row.pressure_some_percent],
+            ["all tasks", "--bad", (row) => row.pressure_full_peak_percent ?? row.pressure_full_percent],
           ]),
         })),
       }),

@@ -119,9 +119,8 @@ export class NameView {
         },
       }),
     );
-    const list = this.#hosts.show(
-      Promise.all([ranking, lines, colours]),
-      ([{ about, rows }, hosts, colour]) => this.#showHosts(about, rows, hosts, colour),
+    const list = this.#hosts.show(Promise.all([ranking, lines, colours]), ([ranked, hosts, colour]) =>
+      this.#showHosts(ranked, hosts, colour),
     );
     return Promise.all([...charts, list, trouble]);
   }
@@ -170,16 +169,16 @@ export class NameView {
     const query = { ...base, ...during(span), host: isLarge ? host : [] };
     const rows = await source.ask("top", query);
     const found = rows.length < MOST_LISTED ? counted(rows.length, "host") : `the busiest ${MOST_LISTED}`;
-    return { rows, about: `${found} over the range` };
+    const isUnknown = rows.notes.some((note) => /^(No poll|No process table|Nothing is known)/.test(note));
+    return { rows, about: `${found} over the range`, isUnknown };
   }
 
   /**
-   * @param {string} about
-   * @param {Rows["top"][]} all
+   * @param {{about: string, rows: Rows["top"][], isUnknown?: boolean}} ranking
    * @param {string[]} drawn
    * @param {Map<string, string>} colours
    */
-  #showHosts(about, all, drawn, colours) {
+  #showHosts({ about, rows: all, isUnknown }, drawn, colours) {
     const columns = usageColumns(
       all,
       "host",
@@ -192,7 +191,10 @@ export class NameView {
       cell: ({ host }) => tick(host, drawn),
     });
     this.#hosts.describe(about, csv);
-    if (all.length === 0) return "No process of this name ran in this range. Take a longer one.";
+    if (all.length === 0)
+      return isUnknown
+        ? "It is not known whether it ran in this range, as no poll has read that."
+        : "No process of this name ran in this range. Take a longer one.";
     fill(this.#hosts.body, element, pager);
   }
 }

@@ -124,7 +124,9 @@ export class ProcessPanels {
         source.ask("history", { host, ...times }),
       ]);
       const series = per !== "name" && (await ranking).length === 0 ? [] : this.#stack(names, rows, totals);
-      return { series, about: "Click a moment, or drag to zoom" };
+      const arePeaks = by === "mem" && times.step;
+      const about = `${arePeaks ? "Each band is its own peak, so the stack can be above what was in use. " : ""}Click a moment, or drag to zoom`;
+      return { series, about };
     };
     const needsAgent = per !== "name" || by === "io";
     const empty = needsAgent
