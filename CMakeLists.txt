@@ -24,6 +24,13 @@ endif()
 add_subdirectory(agent)
 include(cmake/Install.cmake)
 
+# Sanitized tests spend most of their time in these. For the other parts, optimising takes longer than it saves.
+if(HOSTWALK_SANITIZE AND HOSTWALK_POLLER)
+  foreach(part common model storage)
+    target_compile_options(hostwalk_${part} PRIVATE -O1)
+  endforeach()
+endif()
+
 if(HOSTWALK_TESTS)
   enable_testing()
   add_subdirectory(tests)
