@@ -100,6 +100,11 @@ std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::st
   return in_left == 0 ? std::optional(std::move(text)) : std::nullopt;
 }
 
+std::string from_code_page(std::string_view sent, const std::string& encoding) {
+  const auto converted = encoding.empty() ? std::nullopt : convert_to_utf8(sent, encoding);
+  return converted ? *converted : std::string(sent);
+}
+
 std::string decode_text_file(std::string_view bytes, std::string_view path) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     throw UsageError("{}: this is a workbook or an archive; save it as CSV or plain text", path);

@@ -57,6 +57,15 @@ std::vector<bool> find_leaders(std::span<const Sample> samples, OptionalInt elap
   return marks;
 }
 
+std::vector<Sample> keep_leaders(std::vector<Sample> samples, OptionalInt elapsed_cs) {
+  const std::vector<bool> leads = find_leaders(samples, elapsed_cs);
+  std::vector<Sample> leaders;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (leads[i]) leaders.push_back(std::move(samples[i]));
+  }
+  return leaders;
+}
+
 void keep_leading_commands(Slice& rollup) {
   std::vector<Usage>& commands = rollup.series[kByCommand];
   std::vector<bool> marks(commands.size());

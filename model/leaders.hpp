@@ -11,6 +11,8 @@ bool is_notable_io(std::int64_t kib, std::int64_t elapsed_cs);
 
 /// Which samples of one poll lead: at most 31.
 std::vector<bool> find_leaders(std::span<const Sample> samples, OptionalInt elapsed_cs);
+/// Only those that lead.
+std::vector<Sample> keep_leaders(std::vector<Sample> samples, OptionalInt elapsed_cs);
 
 /// Leaves those commands of an hour or a day that lead in a total or in a peak: at most 45.
 void keep_leading_commands(Slice& rollup);

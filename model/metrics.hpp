@@ -54,6 +54,10 @@ struct Metric {
   Family prometheus;
 
   constexpr bool applies_to(Dimension dimension) const { return only_for.value_or(dimension) == dimension; }
+  /// A counter of another dimension has no tally at all.
+  constexpr bool has_tally_in(Dimension dimension) const {
+    return kind != MetricKind::counter || applies_to(dimension);
+  }
 };
 
 /// The figures of a group of processes. A metric's place is its place in stored history, so new ones go last.

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "model/alert.hpp"
 #include "model/file_system.hpp"
 #include "model/load.hpp"
 #include "model/memory.hpp"
@@ -54,46 +54,6 @@ struct Sample {
   OptionalInt mem_kib() const { return figures[kMem]; }
   std::int64_t count() const { return figures[kCount].value_or(0); }
   bool operator==(const Sample&) const = default;
-};
-
-enum class Severity { info = 0, warning = 1, critical = 2 };
-inline constexpr std::array<std::string_view, 3> kSeverityNames{"info", "warning", "critical"};
-inline std::string_view to_text(Severity severity) {
-  return kSeverityNames.at(static_cast<std::size_t>(severity));
-}
-
-struct Event {
-  std::string kind;
-  std::string text;
-  // For the kinds "alert", "clear" and "unsilenced".
-  std::string alert;  ///< the watch's name
-  Severity severity = Severity::warning;
-  bool is_silenced = false;  ///< so it is sent nowhere
-  /// The host's name and then its tags, as they were when the alert fired. So its clearing goes the same way.
-  std::vector<std::string> fired_as;
-  std::string_view topic;  ///< of a new alert: the kind of finding that explains it best. It is not stored
-};
-
-/// A watch that is out of its range on one host.
-struct Alert {
-  UnixTime since = 0;
-  bool firing = false;
-  Severity severity = Severity::warning;
-  bool is_held_back = false;          ///< it fired during a silence, and has not been sent
-  std::vector<std::string> fired_as;  ///< as in Event
-
-  bool operator==(const Alert&) const = default;
-};
-/// By the watch's name.
-using Alerts = std::map<std::string, Alert>;
-
-/// What the watches remember of a host, also across restarts.
-struct WatchState {
-  Alerts alerts;
-  bool has_proc_lines =
-      false;  ///< its snmpd.conf had some when it last told, so it is watched even while down
-
-  bool operator==(const WatchState&) const = default;
 };
 
 /// A `proc` line of a host's snmpd.conf.

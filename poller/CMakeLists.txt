@@ -30,11 +30,11 @@ target_link_libraries(hostwalk PRIVATE hostwalk_outputs CLI11::CLI11)
 if(NOT HOSTWALK_SANITIZE)
   target_link_libraries(hostwalk PRIVATE ${MIMALLOC_LIBRARY})
 endif()
-# These libraries look up thousands of their own symbols at each start, and find them sooner if they come first.
-# That is a fifteenth of a small query's time.
+# At each start, the dynamic loader searches the libraries in link order for thousands of symbols. Listing these first
+# saves a fifteenth of a small query's time. mimalloc must stay ahead of the C library, so that its malloc is used.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT HOSTWALK_SANITIZE)
   target_link_options(hostwalk PRIVATE LINKER:--push-state,--no-as-needed
     ${MIMALLOC_LIBRARY} ${OPENSSL_CRYPTO_LIBRARY} ${SQLite3_LIBRARIES} -lstdc++ LINKER:--pop-state)
 endif()
-# It is generated, and so stays out of the batches that the linter reads.
+# assets.cpp is generated, so it stays out of the unity batches, which the linter reads.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -58,7 +58,7 @@ class Supervisor {
     sigprocmask(SIG_BLOCK, &all_signals_, &mask);
     const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // an ignored one would lose the exit status
     witness_.emplace();
-    auto [ours, theirs] = open_line();
+    auto [ours, theirs] = open_socket_pair();
     command_ = fork();
     if (command_ < 0) throw Error("cannot start {}: {}", command[0], errno_text(errno));
     if (command_ == 0) {

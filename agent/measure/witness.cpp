@@ -31,7 +31,7 @@ namespace {
 
 }  // namespace
 
-std::pair<Descriptor, Descriptor> open_line() {
+std::pair<Descriptor, Descriptor> open_socket_pair() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw Error("cannot start the command: {}", errno_text(errno));
@@ -39,7 +39,7 @@ std::pair<Descriptor, Descriptor> open_line() {
 }
 
 GroupWitness::GroupWitness() {
-  auto [ours, theirs] = open_line();
+  auto [ours, theirs] = open_socket_pair();
   // If this fails, the line is closed, and every signal counts as ours alone.
   pid_ = fork();
   if (pid_ == 0) {

@@ -21,7 +21,7 @@ class GroupWitness {
   int pid_ = -1;
 };
 
-/// The two ends of a line between a parent and its child, which an exec closes.
-std::pair<Descriptor, Descriptor> open_line();
+/// For messages between a parent and its child. An exec closes both ends.
+std::pair<Descriptor, Descriptor> open_socket_pair();
 
 }  // namespace hostwalk::agent

@@ -93,7 +93,7 @@ void ProcessSampler::credit_exits(const Processes& latest) {
     if (record.was_killed) victims_.suspect({record.pid, owner, record.peak_rss_kib});
     newcomers_.forget(record.pid);
   }
-  victims_.settle(oom_kills_after_exits_);
+  victims_.choose(oom_kills_after_exits_);
 }
 
 void ProcessSampler::take_events() {
@@ -202,12 +202,12 @@ std::shared_ptr<const ProcessSnapshot> ProcessSampler::make() {
                                        figures_of_ended(snapshot.processes));
   for (const AccountRow& row : snapshot.rows[kByCommand])
     snapshot.commands.push_back(attribution_from(row.label));
-  limits_.take();
+  limits_.commit_reading();
   exit_owners_.learn_whole_names(snapshot.processes);
   newcomers_.clear();
 
   for (const Victim& suspect : suspects) victims_.suspect(suspect);
-  victims_.settle(snapshot.oom_kills);
+  victims_.choose(snapshot.oom_kills);
   // A victim's exit record can come a moment after the count has risen, so it has until the next scan.
   victims_.give_up_on(exits_ ? latest_->oom_kills : snapshot.oom_kills);
   snapshot.victims = victims_.latest();

@@ -38,7 +38,9 @@ std::int64_t Scanner::read_ended_threads_ns(const Process& process) const {
   return ended_ns.value_or(0);
 }
 
-std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
+/// Idle processes that were last read before this scan are all read again. Of those read in it, up to
+/// kIdleReadsPerScan are.
+std::uint32_t Scanner::scan_due_for_rereading(const Processes& before) {
   if (before.size() <= kIdleReadsPerScan) return scan_number_;
   // Swapping is when their sizes move, and matter.
   const OptionalInt swapped = KeyedFigures(proc_.read("vmstat").bytes)["pswpout"];
@@ -48,7 +50,8 @@ std::uint32_t Scanner::oldest_scan_to_keep(const Processes& before) {
 }
 
 /// Whether a process that has not run still has its parent and its size. That takes one file, where reading
-/// it again takes two or three. Pages that go to swap leave the RSS.
+/// it again takes two or three. Swapping out lowers the RSS, so it shows here. A process that already has
+/// swap counts as changed, as that figure can move without the RSS.
 bool Scanner::is_unchanged(const Process& idle, const Processes& before) const {
   const Process* const parent = find_process(before, idle.stat.parent);
   const bool has_its_parent =
@@ -60,7 +63,7 @@ bool Scanner::is_unchanged(const Process& idle, const Processes& before) const {
 Scanner::Scan Scanner::scan(const Processes& before, const FindProcess& newcomer) {
   ++scan_number_;
   const auto started_at = std::chrono::steady_clock::now();
-  const std::uint32_t oldest = oldest_scan_to_keep(before);
+  const std::uint32_t oldest = scan_due_for_rereading(before);
   const auto pids = proc_.list_numbered(".", "");
   if (!pids) {
     log::warn_once("list", fmt::format("cannot list {}; going on without processes", proc_.path()));
@@ -90,11 +93,11 @@ Scanner::Scan Scanner::scan(const Processes& before, const FindProcess& newcomer
     const bool has_its_turn =
         is_idle &&
         (known->read_in_scan < oldest || (known->read_in_scan == oldest && idle_reads++ < kIdleReadsPerScan));
+    // A small host reads every sleeper in full. A large one first looks at the size alone.
+    const bool is_due = has_its_turn && (before.size() <= kIdleReadsPerScan || !is_unchanged(*known, before));
     // A process ends with its clock all but standing, and becomes a zombie later still.
-    const bool may_have_changed =
-        !is_idle || is_orphan || known->stat.is_exiting || known->stat.state == 'R' ||
-        known->stat.state == 'D' ||
-        (has_its_turn && (before.size() <= kIdleReadsPerScan || !is_unchanged(*known, before)));
+    const bool may_have_changed = !is_idle || is_orphan || known->stat.is_exiting ||
+                                  known->stat.state == 'R' || known->stat.state == 'D' || is_due;
     auto process = may_have_changed ? read_process(pid, known, clock_ns, last_seen, scan) : *known;
     if (!may_have_changed) process->has_run = false;
     if (process && has_its_turn) process->read_in_scan = scan_number_;

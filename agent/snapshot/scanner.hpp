@@ -40,7 +40,7 @@ class Scanner {
   OptionalInt read_pss(const Process& process);
   void refresh_pss(Processes& processes, std::chrono::steady_clock::time_point scan_started_at);
   void drop_just_reaped(Processes& now, const Processes& before) const;
-  std::uint32_t oldest_scan_to_keep(const Processes& before);
+  std::uint32_t scan_due_for_rereading(const Processes& before);
 
   const Root& proc_;
   const Settings& settings_;

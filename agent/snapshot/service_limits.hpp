@@ -15,10 +15,10 @@ class ServiceLimits {
  public:
   explicit ServiceLimits(Root sys);
 
-  /// For each service that has a process, by its name. Call take() before reading again.
+  /// For each service that has a process, by its name. Call commit_reading() before reading again.
   std::map<std::string, ServiceLimit> read(const Processes& processes);
   /// Makes the last reading the one that the next is measured from.
-  void take() { throttled_usec_ = std::move(read_usec_); }
+  void commit_reading() { throttled_usec_ = std::move(read_usec_); }
 
   /// How many processes of the cgroup the kernel has killed for lack of memory.
   OptionalInt read_oom_kills(const std::string& cgroup) const;

@@ -2,7 +2,7 @@
 
 namespace hostwalk::agent {
 
-void Victims::settle(OptionalInt kills) {
+void Victims::choose(OptionalInt kills) {
   constexpr std::size_t kMostKept = 32;
   if (!explained_) explained_ = kills;
   std::vector<Victim> suspects = std::exchange(suspects_, {});

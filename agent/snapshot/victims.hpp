@@ -23,7 +23,7 @@ class Victims {
   void suspect(Victim process) { suspects_.push_back(std::move(process)); }
 
   /// Takes the count as it was read after the suspects ended, chooses among them, and clears the rest.
-  void settle(OptionalInt kills);
+  void choose(OptionalInt kills);
   /// Stops looking for the victims of the kills up to this count.
   void give_up_on(OptionalInt kills) { keep_highest(explained_, kills); }
 

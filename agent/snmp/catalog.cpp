@@ -71,16 +71,16 @@ std::optional<Catalog::Instance> Catalog::first_from(View& view, OidView name, b
     instance.object = std::to_address(std::ranges::upper_bound(
         objects_, name, precedes, [](const Object& object) { return OidView(object.oid); }));
   }
-  return settle(view, instance, region) ? std::optional(std::move(instance)) : std::nullopt;
+  return skip_absent(view, instance, region) ? std::optional(std::move(instance)) : std::nullopt;
 }
 
 bool Catalog::advance(View& view, Instance& instance, OidView region) const {
   ++instance.row;
-  return settle(view, instance, region);
+  return skip_absent(view, instance, region);
 }
 
 /// Stays, or moves on to the first instance that is present.
-bool Catalog::settle(View& view, Instance& instance, OidView region) const {
+bool Catalog::skip_absent(View& view, Instance& instance, OidView region) const {
   for (; instance.object != objects_.data() + objects_.size() && starts_with(instance.object->oid, region);
        ++instance.object, instance.row = 0) {
     const Object& object = *instance.object;

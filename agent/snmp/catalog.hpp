@@ -86,7 +86,7 @@ class Catalog {
   const std::vector<Object>& objects() const { return objects_; }
 
  private:
-  bool settle(View& view, Instance& instance, OidView region) const;
+  bool skip_absent(View& view, Instance& instance, OidView region) const;
 
   std::vector<Object> objects_;
 };

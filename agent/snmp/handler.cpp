@@ -23,6 +23,7 @@ OidView end_of_range(const netsnmp_variable_list& range) {
   return {range.val.objid, range.val_len / sizeof(SubId)};
 }
 
+/// snmpd ends a range inside the region, or at the region's next sibling: at ...25.4.3 for ...25.4.2.
 bool is_within(const netsnmp_variable_list& range, OidView region) {
   const OidView end = end_of_range(range);
   const bool ends_with_region = end.size() == region.size() && end.back() == region.back() + 1 &&

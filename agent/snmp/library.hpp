@@ -10,7 +10,7 @@ inline constexpr const char* kApplication = "hostwalk-agent";
 /// Call before init_agent().
 void prepare_library(bool as_subagent);
 
-/// From init_snmp() to the closing of the library's sessions, for which a Handler should still be there.
+/// From init_snmp() to the closing of the library's sessions. In a subagent, the Handler must outlive this.
 class RunningLibrary {
  public:
   /// Throws a UsageError for a wrong line in the library's configuration.

@@ -10,7 +10,7 @@ namespace {
 constexpr int kAgentXGetNext = 6, kAgentXResponse = 18;
 constexpr unsigned kNonDefaultContext = 0x08;
 
-// The library keeps the callback's context for itself.
+// These are global, because the library uses the session's one context pointer itself.
 Handler* direct_handler = nullptr;
 netsnmp_callback callback_of_library = nullptr;
 
@@ -25,7 +25,8 @@ void respond(netsnmp_session* session, Message response) {
 void try_to_answer(netsnmp_session* session, netsnmp_pdu& request) {
   Walks::Walk* const walk = direct_handler->answer_ranges(request);
   if (walk == nullptr) return;
-  // From here on, the library takes the request only as a sign that the master is alive and needs no ping.
+  // The library still gets the request, so that it puts off its next ping. Marked as a response, it is
+  // otherwise ignored.
   request.command = kAgentXResponse;
   request.version = session->version;
   netsnmp_variable_list* const values = std::exchange(request.variables, nullptr);

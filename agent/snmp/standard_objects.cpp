@@ -164,8 +164,6 @@ mib::RunStatus run_status(const ProcessStat& stat) {
 }
 
 void add_processes(Module& module) {
-  constexpr std::int64_t kOperatingSystem = 2;
-  constexpr std::int64_t kApplication = 4;
   const Table<const Process&> run{module.objects, child(mib::hrSWRunTable, {1}), &kProcessRows, process_at};
   run.column(1, integer, [](const Process& process) { return process.pid; });
   run.column(2, octets, [](const Process& process) { return cut(process.identity->kernel_name, 64); });
@@ -176,7 +174,8 @@ void add_processes(Module& module) {
   run.column(5, octets,
              [](const Process& process) { return cut(process.identity->arguments(), mib::kLongestRunText); });
   run.column(6, integer, [](const Process& process) {
-    return process.stat.is_kernel_thread ? kOperatingSystem : kApplication;
+    return static_cast<int>(process.stat.is_kernel_thread ? mib::RunType::operating_system
+                                                          : mib::RunType::application);
   });
   run.column(7, integer, [](const Process& process) { return static_cast<int>(run_status(process.stat)); });
 

@@ -43,14 +43,14 @@ std::vector<Quantity> make_quantities() {
     list.push_back({.name = measure.name,
                     .unit = measure.metric().unit,
                     .of_processes = &measure,
-                    .behind = is_count ? "" : measure.name,
+                    .top_names_by = is_count ? "" : measure.name,
                     .covers_time = measure.metric().kind == MetricKind::counter,
                     .usual_range = is_count ? "1:" : ""});
   }
   const auto level = [&](std::string_view name, Figure (*of_host)(const Slice&), std::string_view sentence,
-                         std::string_view behind) -> Quantity& {
+                         std::string_view top_names_by) -> Quantity& {
     return list.emplace_back(
-        Quantity{.name = name, .of_host = of_host, .sentence = sentence, .behind = behind});
+        Quantity{.name = name, .of_host = of_host, .sentence = sentence, .top_names_by = top_names_by});
   };
   const auto over_time = [&](auto... arguments) -> Quantity& {
     level(arguments...).covers_time = true;
@@ -83,7 +83,7 @@ std::vector<Quantity> make_quantities() {
   list.push_back({.name = "disk-used",
                   .of_disk = [](const FileSystemUse& use) { return divide_if_known(use.used_percent, 100); },
                   .sentence = "{1} is {0} full",
-                  .behind = "write"});
+                  .top_names_by = "write"});
   list.push_back(
       {.name = "disk-inodes",
        .of_disk = [](const FileSystemUse& use) { return divide_if_known(use.inodes_used_percent, 100); },
@@ -92,7 +92,7 @@ std::vector<Quantity> make_quantities() {
                   .unit = Unit::hours,
                   .of_disk = hours_until_full,
                   .sentence = "{1} will be full in {0}",
-                  .behind = "write"});
+                  .top_names_by = "write"});
   return list;
 }
 
@@ -106,9 +106,9 @@ const std::vector<Quantity>& quantities() {
 std::string_view Quantity::topic() const {
   if (of_disk != nullptr) return "disk";
   if (name == "steal" || name == "throttled" || name == "oom") return name;
-  if (behind == "mem" || behind == "swap") return "memory";
-  if (behind == "read" || behind == "write") return "io";
-  return behind == "cpu" || behind == "io" ? behind : "";
+  if (top_names_by == "mem" || top_names_by == "swap") return "memory";
+  if (top_names_by == "read" || top_names_by == "write") return "io";
+  return top_names_by == "cpu" || top_names_by == "io" ? top_names_by : "";
 }
 
 Dimension Quantity::dimension_for(const std::optional<std::string>& per, std::string_view what) const {

@@ -12,9 +12,9 @@ struct Quantity {
   const Measure* of_processes = nullptr;
   std::optional<double> (*of_host)(const Slice&) = nullptr;
   std::optional<double> (*of_disk)(const FileSystemUse&) = nullptr;
-  std::string_view sentence;  ///< unless it is of processes: {0} is the amount, and {1} the mount point
-  std::string_view behind;    ///< the measure of processes by which an alert lists the top names, if any
-  bool covers_time = false;   ///< it is what happened since the poll before, so a check takes a window of it
+  std::string_view sentence;      ///< unless it is of processes: {0} is the amount, and {1} the mount point
+  std::string_view top_names_by;  ///< the measure of processes by which an alert lists the top names, if any
+  bool covers_time = false;  ///< it is what happened since the poll before, so a check takes a window of it
   std::string_view usual_range;  ///< for a watch that gives none
 
   bool is_of(std::size_t metric) const { return of_processes != nullptr && of_processes->first == metric; }

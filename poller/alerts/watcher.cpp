@@ -150,8 +150,8 @@ class Watcher::PollToJudge {
   std::string top_names(const Condition& condition) const {
     constexpr std::size_t kMostNames = 3;
     const Quantity& quantity = *condition.quantity;
-    if (quantity.behind.empty()) return "";
-    const Measure& measure = *std::ranges::find(measures(), quantity.behind, &Measure::name);
+    if (quantity.top_names_by.empty()) return "";
+    const Measure& measure = *std::ranges::find(measures(), quantity.top_names_by, &Measure::name);
     std::vector<std::pair<double, LabelId>> top;
     for (const Usage& usage : slice_->series[condition.per]) {
       const auto value = measure.value([&](std::size_t metric) { return slice_->value(usage, metric); });

@@ -2,7 +2,7 @@
 
 #include "common/report.hpp"
 
-/// `hostwalk db check` and `db info`. Each returns the exit status.
+/// `hostwalk db check`, `backup`, `upgrade` and `info`. Each returns the exit status.
 namespace hostwalk::cli {
 
 int run_db_check(const std::string& path, Format format);

@@ -3,10 +3,10 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <map>
 
+#include "common/encoding.hpp"
 #include "common/text.hpp"
 #include "mibs/hostwalk_oids.hpp"
 #include "poller/collect/batched_get.hpp"
-#include "poller/collect/process_names.hpp"
 
 namespace hostwalk::collect {
 namespace {
@@ -36,7 +36,7 @@ OptionalInt hundredths_used(OptionalInt used, OptionalInt total) {
 }
 
 DiskReading disk_from(const SizedRow& row, const std::string& encoding) {
-  DiskReading disk{{.mount = to_utf8(in_utf8(mount_in(row.row.description), encoding))}};
+  DiskReading disk{{.mount = to_utf8(from_code_page(mount_in(row.row.description), encoding))}};
   // A size below the space in use has gone round at 32 bits, and that may have too.
   if (row.size <= 0 || row.size == mib::kSaturated || row.used > row.size) return disk;
   disk.use.total_kib = storage_kib(row.size, row.unit_bytes);
@@ -142,7 +142,7 @@ snmp::Task<std::vector<DiskReading>> read_hostwalk_disks(snmp::Client& client, s
     Row& row = rows[index[0]];
     FileSystemUse& use = row.disk.use;
     switch (columns[column].back()) {
-      case mib::hwFileSystemMount: use.mount = to_utf8(in_utf8(value.text, encoding)); break;
+      case mib::hwFileSystemMount: use.mount = to_utf8(from_code_page(value.text, encoding)); break;
       case mib::hwFileSystemSize: use.total_kib = value.optional_int(); break;
       case mib::hwFileSystemUsed: use.used_kib = value.optional_int(); break;
       case mib::hwFileSystemAvailable: row.disk.room_kib = value.optional_int(); break;

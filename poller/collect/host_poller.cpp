@@ -2,6 +2,7 @@
 
 #include <boost/asio/use_awaitable.hpp>
 
+#include "common/encoding.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
 #include "mibs/hostwalk_oids.hpp"
@@ -14,10 +15,10 @@
 namespace hostwalk::collect {
 namespace {
 
-constexpr std::int64_t kFactsLastMs = 3'600'000;
-constexpr std::int64_t kSizeLastsMs = 3'600'000;
+constexpr std::int64_t kFactsMaxAgeMs = 3'600'000;
+constexpr std::int64_t kRequestSizeMaxAgeMs = 3'600'000;
 /// The uptime is read again if the walk would start later than this after it.
-constexpr std::int64_t kClocksLastMs = 100;
+constexpr std::int64_t kClocksMaxAgeMs = 100;
 /// A host that missed this many polls in a row gets no retries until it is back.
 constexpr int kPollsUntilBackOff = 3;
 
@@ -123,7 +124,7 @@ snmp::Task<PollRecord> HostPoller::poll(const config::PollSettings& settings) {
     }
   }
   if (first_sight) tracker_.state().uptime_in_ms = facts_->platform->uptime_in_ms;
-  record_->system = to_utf8(in_utf8(facts_->description, label_.encoding));
+  record_->system = to_utf8(from_code_page(facts_->description, label_.encoding));
   record_->limits = facts_->limits;
   record_->source = by_name ? "hostwalk" : "host-resources";
   record_->mem_measure = by_name && offer_.pss ? "pss" : facts_->platform->process_memory;
@@ -177,7 +178,7 @@ PollRecord HostPoller::unanswered(const snmp::Failure& failure, const config::Po
 void HostPoller::remember_request_size() {
   if (std::cmp_not_equal(client_.values_per_request(), request_size_.values)) {
     request_size_.changed_at_ms = clocks_.own.wall_ms;
-  } else if (std::abs(clocks_.own.wall_ms - request_size_.changed_at_ms) > kSizeLastsMs) {
+  } else if (std::abs(clocks_.own.wall_ms - request_size_.changed_at_ms) > kRequestSizeMaxAgeMs) {
     // Whatever made us ask for less may have passed.
     client_.set_values_per_request(client_.values_per_request() * 2);
     request_size_.changed_at_ms = clocks_.own.wall_ms;
@@ -224,7 +225,7 @@ snmp::Task<std::optional<snmp::Failure>> HostPoller::refresh_facts(bool by_name)
   if (facts_ && facts.platform == &usage::unknown_platform()) facts.platform = facts_->platform;
   const auto is_blank = [&] { return facts_->description.empty() && !facts_->cpus; };
   if (!try_again || !facts_ || is_blank()) facts_ = std::move(facts);
-  facts_due_ms_ = try_again ? 0 : clocks_.own.steady_ms + kFactsLastMs;
+  facts_due_ms_ = try_again ? 0 : clocks_.own.steady_ms + kFactsMaxAgeMs;
   co_return try_again && !by_name && is_blank() ? failure : std::nullopt;
 }
 
@@ -235,7 +236,7 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_process(const config::PollSet
 
   if (const auto wait = tracker_.wait_for_cache(); may_be_cached && facts_->is_net_snmp && wait.count() > 0)
     co_await channel_.pause(wait);
-  if (channel_.now().steady_ms - clocks_.own.steady_ms > kClocksLastMs) {
+  if (channel_.now().steady_ms - clocks_.own.steady_ms > kClocksMaxAgeMs) {
     if (co_await read_clocks()) tracker_.observe(clocks_);
   }
   usage::Ticks snapshot_time;

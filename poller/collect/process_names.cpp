@@ -56,11 +56,6 @@ bool is_kernel_thread(std::string_view name) {
 
 }  // namespace
 
-std::string in_utf8(std::string_view sent, const std::string& encoding) {
-  const auto converted = encoding.empty() ? std::nullopt : convert_to_utf8(sent, encoding);
-  return converted ? *converted : std::string(sent);
-}
-
 bool shows_linux(const usage::ProcessTable& table) {
   return has_kthreadd(table) || std::ranges::any_of(table.rows, [](const Process& row) {
            return row.name.starts_with("ksoftirqd/");
@@ -120,10 +115,11 @@ void ProcessNames::learn_name(Known& known, const std::string& path, const std::
                               const usage::Platform& platform, const std::string& encoding,
                               const config::PollSettings& settings) {
   const config::Groups& groups = settings.groups;
-  ProcessTraits traits{.path = in_utf8(trim(path), encoding), .arguments = in_utf8(arguments, encoding)};
+  ProcessTraits traits{.path = from_code_page(trim(path), encoding),
+                       .arguments = from_code_page(arguments, encoding)};
   const bool use_path = platform.name_is_in_path && !traits.path.empty();
   traits.process =
-      whole_name(use_path ? "" : in_utf8(known.sent_name, encoding), traits.path, traits.arguments);
+      whole_name(use_path ? "" : from_code_page(known.sent_name, encoding), traits.path, traits.arguments);
   const GroupRule* const group = find_group(groups.rules(), traits);
   known.is_group = group != nullptr;
   known.own_name = own_name(traits.process, false);
@@ -140,10 +136,9 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
                                    const std::string& encoding, const config::PollSettings& settings) {
   const config::Groups& groups = settings.groups;
   const std::vector<Question> questions = plan(table, groups);
-  // A few at a time: paths and arguments make long replies.
-  constexpr std::size_t kBatch = 16;
-  for (std::size_t first = 0; first < questions.size() && !client.failed(); first += kBatch) {
-    const auto batch = std::span(questions).subspan(first, std::min(kBatch, questions.size() - first));
+  for (std::size_t first = 0; first < questions.size() && !client.failed(); first += kProcessesInRequest) {
+    const auto batch =
+        std::span(questions).subspan(first, std::min(kProcessesInRequest, questions.size() - first));
     std::vector<Oid> names;
     for (const Question& question : batch) {
       names.push_back(cell(question.for_status ? mib::hrSWRunStatus : mib::hrSWRunPath, question.index));
@@ -172,7 +167,7 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
            !(believe_type && known.type == static_cast<int>(mib::RunType::operating_system));
   };
   for (Process& row : table.rows) {
-    if (!encoding.empty()) row.name = in_utf8(row.name, encoding);
+    if (!encoding.empty()) row.name = from_code_page(row.name, encoding);
     const auto found = known_.empty() ? known_.end() : known_.find(row.index);
     const Known* const known = found != known_.end() ? &found->second : nullptr;
     const bool is_resolved = known != nullptr && known->name;

@@ -49,9 +49,6 @@ class ProcessNames {
   std::string cut_short_;
 };
 
-/// Text from a host as UTF-8, if it is valid in the host's code page; else as it came.
-std::string in_utf8(std::string_view sent, const std::string& encoding);
-
 /// Whether the table has Linux's kernel threads, as appliances do that do not say what they run.
 bool shows_linux(const usage::ProcessTable& table);
 

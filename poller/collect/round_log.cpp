@@ -13,7 +13,7 @@ constexpr std::size_t kMostChangesLogged = 20;
 }  // namespace
 
 void RoundLog::begin(std::int64_t round, std::chrono::milliseconds lateness, bool is_late) {
-  Tally& tally = rounds_[round];
+  RoundCounts& tally = rounds_[round];
   ++tally.under_way;
   tally.late += is_late ? 1 : 0;
   tally.lateness = std::max(tally.lateness, lateness);
@@ -23,7 +23,7 @@ void RoundLog::drop(std::int64_t round) { --rounds_[round].under_way; }
 
 void RoundLog::add(std::int64_t round, const PollRecord& record, std::optional<Status> before,
                    std::size_t hosts) {
-  Tally& tally = rounds_[round];
+  RoundCounts& tally = rounds_[round];
   --tally.under_way;
   ++tally.polls;
   ++tally.by_status.at(static_cast<std::size_t>(record.status));
@@ -52,7 +52,7 @@ bool RoundLog::is_under_way(std::int64_t round) const {
 }
 
 std::chrono::milliseconds RoundLog::finish(std::int64_t round) {
-  const Tally tally = rounds_[round];
+  const RoundCounts tally = rounds_[round];
   rounds_.erase(round);
   std::vector<std::string> parts;
   for (std::size_t status = 0; status < tally.by_status.size(); ++status) {

@@ -26,7 +26,7 @@ class RoundLog {
 
  private:
   using Clock = std::chrono::steady_clock;
-  struct Tally {
+  struct RoundCounts {
     std::array<std::size_t, 6> by_status{};
     std::size_t polls = 0;
     std::size_t under_way = 0;
@@ -35,7 +35,7 @@ class RoundLog {
     std::chrono::milliseconds lateness{};
   };
 
-  std::map<std::int64_t, Tally> rounds_;
+  std::map<std::int64_t, RoundCounts> rounds_;
   Clock::time_point progress_shown_ = Clock::now();
 };
 

@@ -12,11 +12,12 @@ Millis next_beat(Millis anchor, Millis interval, Millis now) {
 
 Start plan_start(std::string_view name, std::size_t hosts, Millis interval, Millis wall_clock) {
   constexpr Millis kPerHost(20);
-  // Hosts start in small batches. Each time that the poller wakes up, it has to fill the CPU's caches again,
-  // and for one poll at a time that costs as much as the poll.
-  constexpr std::size_t kHostsInBatch = 80;
+  // Hosts start in batches, because waking up for one poll costs as much CPU as the poll. Batches are 4 s
+  // apart, or a fifteenth of a short interval. That gap is halved until the mean batch is small enough for
+  // the scheduler to start at once (kUsualRecentlyStarted).
+  constexpr std::size_t kMostMeanBatch = 80;
   Millis between_batches = std::clamp<Millis>(interval / 15, Millis(1), Millis(4000));
-  while (between_batches > Millis(1) && hosts / (interval / between_batches) > kHostsInBatch)
+  while (between_batches > Millis(1) && hosts / (interval / between_batches) > kMostMeanBatch)
     between_batches /= 2;
   const Millis phase = Millis(stable_hash(name) % interval.count()) / between_batches * between_batches;
   const Millis wait = (phase - wall_clock % interval + interval) % interval;

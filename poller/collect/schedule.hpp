@@ -16,8 +16,9 @@ struct Start {
   Millis anchor;  ///< how long for the second; the rest follow it by whole intervals
 };
 
-/// Spreads a daemon's hosts over the interval. A host has the same phase by the wall clock in every run, but
-/// the first poll of a short list comes sooner, so that nobody waits a minute for it.
+/// Spreads a daemon's hosts over the interval. A host is polled at the same point of the interval in every
+/// run, give or take four seconds if the fleet has grown or shrunk. The first poll of a short list comes
+/// sooner, so that nobody waits a minute for it.
 Start plan_start(std::string_view name, std::size_t hosts, Millis interval, Millis wall_clock);
 
 }  // namespace hostwalk::collect

@@ -101,7 +101,7 @@ void Scheduler::configure(const std::vector<config::Target>& targets, config::Po
   }
   for (const auto& [name, host] : before) host->is_dropped = true;
   std::erase_if(due_, [](const auto& entry) { return entry.second->is_dropped; });
-  pump();
+  start_due_polls();
 }
 
 void Scheduler::plan(const std::shared_ptr<Host>& host, std::size_t hosts, Millis now, Millis wall_clock) {
@@ -126,10 +126,10 @@ void Scheduler::stop() {
   for (const auto& [name, host] : hosts_) host->is_dropped = true;
 }
 
-void Scheduler::pump() {
+void Scheduler::start_due_polls() {
   if (stopped_) return;
   const Millis now = steady_now();
-  turn_round(now);
+  advance_rounds(now);
   lag_.note_pauses(now, network_.pauses.total(), settings_->interval);
   for (; !recently_started_.empty() && now - recently_started_.front()->started >= kRecent;
        recently_started_.pop_front())
@@ -148,7 +148,7 @@ void Scheduler::pump() {
          running_ < kMostRunning && !outlet_.is_behind()) {
     const auto entry = due_.extract(due_.begin());
     start(entry.mapped(), entry.key());
-    turn_round(now);
+    advance_rounds(now);
   }
   if (is_due()) {
     lag_.note_bottleneck(running_ >= kMostRunning ? Bottleneck::slow_hosts
@@ -168,12 +168,12 @@ void Scheduler::pump() {
   timer_.async_wait([this](boost::system::error_code cancelled) {
     if (cancelled) return;
     timer_set_for_.reset();
-    pump();
+    start_due_polls();
   });
 }
 
 /// A poll belongs to the round in which it was due, however late it starts or ends.
-void Scheduler::turn_round(Millis now) {
+void Scheduler::advance_rounds(Millis now) {
   if (count_) return;
   if (now >= round_ends_ && (due_.empty() || due_.begin()->first >= round_ends_)) {
     ++round_;
@@ -201,7 +201,7 @@ void Scheduler::start(const std::shared_ptr<Host>& host, Millis due) {
       [this, host, settings = settings_](const std::exception_ptr& error, PollRecord record) {
         if (error) std::rethrow_exception(error);
         complete(host, std::move(record));
-        pump();
+        start_due_polls();
       });
 }
 

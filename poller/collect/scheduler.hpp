@@ -52,8 +52,8 @@ class Scheduler {
   struct Host;
 
   void plan(const std::shared_ptr<Host>& host, std::size_t hosts, Millis now, Millis wall_clock);
-  void pump();
-  void turn_round(Millis now);
+  void start_due_polls();
+  void advance_rounds(Millis now);
   void start(const std::shared_ptr<Host>& host, Millis due);
   void complete(const std::shared_ptr<Host>& host, PollRecord record);
   void finish_rounds(std::int64_t last);

@@ -3,21 +3,19 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "common/encoding.hpp"
 #include "common/text.hpp"
 #include "mibs/standard_oids.hpp"
 #include "model/attribution.hpp"
 #include "model/command.hpp"
 #include "model/leaders.hpp"
 #include "model/process_name.hpp"
-#include "poller/collect/process_names.hpp"
 
 namespace hostwalk::collect {
 namespace {
 
 using usage::Process;
 
-/// Paths and arguments make long replies.
-constexpr std::size_t kProcessesInRequest = 16;
 constexpr std::size_t kMostReadInPoll = 3 * kProcessesInRequest;
 /// A name keeps its PID for so long, as one that comes and goes takes more room in the history.
 constexpr int kPollsToKeepPid = 60;
@@ -137,8 +135,8 @@ snmp::Task<> StockCommands::add_to(usage::UsageByName& usage, const usage::Proce
       const std::string_view name = own_name_of(*batch[i]);
       known_[batch[i]->index] = {
           std::string(name), batch[i]->cpu_cs,
-          stock_command(name, in_utf8(values[2 * i].text.value_or(""), encoding),
-                        in_utf8(values[2 * i + 1].text.value_or(""), encoding), keep_arguments)};
+          stock_command(name, from_code_page(values[2 * i].text.value_or(""), encoding),
+                        from_code_page(values[2 * i + 1].text.value_or(""), encoding), keep_arguments)};
     }
   }
 
@@ -166,10 +164,7 @@ snmp::Task<> StockCommands::add_to(usage::UsageByName& usage, const usage::Proce
       commands.push_back(std::move(sample));
     }
   }
-  const std::vector<bool> leads = find_leaders(commands, usage.elapsed_cs);
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (leads[i]) usage.details[kByCommand].push_back(std::move(commands[i]));
-  }
+  usage.details[kByCommand] = keep_leaders(std::move(commands), usage.elapsed_cs);
 }
 
 }  // namespace hostwalk::collect

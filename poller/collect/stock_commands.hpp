@@ -9,6 +9,9 @@
 
 namespace hostwalk::collect {
 
+/// Paths and arguments make long replies, so they are asked for a few at a time.
+inline constexpr std::size_t kProcessesInRequest = 16;
+
 /// The command of a process, from what HOST-RESOURCES gives as its path and its arguments, in UTF-8.
 std::string stock_command(std::string_view own_name, std::string_view path, std::string_view arguments,
                           bool keep_arguments);

@@ -32,8 +32,8 @@ Send send_to_webhook(const config::Notifier& notifier) {
     const auto refusal = client->post(body_for(format, alerts), cancelled);
     if (!refusal) return;
     // These are about the receiver or the credentials, which someone can mend, and not about this alert.
-    constexpr std::array kPassing{401L, 403L, 404L, 408L};
-    if (std::ranges::count(kPassing, refusal->status) > 0) throw Error("{}", refusal->text);
+    constexpr std::array kWorthRetrying{401L, 403L, 404L, 408L};
+    if (std::ranges::count(kWorthRetrying, refusal->status) > 0) throw Error("{}", refusal->text);
     throw Refused("{}", refusal->text);
   };
 }

@@ -107,7 +107,7 @@ class HistoryCommand {
   /// The total and the overflow are read too, as they tell whether a missing name is zero or unknown.
   bool needs_label(LabelId id) {
     if (id == kHostTotal || is_total_) return id == kHostTotal;
-    const auto [verdict, is_new] = verdicts_.try_emplace(id);
+    const auto [verdict, is_new] = is_label_needed_.try_emplace(id);
     if (is_new) verdict->second = query_.wants_name(fleet_.label(id)) || fleet_.label(id) == kOverflowName;
     return verdict->second;
   }
@@ -165,7 +165,7 @@ class HistoryCommand {
   bool is_total_;
   UsageFields fields_;
   Report report_;
-  std::unordered_map<LabelId, bool> verdicts_;
+  std::unordered_map<LabelId, bool> is_label_needed_;
   Resolution widened_ = Resolution::poll;
   bool was_polled_ = false;
   bool has_details_ = false;

@@ -292,11 +292,8 @@ UsageByName credit_names(const NameTable& table, const LastReading* before, cons
   if (!table.has_details()) return credit;
   for (const Dimension dimension : {kByUser, kByService})
     credit.details[dimension] = credit_rows(dimension, table.details[dimension]);
-  std::vector<Sample> commands = credit_rows(kByCommand, table.details[kByCommand]);
-  const std::vector<bool> leads = find_leaders(commands, credit.elapsed_cs);
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (leads[i]) credit.details[kByCommand].push_back(std::move(commands[i]));
-  }
+  credit.details[kByCommand] =
+      keep_leaders(credit_rows(kByCommand, table.details[kByCommand]), credit.elapsed_cs);
   return credit;
 }
 

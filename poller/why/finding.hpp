@@ -33,8 +33,8 @@ struct Finding {
   LabelId label = kHostTotal;
 
   bool is_of_pressure = false;  ///< the episode is of pressure, and not of I/O wait or of the memory in use
-  bool is_saturation = false;   ///< it is a finding only because the CPUs were saturated
-  bool saturated_cpus = false;
+  bool is_only_saturation = false;  ///< it is a finding only because the CPUs were saturated
+  bool overlaps_saturation = false;
   std::optional<double> subject_amount;  ///< the subject's CPU or I/O, where the episode is of the host
   std::optional<Growth> growth;
   std::optional<FileSystemUse> disk;

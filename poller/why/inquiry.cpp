@@ -42,7 +42,8 @@ std::vector<Finding> examine(Lookups& lookups, Evidence asked, const Slice& slic
   std::vector<Finding> findings = apply_rules(evidence);
   const bool began_earlier =
       std::ranges::any_of(findings, [](const Finding& each) { return each.episode.began_earlier; });
-  const OptionalInt lower_at = began_earlier ? OptionalInt(kDay) : lookups.seconds_since_lower(evidence);
+  const OptionalInt lower_at =
+      began_earlier ? OptionalInt(kDay) : lookups.lookback_for_earlier_rise(evidence);
   if (!findings.empty() || lower_at) {
     // Four hours on either side show when it ended, and whether it is routine.
     evidence = lookups.follow(asked, for_habit + std::max(lower_at.value_or(0), 3 * kHour), 4 * kHour);
@@ -86,7 +87,7 @@ void complete(std::vector<Finding>& findings, Lookups& lookups, const Evidence& 
   for (Finding& finding : findings) {
     const bool may_recur = finding.kind == Kind::cpu || finding.kind == Kind::io ||
                            finding.kind == Kind::steal || finding.kind == Kind::throttled;
-    if (may_recur && !finding.is_saturation && !finding.episode.is_routine)
+    if (may_recur && !finding.is_only_saturation && !finding.episode.is_routine)
       finding.recurrence = lookups.recurrence_of(finding);
   }
   std::erase_if(findings, is_daily_cycle);

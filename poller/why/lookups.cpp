@@ -45,7 +45,7 @@ Evidence Lookups::follow(const Evidence& picked, std::int64_t before, std::int64
   return evidence;
 }
 
-OptionalInt Lookups::seconds_since_lower(const Evidence& evidence) {
+OptionalInt Lookups::lookback_for_earlier_rise(const Evidence& evidence) {
   // Each is a would-be finding, whose `value` is the level that its figure has had from the start.
   std::vector<std::pair<Finding, Rule>> high;
   const auto add_if_high = [&](const Trace& trace, Rule rule, Finding finding) {

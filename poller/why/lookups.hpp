@@ -14,9 +14,9 @@ class Lookups {
   /// it.
   Evidence follow(const Evidence& picked, std::int64_t before, std::int64_t after);
 
-  /// How long before what was asked about something was much lower that is high all through the traces. It
-  /// may then be trouble that began before they do.
-  OptionalInt seconds_since_lower(const Evidence& evidence);
+  /// A figure that is high all through the traces looks usual, but may have risen before they begin. Returns
+  /// how many seconds further back to read to see that rise, or nothing if the figure was as high then.
+  OptionalInt lookback_for_earlier_rise(const Evidence& evidence);
 
   /// What grew most up to `time`, since the memory in use was ten points lower.
   std::optional<Growth> growth_until(UnixTime time);

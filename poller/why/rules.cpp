@@ -9,12 +9,12 @@ namespace hostwalk::why {
 namespace {
 
 /// For what is a finding although it may be usual. It is below that of any rise of the host's waits.
-constexpr double kWeightOfHabit = 0.05;
+constexpr double kBaseWeight = 0.05;
 /// In a window, a limit must be passed for so many polls.
 constexpr int kPollsForStretch = 3;
 
 /// A routine that takes half of the host is worth telling of all the same.
-bool is_habit(const Finding& finding) { return finding.episode.is_routine && finding.weight < 0.5; }
+bool is_minor_routine(const Finding& finding) { return finding.episode.is_routine && finding.weight < 0.5; }
 
 /// Whether the finding's processes may be among those of a name, service or user.
 bool may_belong_to(const Finding& finding, const Suspect& suspect) {
@@ -38,8 +38,8 @@ class Rules {
     find_memory();
     for (const Disk& disk : evidence_.disks) find_filling(disk);
     // What comes hour after hour is habit. It is left out of a window, and comes last at a moment.
-    if (!evidence_.is_moment) std::erase_if(findings_, is_habit);
-    for (Finding& finding : findings_) finding.weight /= is_habit(finding) ? 100 : 1;
+    if (!evidence_.is_moment) std::erase_if(findings_, is_minor_routine);
+    for (Finding& finding : findings_) finding.weight /= is_minor_routine(finding) ? 100 : 1;
     return std::move(findings_);
   }
 
@@ -81,7 +81,7 @@ class Rules {
 
   bool has_overlapping(Kind kind, const Episode& episode) const {
     return std::ranges::any_of(findings_, [&](const Finding& each) {
-      return each.kind == kind && !is_habit(each) && each.episode.overlaps(episode);
+      return each.kind == kind && !is_minor_routine(each) && each.episode.overlaps(episode);
     });
   }
 
@@ -159,12 +159,11 @@ class Rules {
     if (!evidence_.cpus) return;
     for (const Episode& stretch : asked_stretches(evidence_.busy, capacity_ * kSaturatedPercent / 100)) {
       for (Finding& each : findings_)
-        each.saturated_cpus |= !is_habit(each) && each.episode.overlaps(stretch);
+        each.overlaps_saturation |= !is_minor_routine(each) && each.episode.overlaps(stretch);
       if (has_overlapping(Kind::cpu, stretch)) continue;
-      Finding& finding =
-          add(Kind::cpu, stretch,
-              kWeightOfHabit + (stretch.usual ? std::max(stretch.excess(), 0.0) / capacity_ : 0));
-      finding.is_saturation = true;
+      Finding& finding = add(Kind::cpu, stretch,
+                             kBaseWeight + (stretch.usual ? std::max(stretch.excess(), 0.0) / capacity_ : 0));
+      finding.is_only_saturation = true;
       blame_highest(finding, &Suspect::cpu, 0, average_during);
     }
   }
@@ -201,7 +200,7 @@ class Rules {
     for (const Episode& stretch : asked_stretches(evidence_.memory_used, kShortOfMemoryPercent)) {
       if (evidence_.memory_may_be_cache && (!stretch.usual || stretch.excess() < kRisePercent)) continue;
       // The memory in use says more than the pressure does, so it takes that finding's place.
-      double weight = kWeightOfHabit + (stretch.usual ? std::max(stretch.excess(), 0.0) / 100 : 0);
+      double weight = kBaseWeight + (stretch.usual ? std::max(stretch.excess(), 0.0) / 100 : 0);
       std::erase_if(findings_, [&](const Finding& each) {
         const bool is_same =
             each.kind == Kind::memory && each.is_of_pressure && each.episode.overlaps(stretch);
@@ -211,11 +210,11 @@ class Rules {
       add(Kind::memory, stretch, weight);
     }
     for (const Episode& stretch : asked_stretches(evidence_.swapping, kSwappingKibPerSecond))
-      add(Kind::swap, stretch, std::clamp(stretch.value / kFastestSwapKibPerSecond, 2 * kWeightOfHabit, 1.0));
+      add(Kind::swap, stretch, std::clamp(stretch.value / kFastestSwapKibPerSecond, 2 * kBaseWeight, 1.0));
   }
 
   void find_filling(const Disk& disk) {
-    constexpr double kLeastWeight = kWeightOfHabit / 5;
+    constexpr double kLeastWeight = kBaseWeight / 5;
     // The weight of each poll: 0 if all is well.
     Trace trouble;
     Trace used;
@@ -230,7 +229,7 @@ class Rules {
           fullness >= kFullPercent && (least_full <= fullness - 1 || use.full_in_seconds == 0);
       const double days_left = divide_if_known(use.full_in_seconds, kDay).value_or(HUGE_VAL);
       const double weight = has_filled                                                  ? 1
-                            : days_left * 24 < 1                                        ? 3 * kWeightOfHabit
+                            : days_left * 24 < 1                                        ? 3 * kBaseWeight
                             : days_left < 1                                             ? 3 * kLeastWeight
                             : use.full_in_seconds && used_percent >= kNearlyFullPercent ? 2 * kLeastWeight
                                                                                         : 0;
@@ -325,7 +324,7 @@ bool is_daily_cycle(const Finding& finding) {
   constexpr double kAsGoodAsNone = 1;
   const auto [days_with_it, days_known] = finding.recurrence;
   const bool was_running = finding.episode.usual >= kAsGoodAsNone;
-  return finding.kind == Kind::cpu && !finding.saturated_cpus && was_running &&
+  return finding.kind == Kind::cpu && !finding.overlaps_saturation && was_running &&
          finding.episode.until - finding.episode.since > 2 * kHour && days_with_it > 0 &&
          2 * days_with_it >= days_known;
 }

@@ -21,7 +21,7 @@ class Writer {
 
   std::string text() const {
     std::string all = main_sentences();
-    if (finding_.saturated_cpus) all += " The CPUs were saturated.";
+    if (finding_.overlaps_saturation) all += " The CPUs were saturated.";
     if (const std::string who = ownership(); !who.empty()) all += " " + who;
     if (finding_.repeats > 0) {
       all += fmt::format(" It happened {} in this window.", counted(finding_.repeats + 1, "time"));
@@ -100,7 +100,7 @@ class Writer {
                     habit(usual < 1              ? "none"
                           : usual < kShownAsZero ? "next to none"
                                                  : fmt::format("{:.1f}", usual / 100)));
-    if (finding_.is_saturation) {
+    if (finding_.is_only_saturation) {
       const std::string busiest =
           finding_.subject_amount
               ? fmt::format(" The busiest was {}, with {}.", who(), cores(*finding_.subject_amount))

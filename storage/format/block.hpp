@@ -59,8 +59,8 @@ struct Parts {
   bool host_tallies = false;
   std::function<bool(LabelId)> wants_label;  ///< if there is none, all are wanted
   bool skips_idle = false;                   ///< leaves out the names that used no CPU in the whole block
-  bool has_only_cpu_of_names = false;        ///< for single polls; the total keeps all its figures
-  bool has_only_headers = false;             ///< for single polls; leaves out the host's figures too
+  bool wants_only_cpu_of_names = false;      ///< for single polls; the total keeps all its figures
+  bool wants_only_headers = false;           ///< for single polls; leaves out the host's figures too
 
   static Parts all();
 };

@@ -205,7 +205,7 @@ Block pack_rollup(UnixTime start, const Slice& sum) {
       series.begin_list();
       series.add(usage.label);
       for (std::size_t i = 0; i < metrics.size(); ++i) {
-        if (metrics[i].kind == MetricKind::counter && !metrics[i].applies_to(usage.dimension)) {
+        if (!metrics[i].has_tally_in(usage.dimension)) {
           series.add(std::nullopt);
         } else {
           write_figure(series, metrics[i].kind, usage.tallies[i], nullptr,

@@ -39,10 +39,6 @@ std::size_t tallied_metrics(Dimension dimension, std::size_t stored, const Cover
   return coverage.detailed_cs > 0 ? kDimensions[dimension].metrics.size() : std::max<std::size_t>(stored, 1);
 }
 
-bool has_no_tally(const Metric& metric, Dimension dimension) {
-  return metric.kind == MetricKind::counter && !metric.applies_to(dimension);
-}
-
 /// Empties a slice, but keeps its memory.
 void start_slice(Slice& slice, const Coverage& coverage, Resolution resolution, UnixTime time) {
   static_cast<Coverage&>(slice) = coverage;
@@ -91,7 +87,7 @@ void read_rollup(const Block& block, const Parts& parts, Slice& into) {
     for (std::size_t i = 0; i < metrics.size() && (i < at_least || !in.is_at_end()); ++i) {
       const Tally tally =
           read_tally(in, metrics[i].kind, is_detail_counter(dimension, i) ? of_details : block);
-      if (!has_no_tally(metrics[i], dimension)) usage.tallies.set(i, tally);
+      if (metrics[i].has_tally_in(dimension)) usage.tallies.set(i, tally);
     }
   });
 }
@@ -104,7 +100,7 @@ BlockPolls::BlockPolls(const Block& block, const Parts& parts)
   host.enter_list();
   host.enter_list();
   for (Column& field : fields_) field = read_next_column(host);
-  if (parts.has_only_headers) return;
+  if (parts.wants_only_headers) return;
   host.leave_list();
   host.enter_list();
   for (std::size_t i = 0; i < host_.size() && !host.is_at_end(); ++i) host_[i] = read_next_column(host);
@@ -112,7 +108,8 @@ BlockPolls::BlockPolls(const Block& block, const Parts& parts)
   for_each_series(block, parts, [&](ListReader& in, Dimension dimension, LabelId label) {
     Series& series = series_[dimension].emplace_back(Series{label, columns_.size()});
     // The count says at which polls a name was there.
-    const bool wants_all = !parts.has_only_cpu_of_names || dimension != kByName || label == kHostTotal;
+    static_assert(kCpu < kCount && kMem < kCount);
+    const bool wants_all = !parts.wants_only_cpu_of_names || dimension != kByName || label == kHostTotal;
     const std::size_t wanted = wants_all ? kDimensions[dimension].metrics.size() : kCount + 1;
     for (; series.columns < wanted && !in.is_at_end(); ++series.columns) {
       const bool is_read = wants_all || series.columns != kMem;
@@ -218,7 +215,7 @@ void BlockPolls::sum_series(Dimension dimension, std::size_t first, std::span<co
     usage.label = series.label;
     usage.dimension = dimension;
     for (std::size_t metric = 0; metric < tallied_metrics(dimension, series.columns, into); ++metric) {
-      if (has_no_tally(info.metrics[metric], dimension)) continue;
+      if (!info.metrics[metric].has_tally_in(dimension)) continue;
       const Column figure = column_of(series, metric);
       const MetricKind kind = info.metrics[metric].kind;
       const bool is_detail = is_detail_counter(dimension, metric);

@@ -112,7 +112,7 @@ void Feed::list_polls_after(std::int64_t id) {
     for (const std::int64_t block_id : blocks_with_polls(after, up_to)) {
       const auto block = read_undamaged(block_id);
       if (!block) continue;
-      const BlockPolls polls(*block, {.has_only_headers = true});
+      const BlockPolls polls(*block, {.wants_only_headers = true});
       for (const PollHeader& poll : polls.headers()) {
         if (poll.id > after && poll.id <= up_to) upcoming_.push_back({poll.id, block_id});
       }

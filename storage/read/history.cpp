@@ -16,7 +16,7 @@ Parts parts_for(Subject subject, const std::function<bool(LabelId)>& wants_label
   Parts parts{.host_tallies = subject == Subject::host || subject == Subject::everything || is_overview,
               .wants_label = wants_label,
               .skips_idle = subject == Subject::busy_processes || is_overview,
-              .has_only_cpu_of_names = is_overview};
+              .wants_only_cpu_of_names = is_overview};
   for (const Dimension dimension : kProcessDimensions)
     parts.dimensions[dimension] = subject == subject_of(dimension) || subject == Subject::all_processes;
   parts.dimensions[kByName] |= parts.skips_idle || subject == Subject::commands;

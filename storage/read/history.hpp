@@ -22,7 +22,7 @@ enum class Subject {
   host,           ///< its memory and load
   numa_nodes,
   file_systems,
-  overview,  ///< the CPU of busy_processes, host and file_systems
+  overview,  ///< host and file_systems, and of busy_processes only the CPU
   everything,
   times
 };

@@ -51,7 +51,7 @@ class Search {
 
   void search_block(StoredBlock block) {
     read_digits(db_, block);
-    const BlockPolls polls(block, {.has_only_headers = true});
+    const BlockPolls polls(block, {.wants_only_headers = true});
     const auto rank = [&](const PollHeader& poll) {
       return std::pair(distance(poll.time), poll.id * direction_);
     };
@@ -89,7 +89,7 @@ std::optional<FoundPoll> latest_poll(Connection& db, const Host& host, const Pol
       block && block->polls > 0 && block->host_id == host.id) {
     read_digits(db, *block);
     const auto position = static_cast<std::size_t>(block->polls - 1);
-    const PollHeader last = BlockPolls(*block, {.has_only_headers = true}).header(position);
+    const PollHeader last = BlockPolls(*block, {.wants_only_headers = true}).header(position);
     if (is_wanted(last)) return FoundPoll{std::move(*block), position, last};
   }
   return poll_until_time(db, host, host.last_poll, is_wanted);

@@ -36,11 +36,7 @@ inline void add_details(PollRecord& poll, std::mt19937_64& random) {
         to_label({name.label, name.label + " /opt/main.py", user.label, service.label, "systemd"});
     command.figures[kPid] = 1000 + i;
   }
-  poll.commands.clear();
-  const std::vector<bool> leads = find_leaders(commands, poll.elapsed_cs);
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (leads[i]) poll.commands.push_back(commands[i]);
-  }
+  poll.commands = keep_leaders(std::move(commands), poll.elapsed_cs);
 }
 
 /// On a stock host, the names that lead have the PID of their busiest process, and two of them are scripts.

@@ -31,14 +31,14 @@ TEST(Services, AreUnitsContainersAndPodsUnderTheirOwnNamesWhereThoseCanBeRead) {
 
 TEST(OomVictims, AreNamedOnlyWhenTheKernelsCountRisesAndAreTheLargestThatEnded) {
   Victims victims;
-  victims.settle(3);
+  victims.choose(3);
   victims.suspect({.pid = 10, .rss_kib = 9000});
-  victims.settle(3);
+  victims.choose(3);
   EXPECT_TRUE(victims.latest().empty());
 
   victims.suspect({.pid = 11, .rss_kib = 100});
   victims.suspect({.pid = 12, .rss_kib = 5000});
-  victims.settle(4);
+  victims.choose(4);
   ASSERT_EQ(victims.latest().size(), 1U);
   EXPECT_EQ(victims.latest()[0].pid, 12);
   EXPECT_EQ(victims.latest()[0].number, 4);
