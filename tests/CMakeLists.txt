@@ -27,7 +27,7 @@ target_compile_options(memory_user PRIVATE -O0 -fno-sanitize=all)
 target_link_options(memory_user PRIVATE -fno-sanitize=all)
 target_link_libraries(memory_user PRIVATE Threads::Threads)
 
-# It is loaded before a sanitizer's runtime, and so cannot use it.
+# A sanitizer's own runtime calls it, so it cannot be sanitized.
 add_library(wall_clock MODULE support/wall_clock.cpp)
 target_compile_options(wall_clock PRIVATE -fno-sanitize=all)
 target_link_options(wall_clock PRIVATE -fno-sanitize=all)

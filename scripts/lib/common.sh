@@ -11,6 +11,13 @@ configure() {
     echo "$output" >&2
     return 1
   }
+  # When a folder's compiler changes, CMake starts afresh and drops all other settings.
+  [[ $output != *"require your cache to be deleted"* ]] || cmake --preset "$@" >/dev/null
+}
+
+# with_huge_pages COMMAND...: compilers and the linter allocate much, and spend less time on page faults this way.
+with_huge_pages() {
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 "$@"
 }
 
 # The browser tests and the page's linters. Any Node.js from 18 on will do.
@@ -23,5 +30,5 @@ need_node_modules() {
 build_with_tests() {
   need "${build_packages[@]}" "${test_packages[@]}"
   configure "$1" -DHOSTWALK_TESTS=ON
-  cmake --build --preset "$1" --parallel "$(nproc)" -- "${@:2}"
+  with_huge_pages cmake --build --preset "$1" --parallel "$(nproc)" -- "${@:2}"
 }

@@ -23,7 +23,7 @@ lint_packages=(
   clang-format-19=clang-format-19 clang-tidy-22=clang-tidy-22 shellcheck=shellcheck smitools=smilint erlang-snmp=
 )
 debian_packages=(build-essential= debhelper=dh lintian=lintian)
-fuzz_packages=(clang-19=clang++-19 libclang-rt-19-dev= llvm-19=llvm-symbolizer-19)
+sanitize_packages=(clang-19=clang++-19 libclang-rt-19-dev= llvm-19=llvm-symbolizer-19)
 bench_packages=(collectd-core=collectd)
 
 PATH=$PATH:/usr/sbin:/sbin

@@ -23,7 +23,6 @@ export const env = {
   TZ: ZONE,
   LD_PRELOAD: resolve(build, "tests/libwall_clock.so"),
   WALL_CLOCK_SHIFT: String(shift),
-  ASAN_OPTIONS: "verify_asan_link_order=0",
 };
 
 export async function freePort() {

@@ -13,8 +13,7 @@ Rows rows_from(const Outcome& outcome) {
 }
 
 Words wall_clock_with(std::string setting) {
-  return {"LD_PRELOAD=" + test_program("libwall_clock.so"), "ASAN_OPTIONS=verify_asan_link_order=0",
-          std::move(setting)};
+  return {"LD_PRELOAD=" + test_program("libwall_clock.so"), std::move(setting)};
 }
 
 }  // namespace

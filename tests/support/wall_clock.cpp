@@ -4,7 +4,9 @@
 // libfaketime does not serve here. It stops Asio's timers when they are due at once. Also, a program that is
 // killed leaves a semaphore named after its PID, on which `faketime` fails when it is given that PID later.
 #include <dlfcn.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <ctime>
@@ -16,14 +18,17 @@ std::time_t seconds_in(const char* variable) {
   return text != nullptr ? std::strtol(text, nullptr, 10) : 0;
 }
 
+const std::time_t shift = seconds_in("WALL_CLOCK_SHIFT");
+const std::time_t stopped_at = seconds_in("WALL_CLOCK_STOPPED_AT");
+const auto real_clock_gettime = reinterpret_cast<decltype(&clock_gettime)>(dlsym(RTLD_NEXT, "clock_gettime"));
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
 extern "C" int clock_gettime(clockid_t clock, timespec* now) {
-  static const auto real = reinterpret_cast<decltype(&clock_gettime)>(dlsym(RTLD_NEXT, "clock_gettime"));
-  static const std::time_t shift = seconds_in("WALL_CLOCK_SHIFT");
-  static const std::time_t stopped_at = seconds_in("WALL_CLOCK_STOPPED_AT");
-  const int result = real(clock, now);
+  // A sanitizer's allocator reads the clock before this library is initialised.
+  if (real_clock_gettime == nullptr) return static_cast<int>(syscall(SYS_clock_gettime, clock, now));
+  const int result = real_clock_gettime(clock, now);
   if (clock != CLOCK_REALTIME) return result;
   now->tv_sec += shift;
   if (stopped_at != 0) *now = {stopped_at, 0};
