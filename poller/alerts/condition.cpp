@@ -6,6 +6,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "model/process_name.hpp"
+#include "poller/collect/file_systems.hpp"
 
 namespace hostwalk::alerts {
 namespace {
@@ -61,7 +62,9 @@ Measurement measure_processes(const Condition& condition, const Slice& slice, co
 /// The worst of the file systems that match.
 Measurement measure_disks(const Condition& condition, const Slice& slice, const LabelText& text_of) {
   const Quantity& quantity = *condition.quantity;
-  Measurement worst{.is_gone = !slice.series[kByFileSystem].empty()};
+  // A list that is at its limit may have been cut.
+  const std::size_t listed = slice.series[kByFileSystem].size();
+  Measurement worst{.is_gone = listed > 0 && listed < collect::kMostFileSystems};
   for (const Usage& usage : slice.series[kByFileSystem]) {
     const std::string& mount = text_of(usage.label);
     if (!condition.pattern.empty() && !matches(condition.pattern, mount)) continue;

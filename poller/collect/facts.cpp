@@ -43,9 +43,10 @@ snmp::Task<Facts> read_facts(snmp::Client& client, bool from_our_agent) {
   facts.cpus = co_await count_cpus(client);
   client.pass_over_broken_table();
   const std::vector<SizedRow> storage = co_await read_storage_table(client);
-  client.pass_over_broken_table();
   facts.memory_rows = find_memory_rows(storage, values[2].number, *facts.platform);
-  facts.disk_rows = find_disk_rows(storage);
+  // Part of the table would pass for all of the file systems.
+  if (!client.failed()) facts.disk_rows = find_disk_rows(storage);
+  client.pass_over_broken_table();
   co_return facts;
 }
 

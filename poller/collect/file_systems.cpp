@@ -51,9 +51,13 @@ std::vector<DiskReading> within_limits(std::vector<DiskReading> disks) {
   const auto mount = [](const DiskReading& disk) -> const std::string& { return disk.use.mount; };
   const auto fullness = [](const DiskReading& disk) { return disk.use.used_percent; };
   std::ranges::stable_sort(disks, std::greater(), fullness);
-  if (disks.size() > kMostFileSystems) disks.resize(kMostFileSystems);
   std::ranges::stable_sort(disks, {}, mount);
   disks.erase(std::ranges::unique(disks, {}, mount).begin(), disks.end());
+  if (disks.size() > kMostFileSystems) {
+    std::ranges::stable_sort(disks, std::greater(), fullness);
+    disks.resize(kMostFileSystems);
+    std::ranges::stable_sort(disks, {}, mount);
+  }
   return disks;
 }
 

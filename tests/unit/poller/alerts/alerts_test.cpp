@@ -76,6 +76,9 @@ TEST_F(Watches, AnAlertOnAFileSystemClearsWhenItIsUnmountedButNotWhenNoneIsRead)
   EXPECT_EQ(next(with({root, {"/data", 100, 95, 9500}})), "+full");
   EXPECT_EQ(next(with({})), "");
   EXPECT_EQ(next(with({root, {"/data"}})), "");
+  std::vector<FileSystemUse> cut_at_the_limit(200, root);
+  for (std::size_t i = 0; i < cut_at_the_limit.size(); ++i) cut_at_the_limit[i].mount += std::to_string(i);
+  EXPECT_EQ(next(with(cut_at_the_limit)), "");
   EXPECT_EQ(next(with({root})), "-full");
   EXPECT_EQ(text, "/data is no longer there");
 }
