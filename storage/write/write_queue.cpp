@@ -56,6 +56,7 @@ void WriteQueue::push(PollRecord record) {
 }
 
 void WriteQueue::enqueue(PollRecord record) {
+  if (waiting_.empty()) waiting_since_ = Clock::now();
   bytes_ += record.bytes();
   ++counts_.waiting;
   waiting_.push_back(std::move(record));
@@ -163,7 +164,9 @@ std::vector<PollRecord> WriteQueue::take_batch(Clock::time_point wait_until) {
         return give_up_at_ || !waiting_.empty() || !cursors_.empty() || !changes_.empty();
       }))
     return {};
-  wake_.wait_until(lock, std::min(wait_until, Clock::now() + kGatherTime), [&] {
+  // Polls that came while the last batch was written or packed have been gathering since then.
+  const auto gathered_at = (waiting_.empty() ? Clock::now() : waiting_since_) + kGatherTime;
+  wake_.wait_until(lock, std::min(wait_until, gathered_at), [&] {
     return give_up_at_ || !changes_.empty() || (flushing_ && !waiting_.empty()) ||
            waiting_.size() >= kBatchSize;
   });
@@ -173,6 +176,7 @@ std::vector<PollRecord> WriteQueue::take_batch(Clock::time_point wait_until) {
   const auto end = waiting_.begin() + count;
   std::vector<PollRecord> batch(std::make_move_iterator(waiting_.begin()), std::make_move_iterator(end));
   waiting_.erase(waiting_.begin(), end);
+  waiting_since_ = Clock::now();  // for any that are left
   return batch;
 }
 

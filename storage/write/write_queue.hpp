@@ -96,6 +96,7 @@ class WriteQueue {
   std::map<std::string, std::int64_t> cursors_;
   bool flushing_ = false;
   std::deque<PollRecord> waiting_;
+  std::chrono::steady_clock::time_point waiting_since_;
   std::deque<Change> changes_;
   std::int64_t polls_taken_ = 0;  ///< from waiting_, ever
   std::size_t bytes_ = 0;         ///< of waiting_ and of the batch being written
