@@ -19,6 +19,14 @@ std::size_t place_of_id(std::string_view packet) {
   return length_at + 1 + (first < 0x80 ? 0 : first & 0x7F) + 2;
 }
 
+std::vector<std::size_t> places_of_placeholders(std::string_view packet) {
+  constexpr std::array<char, 3> kLengthAndMark{4, FleetMib::kPlaceholder >> 8, FleetMib::kPlaceholder & 255};
+  const std::string_view mark(kLengthAndMark.data(), kLengthAndMark.size());
+  std::vector<std::size_t> places;
+  for (std::size_t at = 0; (at = packet.find(mark, at)) != std::string_view::npos;) places.push_back(++at);
+  return places;
+}
+
 }  // namespace
 
 LargeFleet::LargeFleet(std::chrono::milliseconds delay, double loss)
@@ -46,17 +54,16 @@ std::vector<std::string> LargeFleet::answer(std::string request, std::string_vie
 
   const std::string id = request.substr(id_at, kIdBytes);
   request.replace(id_at, kIdBytes, kIdBytes, '\1');
-  const auto [known, is_new] = replies_.try_emplace(request);
+  const auto [entry, is_new] = replies_.try_emplace(request);
+  Template& known = entry->second;
   if (is_new) {
     mib_.use_placeholders(true);
-    known->second = as_usual(request).at(0);
+    known.packet = as_usual(request).at(0);
     mib_.use_placeholders(false);
+    known.placeholders = places_of_placeholders(known.packet);
   }
-  std::string reply = known->second;
-  constexpr std::array<char, 3> kLengthAndMark{4, FleetMib::kPlaceholder >> 8, FleetMib::kPlaceholder & 255};
-  const std::string_view mark(kLengthAndMark.data(), kLengthAndMark.size());
-  for (std::size_t at = 0; (at = known->second.find(mark.substr(1), at + 1)) != std::string::npos;) {
-    if (reply[at - 1] != mark[0]) continue;
+  std::string reply = known.packet;
+  for (const std::size_t at : known.placeholders) {
     const std::int64_t figure = mib_.figure_for(reply[at + 2], static_cast<unsigned char>(reply[at + 3]));
     for (std::size_t byte = 0; byte < 4; ++byte)
       reply[at + byte] = static_cast<char>(figure >> (24 - 8 * byte));

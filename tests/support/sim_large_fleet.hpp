@@ -18,11 +18,17 @@ class LargeFleet {
   std::string host_list(std::size_t hosts) const;
 
  private:
+  /// An encoded reply, and where the figures go that differ between hosts.
+  struct Template {
+    std::string packet;
+    std::vector<std::size_t> placeholders;
+  };
+
   std::vector<std::string> answer(std::string request, std::string_view address,
                                   const SimServer::Answer& as_usual);
 
   FleetMib mib_;
-  std::unordered_map<std::string, std::string> replies_;  ///< by their requests, both with the same ID
+  std::unordered_map<std::string, Template> replies_;  ///< by their requests, both with the same ID
   SimServer server_;
 };
 

@@ -194,8 +194,11 @@ void SimServer::run() {
       iovec bytes{next.packet.data(), next.packet.size()};
       sendmsg((other ? other : socket_).get(), next.header_for(bytes), 0);
     }
+    if (length >= 0) continue;
+    // On loopback the sender pays for waking its receiver, which the poller of real hosts does not. So while
+    // delayed replies keep this thread busy, it wakes by the clock, and requests wait a millisecond more.
     pollfd wanted{socket_.get(), POLLIN};
-    if (length < 0) poll(&wanted, 1, outgoing.empty() ? 50 : 1);
+    outgoing.empty() ? poll(&wanted, 1, 50) : poll(nullptr, 0, 1);
   }
 }
 
