@@ -15,10 +15,7 @@ Block fullest_hour(Connection& db, std::int64_t host_id, UnixTime since) {
   for (const Stage stage : {Stage::finished, Stage::open}) {
     for (StoredBlock& block : read_blocks(db, host_id, stage, hour, hour)) {
       read_digits(db, block);
-      const BlockPolls polls(block, Parts::all());
-      for (std::size_t i = 0; i < polls.headers().size(); ++i) {
-        if (Poll poll = polls.poll(i); !builder.add(poll)) return builder.pack();
-      }
+      if (!builder.add(block)) return builder.pack();
     }
   }
   return builder.pack();

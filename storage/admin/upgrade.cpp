@@ -108,7 +108,7 @@ class HourCopier {
     const auto node_label = [&](std::int64_t node) {
       return names_.id_of(to_, std::to_string(node), floor_to(hour.rollup.time, kDay));
     };
-    version_1::replay_hour(from_, hour.id, node_label, [&](Poll& poll) {
+    version_1::replay_hour(from_, hour.id, node_label, [&](const Poll& poll) {
       if (builder.add(poll)) return;
       store(Stage::finished);
       builder.add(poll);

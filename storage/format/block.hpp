@@ -1,5 +1,7 @@
 #pragma once
 
+#include <forward_list>
+
 #include "storage/format/column.hpp"
 
 /// A block is some polls of one host within one hour, packed figure by figure, together with their rollup.
@@ -34,18 +36,49 @@ struct Block : Period {
   std::string host, series, digits;
 };
 
-/// Gathers polls of one hour, in the order of their ids.
+/// The series of some polls, with a column for each figure.
+struct SeriesColumns {
+  struct Series {
+    LabelId label = 0;
+    std::size_t first_column = 0, columns = 0;  ///< its further figures are unknown
+  };
+
+  ByDimension<std::vector<Series>> series;  ///< in the order of their labels
+  std::vector<Column> columns;
+  ColumnData data;
+
+  std::span<const Column> figures_of(const Series& one) const {
+    return std::span(columns).subspan(one.first_column, one.columns);
+  }
+};
+
+/// A series' figure for one metric, from what figures_of() gave.
+inline Column column_of(std::span<const Column> figures, std::size_t metric) {
+  return metric < figures.size() ? figures[metric] : Column();
+}
+
+/// Gathers polls of one hour, in the order of their ids. It keeps their series as columns, because most
+/// figures stand still, and those then cost the same for an hour as for one poll.
 class BlockBuilder {
  public:
-  bool empty() const { return polls_.empty(); }
+  bool empty() const { return headers_.empty(); }
   /// False if the poll would make the block too large to read and rewrite quickly. It then needs a new one.
-  bool add(Poll& poll);
+  bool add(const Poll& poll);
+  /// The same for all polls of a block. Throws an Error if the block makes no sense.
+  bool add(const Block& block);
 
-  const std::vector<Poll>& polls() const { return polls_; }
+  const std::vector<PollHeader>& headers() const { return headers_; }
   Block pack() const;
 
  private:
-  std::vector<Poll> polls_;
+  class Packer;
+
+  bool add_piece(SeriesColumns piece);
+
+  std::vector<PollHeader> headers_;
+  std::vector<HostFigures> host_;             ///< at each poll
+  std::vector<SeriesColumns> pieces_;         ///< one for each poll or block that was added
+  std::forward_list<std::string> digits_;     ///< what the pieces point into
   ByDimension<std::vector<LabelId>> labels_;  ///< all that any poll has, in order
 };
 
@@ -81,28 +114,20 @@ class BlockPolls {
   /// The sum of the polls from `first` up to but without `end`. It reuses the memory of `into`.
   void sum(std::size_t first, std::size_t end, Slice& into) const;
 
- private:
-  struct Series {
-    LabelId label = 0;
-    std::size_t first_column = 0, columns = 0;  ///< in columns_; its further figures are unknown
-  };
-
-  Column read_next_column(ListReader& in);
-  Column column_of(const Series& series, std::size_t metric) const {
-    return metric < series.columns ? columns_[series.first_column + metric] : Column();
-  }
   HostFigures host_at(std::size_t position) const;
+  const SeriesColumns& series() const { return stored_; }
+
+ private:
+  Column read_next_column(ListReader& in);
   void sum_series(Dimension dimension, std::size_t first, std::span<const PollHeader> polls,
                   Slice& into) const;
 
   const Block& block_;
   bool wants_host_tallies_;
-  ColumnData data_;
   std::array<Column, kPollFields> fields_;
   mutable std::vector<PollHeader> headers_;  ///< made when they are first asked for
   std::array<Column, kHostMetrics.size()> host_;
-  ByDimension<std::vector<Series>> series_;
-  std::vector<Column> columns_;
+  SeriesColumns stored_;  ///< its data also serves the columns above
 };
 
 }  // namespace hostwalk::storage

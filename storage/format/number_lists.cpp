@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -11,7 +12,6 @@ namespace {
 /// What each half byte stands for; "n" is null. The last one also fills up a final byte.
 constexpr std::array<std::string_view, 16> kSymbols{"0", "1", "2", "3", "4", "5", "6", "7",
                                                     "8", "9", ",", "[", "]", "n", "-", "],["};
-constexpr int kNextList = 15;
 
 struct Expansion {
   std::array<char, 7> text{};
@@ -28,16 +28,12 @@ constexpr std::array<Expansion, 256> kExpansions = [] {
   return table;
 }();
 
-int code_of(char symbol) {
-  switch (symbol) {
-    case ',': return 10;
-    case '[': return 11;
-    case ']': return 12;
-    case 'n': return 13;
-    case '-': return 14;
-    default: return symbol - '0';
-  }
+/// A half byte as ListWriter holds it. That makes a digit its own character.
+constexpr char held(std::string_view symbol) {
+  return static_cast<char>('0' + (std::ranges::find(kSymbols, symbol) - kSymbols.begin()));
 }
+constexpr char kComma = held(","), kBegin = held("["), kEnd = held("]"), kNull = held("n"),
+               kMinus = held("-"), kNextList = held("],[");
 
 }  // namespace
 
@@ -50,43 +46,40 @@ std::string sql_json_of(std::string_view blob) {
 }
 
 void ListWriter::separate() {
-  if (!text_.empty() && text_.back() != '[') text_ += ',';
+  if (!codes_.empty() && codes_.back() != kBegin && codes_.back() != kNextList) codes_ += kComma;
 }
 
 void ListWriter::begin_list() {
+  if (!codes_.empty() && codes_.back() == kEnd) {
+    codes_.back() = kNextList;
+    return;
+  }
   separate();
-  text_ += '[';
+  codes_ += kBegin;
 }
 
 void ListWriter::end_list() {
-  while (text_.back() == 'n' || text_.back() == ',') text_.pop_back();
-  text_ += ']';
+  while (codes_.back() == kNull || codes_.back() == kComma) codes_.pop_back();
+  codes_ += kEnd;
 }
 
 void ListWriter::add(OptionalInt number) {
   separate();
-  if (number) {
-    const fmt::format_int digits(*number);
-    text_.append(digits.data(), digits.size());
-  } else {
-    text_ += 'n';
+  if (!number) {
+    codes_ += kNull;
+    return;
   }
+  const fmt::format_int digits(*number);
+  // For so few characters, this is quicker than append().
+  for (const char digit : std::string_view(digits.data(), digits.size()))
+    codes_ += digit == '-' ? kMinus : digit;
 }
 
 std::string ListWriter::bytes() const {
-  std::string packed;
-  packed.reserve(text_.size() / 2 + 1);
-  std::size_t at = 0;
-  const auto next_code = [&] {
-    if (at == text_.size()) return kNextList;
-    if (text_[at] != ']' || text_.compare(at, 3, kSymbols[kNextList]) != 0) return code_of(text_[at++]);
-    at += 3;
-    return kNextList;
-  };
-  while (at < text_.size()) {
-    const int high = next_code();
-    packed += static_cast<char>(high * 16 + next_code());
-  }
+  const auto code_at = [&](std::size_t at) { return (at < codes_.size() ? codes_[at] : kNextList) - '0'; };
+  std::string packed((codes_.size() + 1) / 2, '\0');
+  for (std::size_t i = 0; i < packed.size(); ++i)
+    packed[i] = static_cast<char>(code_at(2 * i) * 16 + code_at(2 * i + 1));
   return packed;
 }
 

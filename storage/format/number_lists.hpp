@@ -28,7 +28,7 @@ class ListWriter {
  private:
   void separate();
 
-  std::string text_;
+  std::string codes_;  ///< a character for each half byte
 };
 
 /// Reads from left to right. Past the end of a list, every value is unknown.

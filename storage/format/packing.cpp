@@ -22,17 +22,41 @@ void write_fullest(ListWriter& out, const Slice& slice, const Period& period) {
   out.end_list();
 }
 
-/// Packs the polls of one block.
-class Packer {
- public:
-  explicit Packer(const std::vector<Poll>& polls)
-      : polls_(polls),
-        headers_(polls.begin(), polls.end()),
-        values_(polls.size()),
-        period_{floor_to(polls.front().time, kHour), Coverage::of(headers_)} {}
+/// A poll's series, in which no figure moves.
+SeriesColumns columns_of(const Poll& poll) {
+  constexpr std::size_t kUsualFigures = 4;
+  SeriesColumns piece{.data = {.polls = 1}};
+  piece.columns.reserve(kUsualFigures * poll.rows[kByName].size());
+  for (std::size_t dimension = 0; dimension < kDimensions.size(); ++dimension) {
+    piece.series[dimension].reserve(poll.rows[dimension].size());
+    for (const SeriesRow& row : poll.rows[dimension]) {
+      std::size_t figures = kDimensions[dimension].metrics.size();
+      while (figures > 0 && !row.figures[figures - 1]) --figures;
+      piece.series[dimension].push_back({row.label, piece.columns.size(), figures});
+      for (std::size_t i = 0; i < figures; ++i) piece.columns.push_back({stored_value(row.figures[i])});
+    }
+  }
+  return piece;
+}
 
-  Block pack(const ByDimension<std::vector<LabelId>>& labels) {
-    Block block{period_, polls_.front().id, polls_.back().id, std::ssize(polls_), pack_host()};
+}  // namespace
+
+/// Packs the polls of one block.
+class BlockBuilder::Packer {
+ public:
+  explicit Packer(const BlockBuilder& polls)
+      : polls_(polls),
+        headers_(polls.headers_),
+        values_(headers_.size()),
+        figures_(polls.pieces_.size()),
+        period_{floor_to(headers_.front().time, kHour), Coverage::of(headers_)},
+        is_all_measured_(std::ranges::all_of(
+            headers_, [](const PollHeader& poll) { return poll.elapsed_cs.has_value(); })),
+        has_all_details_(std::ranges::all_of(headers_, &PollHeader::has_details)) {}
+
+  Block pack() {
+    const ByDimension<std::vector<LabelId>>& labels = polls_.labels_;
+    Block block{period_, headers_.front().id, headers_.back().id, std::ssize(headers_), pack_host()};
     ListWriter out;
     out.begin_list();
     // Those at the end that the host lacks are left out.
@@ -55,13 +79,6 @@ class Packer {
     return tally;
   }
 
-  /// Most figures stand still. For those, write_values() would come to one number, but by a long way.
-  bool is_plain_number(MetricKind kind) const {
-    const std::int64_t first = values_.front();
-    return first >= 0 && (kind == MetricKind::gauge || (kind == MetricKind::counter && first == 0)) &&
-           std::ranges::count(values_, first) == std::ssize(values_);
-  }
-
   std::string pack_host() {
     ListWriter out;
     out.begin_list();
@@ -81,16 +98,18 @@ class Packer {
     }
     out.end_list();
 
-    const Poll* fullest = &polls_.front();
-    for (const Poll& poll : polls_) fullest = is_fuller(poll.host, fullest->host) ? &poll : fullest;
+    const std::vector<HostFigures>& host = polls_.host_;
+    std::size_t fullest = 0;
+    for (std::size_t i = 1; i < host.size(); ++i) fullest = is_fuller(host[i], host[fullest]) ? i : fullest;
     Slice sum{period_.coverage};
-    sum.fullest_time = fullest->time;
+    sum.fullest_time = headers_[fullest].time;
+    sum.host.reserve(kHostMetrics.size());
     out.begin_list();
     for (std::size_t metric = 0; metric < kHostMetrics.size(); ++metric) {
-      std::ranges::transform(polls_, values_.begin(),
-                             [&](const Poll& poll) { return stored_value(poll.host[metric]); });
+      std::ranges::transform(host, values_.begin(),
+                             [&](const HostFigures& figures) { return stored_value(figures[metric]); });
       sum.host.push_back(write_values(out, kHostMetrics[metric].kind));
-      if (fullest->host[metric] >= 0) sum.fullest[metric] = fullest->host[metric];
+      if (host[fullest][metric] >= 0) sum.fullest[metric] = host[fullest][metric];
     }
     out.end_list();
     write_fullest(out, sum, period_);
@@ -99,87 +118,133 @@ class Packer {
   }
 
   void write_dimension(ListWriter& out, std::size_t dimension, std::span<const LabelId> labels) {
-    const DimensionInfo& info = kDimensions[dimension];
-    std::vector<std::size_t> next_row(polls_.size());
-    std::vector<const Figures*> figures(polls_.size());  // null where the series is absent
+    const std::size_t presence = kDimensions[dimension].presence;
+    std::vector<std::size_t> next_series(figures_.size());
     out.begin_list();
     for (const LabelId label : labels) {
-      std::size_t metrics = info.presence + 1;  // the others are unknown at every poll
-      for (std::size_t i = 0; i < polls_.size(); ++i) {
-        const std::vector<SeriesRow>& rows = polls_[i].rows[dimension];
-        figures[i] = nullptr;
-        while (next_row[i] < rows.size() && rows[next_row[i]].label == label)
-          figures[i] = &rows[next_row[i]++].figures;
-        for (std::size_t metric = metrics; figures[i] != nullptr && metric < info.metrics.size(); ++metric) {
-          if ((*figures[i])[metric]) metrics = metric + 1;
-        }
+      std::size_t metrics = presence + 1;  // the others are unknown at every poll
+      bool is_always_there = true;
+      for (std::size_t i = 0; i < figures_.size(); ++i) {
+        const SeriesColumns& piece = polls_.pieces_[i];
+        const std::vector<SeriesColumns::Series>& series = piece.series[dimension];
+        figures_[i] = {};
+        while (next_series[i] < series.size() && series[next_series[i]].label == label)
+          figures_[i] = piece.figures_of(series[next_series[i]++]);
+        metrics = std::max(metrics, figures_[i].size());
+        const Column there = column_of(figures_[i], presence);
+        is_always_there &= there.base >= 0 && !there.moves();
       }
+      presence_.resize(is_always_there ? 0 : headers_.size());
+      if (!is_always_there) read_values(presence, presence_);
       out.begin_list();
       out.add(label);
-      for (std::size_t metric = 0; metric < metrics; ++metric) write_metric(out, dimension, metric, figures);
+      for (std::size_t metric = 0; metric < metrics; ++metric) write_metric(out, dimension, metric);
       out.end_list();
     }
     out.end_list();
   }
 
-  void write_metric(ListWriter& out, std::size_t dimension, std::size_t index,
-                    std::span<const Figures* const> figures) {
-    const std::size_t presence = kDimensions[dimension].presence;
-    const Metric& metric = kDimensions[dimension].metrics[index];
-    const bool is_detail = is_detail_counter(dimension, index);
-    bool is_ever_known = false;
-    for (std::size_t i = 0; i < figures.size(); ++i) {
-      const bool is_absent = figures[i] == nullptr || !(*figures[i])[presence];
-      const bool is_unmeasured = metric.kind == MetricKind::counter && !headers_[i].elapsed_cs;
-      if (is_absent || is_unmeasured) {
-        // Only the metric that tells when the series was there has to keep its absences.
-        values_[i] = index == presence ? kUnknownValue : kSeriesAbsent;
-      } else {
-        values_[i] =
-            is_detail && !headers_[i].has_details ? kUnknownValue : stored_value((*figures[i])[index]);
-      }
-      is_ever_known |= values_[i] >= 0;
-    }
-    if ((metric.needs_our_agent || is_detail || metric.kind != MetricKind::counter) && !is_ever_known) {
-      out.add(std::nullopt);
-    } else if (is_plain_number(metric.kind)) {
-      out.add(values_.front());
-    } else {
-      write_values(out, metric.kind, is_detail,
-                   dimension != kByName && kDimensions[dimension].is_of_processes());
+  /// One figure of the series at hand, at each poll.
+  void read_values(std::size_t metric, std::vector<std::int64_t>& values) const {
+    auto value = values.begin();
+    for (std::size_t i = 0; i < figures_.size(); ++i) {
+      const Column column = column_of(figures_[i], metric);
+      const ColumnData& data = polls_.pieces_[i].data;
+      for (std::size_t poll = 0; poll < data.polls; ++poll) *value++ = column.at(poll, data);
     }
   }
 
-  const std::vector<Poll>& polls_;
-  std::vector<PollHeader> headers_;
-  std::vector<std::int64_t> values_;  ///< of the figure at hand, at each poll
+  /// The value of a figure of the series at hand, if it stands still in every piece and is the same in all.
+  OptionalInt steady_value(std::size_t metric) const {
+    const std::int64_t first = column_of(figures_.front(), metric).base;
+    for (const std::span<const Column> figures : figures_) {
+      const Column column = column_of(figures, metric);
+      if (column.moves() || column.base != first) return std::nullopt;
+    }
+    return first;
+  }
+
+  void write_metric(ListWriter& out, std::size_t dimension, std::size_t index) {
+    const Metric& metric = kDimensions[dimension].metrics[index];
+    const bool is_counter = metric.kind == MetricKind::counter;
+    const bool is_detail = is_detail_counter(dimension, index);
+    const bool may_be_left_out = metric.needs_our_agent || is_detail || !is_counter;
+
+    // Most figures stand still. For those, the rest would come to one number or none, but by a long way.
+    const OptionalInt steady = steady_value(index);
+    if (steady == kUnknownValue && may_be_left_out) return out.add(std::nullopt);
+    const bool is_idle = is_counter && steady == 0 && is_all_measured_ && (!is_detail || has_all_details_);
+    if (presence_.empty() && (is_idle || (metric.kind == MetricKind::gauge && steady)))
+      return out.add(steady);
+
+    read_values(index, values_);
+    bool is_ever_known = false;
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      const bool is_absent = !presence_.empty() && presence_[i] < 0;
+      if (is_absent || (is_counter && !headers_[i].elapsed_cs)) {
+        // Only the metric that tells when the series was there has to keep its absences.
+        values_[i] = index == kDimensions[dimension].presence ? kUnknownValue : kSeriesAbsent;
+      } else if (is_detail && !headers_[i].has_details) {
+        values_[i] = kUnknownValue;
+      }
+      is_ever_known |= values_[i] >= 0;
+    }
+    if (may_be_left_out && !is_ever_known) return out.add(std::nullopt);
+    write_values(out, metric.kind, is_detail,
+                 dimension != kByName && kDimensions[dimension].is_of_processes());
+  }
+
+  const BlockBuilder& polls_;
+  const std::vector<PollHeader>& headers_;
+  std::vector<std::int64_t> values_;              ///< of the figure at hand, at each poll
+  std::vector<std::span<const Column>> figures_;  ///< of the series at hand, in each piece
+  std::vector<std::int64_t>
+      presence_;  ///< of the series at hand, at each poll; empty if it is there at all of them
   Period period_;
+  bool is_all_measured_, has_all_details_;
   DigitWriter digits_;
 };
 
-}  // namespace
+bool BlockBuilder::add(const Poll& poll) {
+  if (!add_piece(columns_of(poll))) return false;
+  headers_.push_back(poll);
+  host_.push_back(poll.host);
+  return true;
+}
 
-bool BlockBuilder::add(Poll& poll) {
+bool BlockBuilder::add(const Block& block) {
+  const BlockPolls polls(block, Parts::all());
+  if (!add_piece(polls.series())) return false;
+  pieces_.back().data.digits = digits_.emplace_front(block.digits);
+  for (std::size_t position = 0; position < polls.series().data.polls; ++position) {
+    headers_.push_back(polls.header(position));
+    host_.push_back(polls.host_at(position));
+  }
+  return true;
+}
+
+bool BlockBuilder::add_piece(SeriesColumns piece) {
   ByDimension<std::vector<LabelId>> labels;
   std::size_t series = 0;
   for (std::size_t dimension = 0; dimension < labels.size(); ++dimension) {
     std::vector<LabelId>& all = labels[dimension];
-    all.reserve(labels_[dimension].size() + poll.rows[dimension].size());
+    all.reserve(labels_[dimension].size() + piece.series[dimension].size());
     auto known = labels_[dimension].begin();
-    for (const SeriesRow& row : poll.rows[dimension]) {
-      while (known != labels_[dimension].end() && *known <= row.label) all.push_back(*known++);
-      if (all.empty() || all.back() != row.label) all.push_back(row.label);
+    for (const SeriesColumns::Series& added : piece.series[dimension]) {
+      while (known != labels_[dimension].end() && *known <= added.label) all.push_back(*known++);
+      if (all.empty() || all.back() != added.label) all.push_back(added.label);
     }
     all.insert(all.end(), known, labels_[dimension].end());
     series += all.size();
   }
-  if (!empty() && (polls_.size() == kMostPolls || series * (polls_.size() + 1) > kMostCells)) return false;
+  const std::size_t polls = headers_.size() + piece.data.polls;
+  if (!empty() && (polls > kMostPolls || series * polls > kMostCells)) return false;
   labels_ = std::move(labels);
-  polls_.push_back(std::move(poll));
+  pieces_.push_back(std::move(piece));
   return true;
 }
 
-Block BlockBuilder::pack() const { return Packer(polls_).pack(labels_); }
+Block BlockBuilder::pack() const { return Packer(*this).pack(); }
 
 Block pack_rollup(UnixTime start, const Slice& sum) {
   Block block{{start, sum}};

@@ -95,7 +95,7 @@ void read_rollup(const Block& block, const Parts& parts, Slice& into) {
 BlockPolls::BlockPolls(const Block& block, const Parts& parts)
     : block_(block),
       wants_host_tallies_(parts.host_tallies),
-      data_{static_cast<std::size_t>(block.polls), block.digits} {
+      stored_{.data = {static_cast<std::size_t>(block.polls), block.digits}} {
   ListReader host(block.host);
   host.enter_list();
   host.enter_list();
@@ -106,7 +106,8 @@ BlockPolls::BlockPolls(const Block& block, const Parts& parts)
   for (std::size_t i = 0; i < host_.size() && !host.is_at_end(); ++i) host_[i] = read_next_column(host);
 
   for_each_series(block, parts, [&](ListReader& in, Dimension dimension, LabelId label) {
-    Series& series = series_[dimension].emplace_back(Series{label, columns_.size()});
+    auto& series =
+        stored_.series[dimension].emplace_back(SeriesColumns::Series{label, stored_.columns.size()});
     // The count says at which polls a name was there.
     static_assert(kCpu < kCount && kMem < kCount);
     const bool wants_all = !parts.wants_only_cpu_of_names || dimension != kByName || label == kHostTotal;
@@ -114,19 +115,19 @@ BlockPolls::BlockPolls(const Block& block, const Parts& parts)
     for (; series.columns < wanted && !in.is_at_end(); ++series.columns) {
       const bool is_read = wants_all || series.columns != kMem;
       if (!is_read) in.skip();
-      columns_.push_back(is_read ? read_next_column(in) : Column());
+      stored_.columns.push_back(is_read ? read_next_column(in) : Column());
     }
   });
 }
 
 Column BlockPolls::read_next_column(ListReader& in) {
-  const auto found = read_column(in, data_);
+  const auto found = read_column(in, stored_.data);
   if (!found) throw Error("a block of polls lacks some of its digits; run `hostwalk db check`");
   return *found;
 }
 
 PollHeader BlockPolls::header(std::size_t position) const {
-  const auto at = [&](PollField field) { return fields_[field].at(position, data_); };
+  const auto at = [&](PollField field) { return fields_[field].at(position, stored_.data); };
   return {at(kPollId),
           block_.start + at(kPollTime),
           static_cast<Status>(at(kPollStatus)),
@@ -137,14 +138,14 @@ PollHeader BlockPolls::header(std::size_t position) const {
 }
 
 const std::vector<PollHeader>& BlockPolls::headers() const {
-  headers_.reserve(data_.polls);
-  while (headers_.size() < data_.polls) headers_.push_back(header(headers_.size()));
+  headers_.reserve(stored_.data.polls);
+  while (headers_.size() < stored_.data.polls) headers_.push_back(header(headers_.size()));
   return headers_;
 }
 
 HostFigures BlockPolls::host_at(std::size_t position) const {
   HostFigures figures;
-  for (std::size_t i = 0; i < figures.size(); ++i) figures[i] = known(host_[i].at(position, data_));
+  for (std::size_t i = 0; i < figures.size(); ++i) figures[i] = known(host_[i].at(position, stored_.data));
   return figures;
 }
 
@@ -157,18 +158,18 @@ Poll BlockPolls::poll(std::size_t position) const {
 void BlockPolls::read_poll(std::size_t position, Poll& into) const {
   static_cast<PollHeader&>(into) = headers_.empty() ? header(position) : headers_[position];
   into.host = host_at(position);
-  for (std::size_t dimension = 0; dimension < series_.size(); ++dimension) {
+  for (std::size_t dimension = 0; dimension < stored_.series.size(); ++dimension) {
     const DimensionInfo& info = kDimensions[dimension];
     std::vector<SeriesRow>& rows = into.rows[dimension];
     rows.clear();
-    rows.reserve(series_[dimension].size());
-    for (const Series& series : series_[dimension]) {
-      const Column* const columns = columns_.data() + series.first_column;
-      if (series.columns <= info.presence || columns[info.presence].at(position, data_) < 0) continue;
+    rows.reserve(stored_.series[dimension].size());
+    for (const SeriesColumns::Series& series : stored_.series[dimension]) {
+      const std::span<const Column> columns = stored_.figures_of(series);
+      if (series.columns <= info.presence || columns[info.presence].at(position, stored_.data) < 0) continue;
       SeriesRow& row = rows.emplace_back();
       row.label = series.label;
       for (std::size_t i = 0; i < series.columns; ++i) {
-        const std::int64_t value = columns[i].at(position, data_);
+        const std::int64_t value = columns[i].at(position, stored_.data);
         if (value >= 0 && (into.elapsed_cs || info.metrics[i].kind != MetricKind::counter))
           row.figures[i] = value;
       }
@@ -195,28 +196,29 @@ void BlockPolls::sum(std::size_t first, std::size_t end, Slice& into) const {
         into.host[metric].add(Tally::of_reading(kHostMetrics[metric].kind, *figures[metric], polls[i].time));
     }
   }
-  for (std::size_t dimension = 0; dimension < series_.size(); ++dimension)
+  for (std::size_t dimension = 0; dimension < stored_.series.size(); ++dimension)
     sum_series(static_cast<Dimension>(dimension), first, polls, into);
 }
 
 void BlockPolls::sum_series(Dimension dimension, std::size_t first, std::span<const PollHeader> polls,
                             Slice& into) const {
-  if (series_[dimension].empty()) return;
+  if (stored_.series[dimension].empty()) return;
   const DimensionInfo& info = kDimensions[dimension];
   const Coverage of_details = into.of_details();
   std::vector<std::int64_t> presence(polls.size());
   std::vector<std::int64_t> values(polls.size());
-  into.series[dimension].reserve(series_[dimension].size());
-  for (const Series& series : series_[dimension]) {
-    const Column presence_column = column_of(series, info.presence);
-    for (std::size_t i = 0; i < polls.size(); ++i) presence[i] = presence_column.at(first + i, data_);
+  into.series[dimension].reserve(stored_.series[dimension].size());
+  for (const SeriesColumns::Series& series : stored_.series[dimension]) {
+    const std::span<const Column> figures = stored_.figures_of(series);
+    const Column presence_column = column_of(figures, info.presence);
+    for (std::size_t i = 0; i < polls.size(); ++i) presence[i] = presence_column.at(first + i, stored_.data);
     if (std::ranges::max(presence) < 0) continue;
     Usage& usage = into.series[dimension].emplace_back();
     usage.label = series.label;
     usage.dimension = dimension;
     for (std::size_t metric = 0; metric < tallied_metrics(dimension, series.columns, into); ++metric) {
       if (!info.metrics[metric].has_tally_in(dimension)) continue;
-      const Column figure = column_of(series, metric);
+      const Column figure = column_of(figures, metric);
       const MetricKind kind = info.metrics[metric].kind;
       const bool is_detail = is_detail_counter(dimension, metric);
       // Most series are idle, and need no pass over the polls.
@@ -227,7 +229,7 @@ void BlockPolls::sum_series(Dimension dimension, std::size_t first, std::span<co
         continue;
       }
       for (std::size_t i = 0; i < polls.size(); ++i)
-        values[i] = presence[i] < 0 ? kSeriesAbsent : figure.at(first + i, data_);
+        values[i] = presence[i] < 0 ? kSeriesAbsent : figure.at(first + i, stored_.data);
       usage.tallies.set(metric, tally_of(kind, polls, values, is_detail));
     }
   }

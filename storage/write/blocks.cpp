@@ -78,7 +78,7 @@ Block store_polls(Connection& db, std::int64_t host_id, const BlockBuilder& poll
   put_block(db, host_id, block, stage);
   Statement insert = db.query("INSERT OR IGNORE INTO poll_times VALUES (?, ?, ?)");
   for (std::int64_t position = 0; position < block.polls; ++position)
-    insert.bind(block.first_id, polls.polls()[position].time, position).run();
+    insert.bind(block.first_id, polls.headers()[position].time, position).run();
   return block;
 }
 
@@ -98,14 +98,10 @@ void pack_hour(Connection& db, std::int64_t host_id, UnixTime hour, bool is_over
     // The polls of the first block keep their places, so their rows in poll_times can stay.
     if (!builder.empty()) db.run("DELETE FROM poll_times WHERE first_id = ?", block->first_id);
     db.run("DELETE FROM blocks WHERE id = ?", id);
-    const BlockPolls polls(*block, Parts::all());
-    for (std::size_t position = 0; position < polls.headers().size(); ++position) {
-      Poll poll = polls.poll(position);
-      if (builder.add(poll)) continue;
-      // A full block is finished at once, or it would be rewritten at every packing.
-      finish();
-      builder.add(poll);
-    }
+    if (builder.add(*block)) continue;
+    // A full block is finished at once, or it would be rewritten at every packing.
+    finish();
+    builder.add(*block);
   }
   if (builder.empty()) return;
   if (is_over) {

@@ -7,9 +7,9 @@ namespace {
 
 using namespace storage;
 
-Block pack_copies(std::vector<Poll> polls) {
+Block pack_together(const std::vector<Poll>& polls) {
   BlockBuilder builder;
-  for (Poll& poll : polls) builder.add(poll);
+  for (const Poll& poll : polls) builder.add(poll);
   return builder.pack();
 }
 
@@ -32,7 +32,7 @@ std::vector<PackedHour> pack_hours(Connection& db, const std::vector<PollRecord>
   }
   std::vector<PackedHour> hours;
   for (auto& [hour, polls] : by_hour) {
-    const Block block = pack_copies(polls);
+    const Block block = pack_together(polls);
     for (Poll& poll : polls) poll.rows = {};
     hours.push_back({std::move(polls), block});
   }
@@ -52,7 +52,7 @@ void store_clones(Writer& writer, const std::vector<PollRecord>& polls, std::spa
       for (auto& [bare_polls, block] : hours) {
         // Only the ids differ between the hosts. They rise by one, so their digits stay the same.
         for (Poll& poll : bare_polls) poll.id = ++id;
-        block.host = pack_copies(bare_polls).host;
+        block.host = pack_together(bare_polls).host;
         block.first_id = bare_polls.front().id;
         block.last_id = id;
         const bool is_finished = block.start + kHour <= finished_until;

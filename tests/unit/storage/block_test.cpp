@@ -48,9 +48,9 @@ std::vector<Poll> random_polls(unsigned seed) {
   return polls;
 }
 
-storage::Block pack(std::vector<Poll> polls) {
+storage::Block pack(std::span<const Poll> polls) {
   storage::BlockBuilder builder;
-  for (Poll& poll : polls) EXPECT_TRUE(builder.add(poll));
+  for (const Poll& poll : polls) EXPECT_TRUE(builder.add(poll));
   return builder.pack();
 }
 
@@ -87,6 +87,25 @@ TEST(Block, EveryPollComesBackAsItWasPackedAndTheRollupIsTheirSum) {
         EXPECT_EQ(rollup.value(rollup.usage_of(usage.label), metric), sum.value(usage, metric)) << metric;
       EXPECT_EQ(rollup.peak(rollup.usage_of(usage.label), kCpu), sum.peak(usage, kCpu));
     }
+  }
+}
+
+TEST(Block, PollsThatArePackedAFewAtATimeGiveTheSameBlockAsAllAtOnce) {
+  for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    const std::vector<Poll> polls = random_polls(seed);
+    storage::BlockBuilder builder;
+    for (std::size_t i = 0; i < polls.size(); ++i) {
+      ASSERT_TRUE(builder.add(pack(std::span(polls).subspan(i, 1))));
+      if (i % (1 + seed % 12) != 0) continue;
+      const storage::Block so_far = std::exchange(builder, {}).pack();
+      ASSERT_TRUE(builder.add(so_far));
+    }
+    const storage::Block in_steps = builder.pack();
+    const storage::Block at_once = pack(polls);
+    EXPECT_EQ(in_steps.host, at_once.host);
+    EXPECT_EQ(in_steps.series, at_once.series);
+    EXPECT_EQ(in_steps.digits, at_once.digits);
   }
 }
 
