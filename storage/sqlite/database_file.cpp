@@ -240,7 +240,7 @@ void WritableDatabase::make_ready() {
 
 WritableDatabase open_for_writing(const std::string& path) {
   WritableDatabase file{prepare(path), {path, Connection::Mode::write}};
-  file.db.run_script(R"(PRAGMA secure_delete = OFF; PRAGMA cache_size = -8000; PRAGMA temp_store = MEMORY;
+  file.db.run_script(R"(PRAGMA secure_delete = OFF; PRAGMA cache_size = -4000; PRAGMA temp_store = MEMORY;
                         PRAGMA max_page_count = 2147483646)");
   try {
     file.make_ready();
