@@ -10,7 +10,8 @@ target_link_libraries(hostwalk_poller PUBLIC hostwalk_usage hostwalk_storage hos
   PRIVATE ${CMAKE_DL_LIBS} Boost::json EXPAT::EXPAT PkgConfig::YAML)
 # libcurl is loaded at its first use; config/libcurl.hpp says why.
 target_include_directories(hostwalk_poller SYSTEM PUBLIC ${CURL_INCLUDE_DIRS})
-target_compile_definitions(hostwalk_poller PUBLIC BOOST_ASIO_NO_DEPRECATED)
+# A request takes several coroutine frames. Asio hands the last ones out again, while the CPU still has them cached.
+target_compile_definitions(hostwalk_poller PUBLIC BOOST_ASIO_NO_DEPRECATED BOOST_ASIO_RECYCLING_ALLOCATOR_CACHE_SIZE=4)
 
 file(GLOB page CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js web/page/*.svg)
 list(APPEND page ${DYGRAPHS_DIR}/dygraph.min.js ${DYGRAPHS_DIR}/dygraph.min.css)
@@ -29,6 +30,7 @@ target_link_libraries(hostwalk PRIVATE hostwalk_outputs CLI11::CLI11)
 # With 100,000 hosts, glibc's allocator takes a quarter of the polling thread. The sanitizers bring their own.
 if(NOT HOSTWALK_SANITIZE)
   target_link_libraries(hostwalk PRIVATE ${MIMALLOC_LIBRARY})
+  target_compile_definitions(hostwalk PRIVATE HOSTWALK_MIMALLOC)
 endif()
 # At each start, the dynamic loader searches the libraries in link order for thousands of symbols. Listing these first
 # saves a fifteenth of a small query's time. mimalloc must stay ahead of the C library, so that its malloc is used.

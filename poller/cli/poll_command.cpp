@@ -12,6 +12,7 @@
 #include "poller/cli/changes.hpp"
 #include "poller/cli/control_socket.hpp"
 #include "poller/cli/plan.hpp"
+#include "poller/collect/schedule.hpp"
 #include "poller/collect/scheduler.hpp"
 #include "poller/export/alert_delivery.hpp"
 #include "poller/export/exposition.hpp"
@@ -19,6 +20,10 @@
 #include "poller/web/site.hpp"
 #include "poller/why/inquiry.hpp"
 #include "storage/write/write_queue.hpp"
+
+#ifdef HOSTWALK_MIMALLOC
+#include <mimalloc.h>
+#endif
 
 namespace hostwalk::cli {
 namespace {
@@ -66,7 +71,7 @@ class Poller {
 
   /// Whether every host's last poll was ok.
   bool run() {
-    io_.run();
+    network_.run();
     control_.reset();
     if (ending_.joinable()) ending_.join();
     followers_.clear();
@@ -209,6 +214,18 @@ class Poller {
   std::jthread ending_;
 };
 
+/// The allocator would give the memory of each batch of polls back to the kernel, and fetch it anew for the
+/// next. Keeping it for longer than that only adds to the RSS.
+void keep_freed_memory_between_batches(const Plan& plan) {
+  [[maybe_unused]] const long milliseconds =
+      2 * collect::time_between_batches(plan.targets.size(), plan.settings.poll.interval).count();
+#if MI_MALLOC_VERSION >= 212
+  mi_option_set(mi_option_purge_delay, milliseconds);
+#elif MI_MALLOC_VERSION >= 209
+  mi_option_set(mi_option_decommit_delay, milliseconds);
+#endif
+}
+
 }  // namespace
 
 int run_poll(const PollOptions& options) {
@@ -227,6 +244,7 @@ int run_poll(const PollOptions& options) {
   std::optional<Plan> plan = planner.make();
   // Before the poller takes over the signals, so that Ctrl-C can interrupt a long upgrade.
   storage::upgrade_if_older(plan->database);
+  keep_freed_memory_between_batches(*plan);
   Poller poller(planner, *plan, count);
   if (count != 1) {
     log::info("polling {} every {} into {}", counted(plan->targets.size(), "host"),

@@ -11,6 +11,9 @@ using Millis = std::chrono::milliseconds;
 /// The first time after `now` that is a whole number of intervals from `anchor`. Missed times are skipped.
 Millis next_beat(Millis anchor, Millis interval, Millis now);
 
+/// A daemon starts its hosts in batches, because waking up for one poll costs as much CPU as the poll.
+Millis time_between_batches(std::size_t hosts, Millis interval);
+
 struct Start {
   Millis first;   ///< how long to wait for the first poll
   Millis anchor;  ///< how long for the second; the rest follow it by whole intervals

@@ -4,6 +4,7 @@
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <thread>
 
 #include "common/duration.hpp"
 #include "common/error.hpp"
@@ -45,24 +46,11 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
     if (!is_name_) addresses_.push_back(address);
   }
 
+  /// It is no coroutine itself. With many polls under way, each frame that a reply returns through has left
+  /// the CPU's cache.
   Task<Answer> ask(const Request& request, int tries) override {
-    if (is_name_) {
-      refresh_addresses();
-      for (int waits = 0; addresses_.empty() && resolving_ && waits <= kMostFreshStarts; ++waits) {
-        const auto away_before = time_away();
-        co_await wait_until(Clock::now() + kLongestResolve);
-        if (time_away() == away_before) break;
-      }
-      if (addresses_.empty()) {
-        co_return failed(
-            Failure::Kind::unreachable,
-            fmt::format("cannot resolve {}: {}; check its spelling and the poller's DNS, or give the "
-                        "host's IP address in its place",
-                        host_, resolve_error_));
-      }
-    }
-    if (usm_) co_return co_await ask_v3(request, tries);
-    co_return co_await exchange(request, tries);
+    if (is_name_) refresh_addresses();
+    return addresses_.empty() ? ask_once_resolved(request, tries) : ask_address(request, tries);
   }
 
   bool is_v1() const override { return credentials_.version == Version::v1; }
@@ -87,8 +75,25 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
   /// Returns early when the timer is cancelled.
   Task<> wait_until(Clock::time_point time) {
     timer_.expires_at(time);
-    boost::system::error_code cancelled;
-    co_await timer_.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+    return timer_.async_wait(asio::redirect_error(asio::use_awaitable, wait_error_));
+  }
+
+  Task<Answer> ask_address(const Request& request, int tries) {
+    return usm_ ? ask_v3(request, tries) : exchange(request, tries);
+  }
+
+  Task<Answer> ask_once_resolved(const Request& request, int tries) {
+    for (int waits = 0; addresses_.empty() && resolving_ && waits <= kMostFreshStarts; ++waits) {
+      const auto away_before = time_away();
+      co_await wait_until(Clock::now() + kLongestResolve);
+      if (time_away() == away_before) break;
+    }
+    if (!addresses_.empty()) co_return co_await ask_address(request, tries);
+    co_return failed(
+        Failure::Kind::unreachable,
+        fmt::format("cannot resolve {}: {}; check its spelling and the poller's DNS, or give the "
+                    "host's IP address in its place",
+                    host_, resolve_error_));
   }
 
   /// Starts a look-up if one is due. The addresses in hand serve meanwhile, and stay if it fails.
@@ -243,6 +248,7 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
   Credentials credentials_;
   std::chrono::milliseconds timeout_;
   asio::steady_timer timer_;
+  boost::system::error_code wait_error_;  ///< keeps a cancelled wait from throwing
   std::optional<Usm> usm_;
   std::optional<Clock::duration> slowest_reply_;
 
@@ -260,6 +266,16 @@ Network::Network(asio::io_context& context, Resolver::LookUp look_up)
       transport(std::make_shared<Transport>(context.get_executor())),
       resolver(std::move(look_up)),
       pauses(context.get_executor()) {}
+
+void Network::run() const {
+  // Waking up for a reply costs about as much as reading it, so replies are left to gather for a moment.
+  constexpr std::size_t kManyRequests = 16;
+  constexpr auto kGatherTime = 500us;
+  while (io.run_one() > 0) {
+    while (io.poll() > 0 && transport->open_requests() >= kManyRequests)
+      std::this_thread::sleep_for(kGatherTime);
+  }
+}
 
 std::shared_ptr<Session> open_session(Network& network, std::string host, std::uint16_t port,
                                       Credentials credentials, std::chrono::milliseconds timeout) {

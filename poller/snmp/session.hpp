@@ -16,6 +16,9 @@ class Transport;
 struct Network {
   explicit Network(boost::asio::io_context& context, Resolver::LookUp look_up = look_up_host);
 
+  /// As io.run(), but it wakes up less often while many requests are open.
+  void run() const;
+
   boost::asio::io_context& io;
   std::shared_ptr<Transport> transport;
   Resolver resolver;

@@ -37,6 +37,8 @@ class Transport : public std::enable_shared_from_this<Transport> {
   /// Whether replies are waiting to be read. It looks at only one socket, as they all fill alike.
   bool has_backlog() const;
 
+  std::size_t open_requests() const { return receivers_.size(); }
+
  private:
   // Each has a receive buffer of its own, which the system keeps small.
   static constexpr std::size_t kSocketsPerFamily = 8;
