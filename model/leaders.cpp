@@ -8,7 +8,10 @@ template <typename Item, typename Score>
 void mark_highest(std::span<const Item> items, std::size_t most, Score score, std::vector<bool>& marks) {
   std::vector<std::pair<std::int64_t, std::size_t>> ranked;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (const std::int64_t points = score(items[i]); points > 0) ranked.emplace_back(-points, i);
+    const std::int64_t points = score(items[i]);
+    if (points <= 0) continue;
+    ranked.reserve(items.size());
+    ranked.emplace_back(-points, i);
   }
   if (ranked.size() > most) {
     std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(most));

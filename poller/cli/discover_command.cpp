@@ -1,5 +1,7 @@
 #include "poller/cli/discover_command.hpp"
 
+#include <set>
+
 #include "common/duration.hpp"
 #include "common/error.hpp"
 #include "common/log.hpp"

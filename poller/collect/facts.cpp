@@ -1,6 +1,7 @@
 #include "poller/collect/facts.hpp"
 
 #include <boost/asio/use_awaitable.hpp>
+#include <set>
 
 #include "common/text.hpp"
 #include "mibs/standard_oids.hpp"

@@ -2,6 +2,7 @@
 
 #include <boost/asio/use_awaitable.hpp>
 #include <map>
+#include <set>
 
 #include "common/encoding.hpp"
 #include "common/text.hpp"
@@ -68,10 +69,10 @@ snmp::Task<std::optional<std::vector<SizedRow>>> read_again(snmp::Client& client
   BatchedGet get;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     found[i].row = rows[i];
-    get.add(child(mib::hrStorageDescr, {rows[i].index}), descriptions[i]);
-    get.add(child(mib::hrStorageAllocationUnits, {rows[i].index}), found[i].unit_bytes);
-    get.add(child(mib::hrStorageSize, {rows[i].index}), found[i].size);
-    get.add(child(mib::hrStorageUsed, {rows[i].index}), found[i].used);
+    get.add(mib::hrStorageDescr, {rows[i].index}, descriptions[i]);
+    get.add(mib::hrStorageAllocationUnits, {rows[i].index}, found[i].unit_bytes);
+    get.add(mib::hrStorageSize, {rows[i].index}, found[i].size);
+    get.add(mib::hrStorageUsed, {rows[i].index}, found[i].used);
   }
   co_await get.read(client);
   for (std::size_t i = 0; i < rows.size(); ++i) {

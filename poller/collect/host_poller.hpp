@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "poller/collect/host_figures.hpp"
 #include "poller/collect/name_table.hpp"
 #include "poller/collect/process_names.hpp"

@@ -33,7 +33,7 @@ snmp::Task<HostReading> read_hostwalk_figures(snmp::Client& client) {
   HostFigures figures;
   BatchedGet get;
   for (std::size_t i = 0; i < figures.size(); ++i) {
-    if (Oid name = instance_of(kHostMetrics[i]); !name.empty()) get.add(std::move(name), figures[i]);
+    if (const Oid name = instance_of(kHostMetrics[i]); !name.empty()) get.add(name, {}, figures[i]);
   }
   usage::CpuCounters cpu;
   Load load;
@@ -45,7 +45,7 @@ snmp::Task<HostReading> read_hostwalk_figures(snmp::Client& client) {
                                      {&mib::hwCpuIdle, &cpu.idle},
                                      {&mib::hwCpuIoWait, &cpu.iowait},
                                      {&mib::hwCpuSteal, &cpu.steal}}) {
-    get.add(child(*name, {0}), *figure);
+    get.add(*name, {0}, *figure);
   }
   co_await get.read(client);
   if (client.failed()) co_return HostReading{};

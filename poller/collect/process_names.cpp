@@ -181,10 +181,11 @@ snmp::Task<> ProcessNames::resolve(snmp::Client& client, usage::ProcessTable& ta
       row.name = own_name(name, has_no_memory(row) && table.platform->has_kernel_threads);
     }
     if (is_resolved) {
-      row.command = known->command;
-      if (known->is_group) row.own_name = known->own_name;
+      row.naming = std::make_shared<const Process::Naming>(
+          Process::Naming{known->is_group ? known->own_name : "", known->command});
     } else if (const GroupRule* const group = groups.for_name(row.name)) {
-      row.own_name = std::exchange(row.name, group->name_for(row.name));
+      row.naming = std::make_shared<const Process::Naming>(
+          Process::Naming{std::exchange(row.name, group->name_for(row.name))});
     }
   }
 }

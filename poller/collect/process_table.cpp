@@ -16,8 +16,7 @@ class RowJoiner {
   explicit RowJoiner(std::vector<usage::Process>& rows) : rows_(rows) {}
 
   usage::Process& row(std::uint32_t index) {
-    if (rows_.empty() || rows_.back().index < index)
-      return rows_.emplace_back(usage::Process{.index = index});
+    if (rows_.empty() || rows_.back().index < index) rows_.emplace_back().index = index;
     if (rows_.back().index == index) return rows_.back();
     const auto place = std::ranges::lower_bound(rows_, index, {}, &usage::Process::index);
     return place->index == index ? *place : strays_[index];

@@ -21,8 +21,8 @@ struct UcdValue {
   OptionalInt narrow, wide;
 
   void ask(BatchedGet& get, mib::UcdFigure object) {
-    get.add(child(mib::ucdMemory, {object.narrow, 0}), narrow);
-    get.add(child(mib::ucdMemory, {object.wide, 0}), wide);
+    get.add(mib::ucdMemory, {object.narrow, 0}, narrow);
+    get.add(mib::ucdMemory, {object.wide, 0}, wide);
   }
   OptionalInt kib() const { return wide ? wide : unless_saturated(narrow); }
 };
@@ -35,11 +35,11 @@ struct RowValue {
 
   void ask(BatchedGet& get, const StorageRow& row) {
     remembered = &row;
-    get.add(child(mib::hrStorageType, {row.index}), type);
-    get.add(child(mib::hrStorageDescr, {row.index}), description);
-    get.add(child(mib::hrStorageAllocationUnits, {row.index}), unit_bytes);
-    get.add(child(mib::hrStorageSize, {row.index}), size);
-    get.add(child(mib::hrStorageUsed, {row.index}), used);
+    get.add(mib::hrStorageType, {row.index}, type);
+    get.add(mib::hrStorageDescr, {row.index}, description);
+    get.add(mib::hrStorageAllocationUnits, {row.index}, unit_bytes);
+    get.add(mib::hrStorageSize, {row.index}, size);
+    get.add(mib::hrStorageUsed, {row.index}, used);
   }
   bool has_its_type() const { return remembered == nullptr || type.oid == remembered->type; }
   bool has_moved() const {
@@ -55,7 +55,7 @@ struct LoadValues {
   OptionalInt load1, user, nice, system, idle, wait, interrupt, soft_irq, steal;
 
   void ask(BatchedGet& get) {
-    get.add(child(mib::laLoadInt, {1}), load1);
+    get.add(mib::laLoadInt, {1}, load1);
     for (const auto& [id, figure] : {std::pair(mib::ssCpuRawUser, &user),
                                      {mib::ssCpuRawNice, &nice},
                                      {mib::ssCpuRawSystem, &system},
@@ -64,7 +64,7 @@ struct LoadValues {
                                      {mib::ssCpuRawInterrupt, &interrupt},
                                      {mib::ssCpuRawSoftIRQ, &soft_irq},
                                      {mib::ssCpuRawSteal, &steal}}) {
-      get.add(child(mib::systemStats, {id, 0}), *figure);
+      get.add(mib::systemStats, {id, 0}, *figure);
     }
   }
   Load load() const { return {.load1 = load1 < mib::kSaturated ? load1 : std::nullopt}; }
@@ -114,8 +114,8 @@ snmp::Task<StandardValues> read_values(snmp::Client& client, const MemoryRows& r
   values.shared.ask(get, mib::memShared);
   values.swap_total.ask(get, mib::memTotalSwap);
   values.swap_free.ask(get, mib::memAvailSwap);
-  get.add(child(mib::memSysAvail, {0}), values.sys_avail);
-  get.add(child(mib::hrMemorySize, {0}), values.memory_size);
+  get.add(mib::memSysAvail, {0}, values.sys_avail);
+  get.add(mib::hrMemorySize, {0}, values.memory_size);
   ask_for_rows(get, rows.ram, values.ram_rows);
   if (rows.buffers) values.buffers_row.ask(get, *rows.buffers);
   if (rows.cached) values.cached_row.ask(get, *rows.cached);
@@ -123,7 +123,7 @@ snmp::Task<StandardValues> read_values(snmp::Client& client, const MemoryRows& r
   if (rows.available) values.available_row.ask(get, *rows.available);
   ask_for_rows(get, rows.swap, values.swap_rows);
   values.load.ask(get);
-  get.add(child(mib::nsExtendOutNumLines, arc_index()), values.arc_lines);
+  get.add(child(mib::nsExtendOutNumLines, arc_index()), {}, values.arc_lines);
   co_await get.read(client);
   co_return values;
 }

@@ -21,7 +21,7 @@ constexpr std::size_t kMostReadInPoll = 3 * kProcessesInRequest;
 constexpr int kPollsToKeepPid = 60;
 
 std::string_view own_name_of(const Process& process) {
-  return process.own_name.empty() ? process.name : process.own_name;
+  return process.own_name().empty() ? process.name : process.own_name();
 }
 
 }  // namespace
@@ -51,6 +51,7 @@ std::vector<StockCommands::Name> StockCommands::choose_names(usage::UsageByName&
 
   const std::vector<bool> leads = find_leaders(usage.names, usage.elapsed_cs);
   std::vector<Name> names;
+  names.reserve(plain_names_.size() + std::ranges::count(leads, true));
   using Places = boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>>;
   Places places(2 * plain_names_.size());    // in `names`
   Places plain_places(plain_names_.size());  // in plain_names_, which is slower to search
@@ -84,13 +85,14 @@ std::vector<const Process*> StockCommands::choose_to_read(std::span<const Name> 
     if (!name.leads || plain_names_.contains(name.sample->label)) continue;
     // For a name such as nginx, one process tells whether it is a script that goes by its own name.
     const Process* const busiest = name.processes.front().first;
-    const bool may_differ = keep_arguments || !busiest->own_name.empty() || runs_scripts(busiest->name) ||
+    const bool may_differ = keep_arguments || !busiest->own_name().empty() || runs_scripts(busiest->name) ||
                             known_.contains(busiest->index);
     for (const auto& [process, cpu_cs] :
-         std::span(name.processes).first(may_differ ? name.processes.size() : 1)) {
+         std::span(name.processes.data(), may_differ ? name.processes.size() : 1)) {
       if (known_.contains(process->index)) continue;
-      if (!process->command.empty()) {
-        known_[process->index] = {std::string(own_name_of(*process)), process->cpu_cs, process->command};
+      if (!process->command().empty()) {
+        known_[process->index] = {std::string(own_name_of(*process)), process->cpu_cs,
+                                  std::string(process->command())};
       } else {
         wanted.emplace_back(std::pair(cpu_cs, process->mem_kib), process);
       }
@@ -110,7 +112,7 @@ bool StockCommands::is_plain(const Name& name, bool keep_arguments) {
   const auto known = known_.find(busiest.index);
   if (known == known_.end() || known->second.command != label) return false;
   // Other processes of this name may have other commands, now or later.
-  if (keep_arguments || runs_scripts(label) || !busiest.own_name.empty()) return name.processes.size() == 1;
+  if (keep_arguments || runs_scripts(label) || !busiest.own_name().empty()) return name.processes.size() == 1;
   plain_names_[label] = 0;
   known_.erase(known);
   return true;

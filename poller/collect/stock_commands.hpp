@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 #include <map>
 
 #include "poller/config/settings.hpp"
@@ -42,7 +43,8 @@ class StockCommands {
   struct Name {
     Sample* sample = nullptr;
     bool leads = false;
-    std::vector<std::pair<const usage::Process*, OptionalInt>> processes;  ///< each with its CPU in this poll
+    /// Each with its CPU in this poll.
+    boost::container::small_vector<std::pair<const usage::Process*, OptionalInt>, 2> processes;
   };
 
   std::vector<Name> choose_names(usage::UsageByName& usage, const usage::ProcessTable& table);

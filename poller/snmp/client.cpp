@@ -72,16 +72,20 @@ Task<Client::Outcome> Client::send(const Request& request, std::size_t values, R
   co_return Outcome::ask_for_less;
 }
 
-Task<std::vector<Value>> Client::get(const std::vector<Oid>& names) { return get(names, false); }
+Task<std::vector<Value>> Client::get(const std::vector<Oid>& names) {
+  return get({names.begin(), names.end()}, false);
+}
 
-Task<std::vector<Value>> Client::get_optional(const std::vector<Oid>& names) { return get(names, true); }
+Task<std::vector<Value>> Client::get_optional(std::vector<OidView> names) {
+  return get(std::move(names), true);
+}
 
-Task<std::vector<Value>> Client::get(const std::vector<Oid>& names, bool remember_missing) {
+Task<std::vector<Value>> Client::get(std::vector<OidView> names, bool remember_missing) {
   std::vector<Value> values(names.size());
   std::vector<std::size_t> left;  // places in `names`, the next one last
   left.reserve(names.size());
   for (std::size_t i = names.size(); i-- > 0;) {
-    if (!remember_missing || !missing_.contains(names[i])) left.push_back(i);
+    if (!remember_missing || !std::ranges::binary_search(missing_, names[i], precedes)) left.push_back(i);
   }
   std::size_t most = kMostValues;
   std::size_t refused = 0;  // the size of the last request, if the agent blamed its error on left.back()
@@ -112,7 +116,10 @@ Task<std::vector<Value>> Client::get(const std::vector<Oid>& names, bool remembe
     } else if (const auto culprit = left.end() - 1 - static_cast<std::ptrdiff_t>(*blamed);
                count == 1 || reply.error == ErrorStatus::no_such_name) {
       // One object fails the whole request: go on without it.
-      if (remember_missing && reply.error == ErrorStatus::no_such_name) missing_.insert(names[*culprit]);
+      if (remember_missing && reply.error == ErrorStatus::no_such_name) {
+        const OidView name = names[*culprit];
+        missing_.emplace(std::ranges::lower_bound(missing_, name, precedes), name.begin(), name.end());
+      }
       left.erase(culprit);
     } else {
       std::rotate(culprit, culprit + 1, left.end());

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <set>
 #include <utility>
 
 #include "poller/snmp/channel.hpp"
@@ -68,7 +67,7 @@ class Client {
   Task<std::vector<Value>> get(const std::vector<Oid>& names);
   /// The same for scalars that the agent may well lack. SNMPv1 spends a request on each of those, so they are
   /// not asked for again until relearn().
-  Task<std::vector<Value>> get_optional(const std::vector<Oid>& names);
+  Task<std::vector<Value>> get_optional(std::vector<OidView> names);
 
   /// Reads the columns side by side. When the agent answers with an error it asks for less, down to a GETNEXT
   /// for one value, before it gives up.
@@ -92,7 +91,7 @@ class Client {
   class Walker;
   enum class Outcome { replied, ask_for_less, failed };
 
-  Task<std::vector<Value>> get(const std::vector<Oid>& names, bool remember_missing);
+  Task<std::vector<Value>> get(std::vector<OidView> names, bool remember_missing);
   Task<Outcome> send(const Request& request, std::size_t values, Reply& reply);
   /// The steady clock, without the time in which the poller was away.
   std::int64_t running_ms() const { return channel_.now().steady_ms - channel_.time_away().count(); }
@@ -106,8 +105,8 @@ class Client {
   std::size_t size_ = kMostValues;
   /// The size before a silence made us ask for less. It comes back unless a smaller request is answered.
   std::optional<std::size_t> size_before_silence_;
-  bool was_silent_ = false;  ///< in this poll
-  std::set<Oid> missing_;
+  bool was_silent_ = false;   ///< in this poll
+  std::vector<Oid> missing_;  ///< in order
 };
 
 }  // namespace hostwalk::snmp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,7 +42,12 @@ struct HostTicks {
 };
 
 struct Process {
-  enum class Kind { running, zombie, idle };
+  enum class Kind : std::uint8_t { running, zombie, idle };
+  /// What few processes have. It is kept apart, as a poll's time goes with the size of its table.
+  struct Naming {
+    std::string own_name;  ///< set only where a group rule has given it another
+    std::string command;   ///< set only where its arguments had to be read to name it
+  };
 
   std::uint32_t index = 0;
   std::string name;
@@ -51,8 +57,10 @@ struct Process {
   /// The agent's figure stands at the largest number that it can give. A process that has used so much is
   /// likely to be most of its name, so the name's figure is unknown too.
   bool cpu_is_saturated = false, mem_is_saturated = false;
-  std::string own_name;  ///< set only where a group rule has given it another
-  std::string command;   ///< set only where its arguments had to be read to name it
+  std::shared_ptr<const Naming> naming;
+
+  std::string_view own_name() const { return naming ? naming->own_name : std::string_view(); }
+  std::string_view command() const { return naming ? naming->command : std::string_view(); }
 };
 
 /// HOST-RESOURCES' process tables, in the order of their index.

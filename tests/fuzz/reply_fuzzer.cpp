@@ -4,6 +4,7 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <cstdlib>
+#include <set>
 
 #include "common/log.hpp"
 #include "common/text.hpp"
