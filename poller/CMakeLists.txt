@@ -30,6 +30,7 @@ target_link_libraries(hostwalk PRIVATE hostwalk_outputs CLI11::CLI11)
 # With 100,000 hosts, glibc's allocator takes a quarter of the polling thread. The sanitizers bring their own.
 if(NOT HOSTWALK_SANITIZE)
   target_link_libraries(hostwalk PRIVATE ${MIMALLOC_LIBRARY})
+  target_include_directories(hostwalk SYSTEM PRIVATE ${MIMALLOC_INCLUDE_DIR})
   target_compile_definitions(hostwalk PRIVATE HOSTWALK_MIMALLOC)
 endif()
 # At each start, the dynamic loader searches the libraries in link order for thousands of symbols. Listing these first

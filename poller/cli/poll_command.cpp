@@ -43,6 +43,18 @@ std::string prepared(const std::string& database) {
   return database;
 }
 
+/// The allocator would give the memory of each batch of polls back to the kernel, and fetch it anew for the
+/// next. Twice the time between batches is sure to be enough, and longer only adds to the RSS.
+void keep_freed_memory_between_batches(const Plan& plan) {
+  [[maybe_unused]] const long milliseconds =
+      2 * collect::time_between_batches(plan.targets.size(), plan.settings.poll.interval).count();
+#if MI_MALLOC_VERSION >= 212
+  mi_option_set(mi_option_purge_delay, milliseconds);
+#elif MI_MALLOC_VERSION >= 209
+  mi_option_set(mi_option_decommit_delay, milliseconds);
+#endif
+}
+
 /// One run of `hostwalk poll`.
 class Poller {
  public:
@@ -85,6 +97,7 @@ class Poller {
     queue_.configure(plan.settings.retention, alerts::Watcher(plan.settings.watches), why::explain_alert);
     // Before any poll under a new name, and after the last of a host that has left.
     queue_.change(follow_host_list(plan.targets, is_daemon_ && plan.is_whole_list));
+    if (is_daemon_) keep_freed_memory_between_batches(plan);
     scheduler_.configure(plan.targets, plan.settings.poll);
   }
 
@@ -214,18 +227,6 @@ class Poller {
   std::jthread ending_;
 };
 
-/// The allocator would give the memory of each batch of polls back to the kernel, and fetch it anew for the
-/// next. Keeping it for longer than that only adds to the RSS.
-void keep_freed_memory_between_batches(const Plan& plan) {
-  [[maybe_unused]] const long milliseconds =
-      2 * collect::time_between_batches(plan.targets.size(), plan.settings.poll.interval).count();
-#if MI_MALLOC_VERSION >= 212
-  mi_option_set(mi_option_purge_delay, milliseconds);
-#elif MI_MALLOC_VERSION >= 209
-  mi_option_set(mi_option_decommit_delay, milliseconds);
-#endif
-}
-
 }  // namespace
 
 int run_poll(const PollOptions& options) {
@@ -244,7 +245,6 @@ int run_poll(const PollOptions& options) {
   std::optional<Plan> plan = planner.make();
   // Before the poller takes over the signals, so that Ctrl-C can interrupt a long upgrade.
   storage::upgrade_if_older(plan->database);
-  keep_freed_memory_between_batches(*plan);
   Poller poller(planner, *plan, count);
   if (count != 1) {
     log::info("polling {} every {} into {}", counted(plan->targets.size(), "host"),

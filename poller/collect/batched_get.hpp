@@ -12,7 +12,7 @@ class BatchedGet {
   BatchedGet() {
     constexpr std::size_t kUsualLength = 12;
     ids_.reserve(kUsualLength * snmp::Client::kMostValues);
-    wanted_.reserve(snmp::Client::kMostValues);
+    entries_.reserve(snmp::Client::kMostValues);
   }
 
   /// Asks for child(parent, suffix).
@@ -20,33 +20,33 @@ class BatchedGet {
   void add(OidView parent, std::initializer_list<SubId> suffix, FigureOrValue& place) {
     ids_.insert(ids_.end(), parent.begin(), parent.end());
     ids_.insert(ids_.end(), suffix);
-    wanted_.push_back({parent.size() + suffix.size(), &place});
+    entries_.push_back({parent.size() + suffix.size(), &place});
   }
 
   snmp::Task<> read(snmp::Client& client) {
     std::vector<OidView> names;
-    names.reserve(wanted_.size());
+    names.reserve(entries_.size());
     const SubId* next = ids_.data();
-    for (const Wanted& each : wanted_)
-      names.emplace_back(std::exchange(next, next + each.length), each.length);
+    for (const Entry& each : entries_)
+      names.emplace_back(std::exchange(next, next + each.name_length), each.name_length);
     std::vector<snmp::Value> values = co_await client.get_optional(std::move(names));
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (OptionalInt* const* const figure = std::get_if<OptionalInt*>(&wanted_[i].place)) {
+      if (OptionalInt* const* const figure = std::get_if<OptionalInt*>(&entries_[i].place)) {
         **figure = values[i].number;
       } else {
-        *std::get<snmp::Value*>(wanted_[i].place) = std::move(values[i]);
+        *std::get<snmp::Value*>(entries_[i].place) = std::move(values[i]);
       }
     }
   }
 
  private:
-  struct Wanted {
-    std::size_t length = 0;  ///< of its name
+  struct Entry {
+    std::size_t name_length = 0;
     std::variant<OptionalInt*, snmp::Value*> place;
   };
 
   std::vector<SubId> ids_;  ///< all names, one after the other, which saves an allocation for each
-  std::vector<Wanted> wanted_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace hostwalk::collect

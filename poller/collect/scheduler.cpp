@@ -142,7 +142,7 @@ void Scheduler::start_due_polls() {
                                : std::nullopt)
     outlet_.falls_behind(*warning, 2 * settings_->interval);
   // Short of CPU, every poll is slow and soon stops counting as recent. Starting more would only fill the
-  // memory.
+  // memory. Replies also gather for a moment when CPU is not short, which puts a start off by as long.
   const bool is_swamped = is_due() && running_ >= most_recently_started_ && network_.transport->has_backlog();
   while (!is_swamped && is_due() && recently_started_.size() < most_recently_started_ &&
          running_ < kMostRunning && !outlet_.is_behind()) {

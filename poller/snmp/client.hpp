@@ -66,7 +66,7 @@ class Client {
   /// A value for each name, which includes its instance.
   Task<std::vector<Value>> get(const std::vector<Oid>& names);
   /// The same for scalars that the agent may well lack. SNMPv1 spends a request on each of those, so they are
-  /// not asked for again until relearn().
+  /// not asked for again until relearn(). What `names` point to must outlive the task.
   Task<std::vector<Value>> get_optional(std::vector<OidView> names);
 
   /// Reads the columns side by side. When the agent answers with an error it asks for less, down to a GETNEXT

@@ -46,8 +46,8 @@ class UdpSession final : public Session, public std::enable_shared_from_this<Udp
     if (!is_name_) addresses_.push_back(address);
   }
 
-  /// It is no coroutine itself. With many polls under way, each frame that a reply returns through has left
-  /// the CPU's cache.
+  /// Not a coroutine, which saves a frame for each request. With many polls under way, each frame costs a
+  /// miss of the CPU's cache.
   Task<Answer> ask(const Request& request, int tries) override {
     if (is_name_) refresh_addresses();
     return addresses_.empty() ? ask_once_resolved(request, tries) : ask_address(request, tries);

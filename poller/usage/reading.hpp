@@ -43,7 +43,8 @@ struct HostTicks {
 
 struct Process {
   enum class Kind : std::uint8_t { running, zombie, idle };
-  /// What few processes have. It is kept apart, as a poll's time goes with the size of its table.
+  /// How a process got its name. Few need this, so it is kept out of the row: smaller rows make a poll
+  /// quicker.
   struct Naming {
     std::string own_name;  ///< set only where a group rule has given it another
     std::string command;   ///< set only where its arguments had to be read to name it

@@ -57,14 +57,15 @@ inline Column column_of(std::span<const Column> figures, std::size_t metric) {
   return metric < figures.size() ? figures[metric] : Column();
 }
 
-/// Gathers polls of one hour, in the order of their ids. It keeps their series as columns, because most
-/// figures stand still, and those then cost the same for an hour as for one poll.
+/// Gathers polls of one hour, in the order of their ids. Each poll or block that is added is a *piece*, whose
+/// series are kept as columns. Most figures stand still, and those then cost the same for an hour as for one
+/// poll.
 class BlockBuilder {
  public:
   bool empty() const { return headers_.empty(); }
   /// False if the poll would make the block too large to read and rewrite quickly. It then needs a new one.
   bool add(const Poll& poll);
-  /// The same for all polls of a block. Throws an Error if the block makes no sense.
+  /// The same for a block, which is added whole or not at all. Throws an Error if the block makes no sense.
   bool add(const Block& block);
 
   const std::vector<PollHeader>& headers() const { return headers_; }
@@ -76,8 +77,8 @@ class BlockBuilder {
   bool add_piece(SeriesColumns piece);
 
   std::vector<PollHeader> headers_;
-  std::vector<HostFigures> host_;             ///< at each poll
-  std::vector<SeriesColumns> pieces_;         ///< one for each poll or block that was added
+  std::vector<HostFigures> host_;  ///< at each poll
+  std::vector<SeriesColumns> pieces_;
   std::forward_list<std::string> digits_;     ///< what the pieces point into
   ByDimension<std::vector<LabelId>> labels_;  ///< all that any poll has, in order
 };

@@ -44,18 +44,18 @@ SeriesColumns columns_of(const Poll& poll) {
 /// Packs the polls of one block.
 class BlockBuilder::Packer {
  public:
-  explicit Packer(const BlockBuilder& polls)
-      : polls_(polls),
-        headers_(polls.headers_),
+  explicit Packer(const BlockBuilder& builder)
+      : builder_(builder),
+        headers_(builder.headers_),
         values_(headers_.size()),
-        figures_(polls.pieces_.size()),
+        figures_(builder.pieces_.size()),
         period_{floor_to(headers_.front().time, kHour), Coverage::of(headers_)},
         is_all_measured_(std::ranges::all_of(
             headers_, [](const PollHeader& poll) { return poll.elapsed_cs.has_value(); })),
         has_all_details_(std::ranges::all_of(headers_, &PollHeader::has_details)) {}
 
   Block pack() {
-    const ByDimension<std::vector<LabelId>>& labels = polls_.labels_;
+    const ByDimension<std::vector<LabelId>>& labels = builder_.labels_;
     Block block{period_, headers_.front().id, headers_.back().id, std::ssize(headers_), pack_host()};
     ListWriter out;
     out.begin_list();
@@ -98,7 +98,7 @@ class BlockBuilder::Packer {
     }
     out.end_list();
 
-    const std::vector<HostFigures>& host = polls_.host_;
+    const std::vector<HostFigures>& host = builder_.host_;
     std::size_t fullest = 0;
     for (std::size_t i = 1; i < host.size(); ++i) fullest = is_fuller(host[i], host[fullest]) ? i : fullest;
     Slice sum{period_.coverage};
@@ -123,19 +123,22 @@ class BlockBuilder::Packer {
     out.begin_list();
     for (const LabelId label : labels) {
       std::size_t metrics = presence + 1;  // the others are unknown at every poll
-      bool is_always_there = true;
+      bool is_plainly_there = true;        // at every poll, without a look at each
       for (std::size_t i = 0; i < figures_.size(); ++i) {
-        const SeriesColumns& piece = polls_.pieces_[i];
+        const SeriesColumns& piece = builder_.pieces_[i];
         const std::vector<SeriesColumns::Series>& series = piece.series[dimension];
         figures_[i] = {};
         while (next_series[i] < series.size() && series[next_series[i]].label == label)
           figures_[i] = piece.figures_of(series[next_series[i]++]);
         metrics = std::max(metrics, figures_[i].size());
         const Column there = column_of(figures_[i], presence);
-        is_always_there &= there.base >= 0 && !there.moves();
+        is_plainly_there &= there.base >= 0 && !there.moves();
       }
-      presence_.resize(is_always_there ? 0 : headers_.size());
-      if (!is_always_there) read_values(presence, presence_);
+      presence_.resize(is_plainly_there ? 0 : headers_.size());
+      if (!is_plainly_there) {
+        read_values(presence, presence_);
+        if (std::ranges::max(presence_) < 0) continue;
+      }
       out.begin_list();
       out.add(label);
       for (std::size_t metric = 0; metric < metrics; ++metric) write_metric(out, dimension, metric);
@@ -149,7 +152,7 @@ class BlockBuilder::Packer {
     auto value = values.begin();
     for (std::size_t i = 0; i < figures_.size(); ++i) {
       const Column column = column_of(figures_[i], metric);
-      const ColumnData& data = polls_.pieces_[i].data;
+      const ColumnData& data = builder_.pieces_[i].data;
       for (std::size_t poll = 0; poll < data.polls; ++poll) *value++ = column.at(poll, data);
     }
   }
@@ -170,7 +173,7 @@ class BlockBuilder::Packer {
     const bool is_detail = is_detail_counter(dimension, index);
     const bool may_be_left_out = metric.needs_our_agent || is_detail || !is_counter;
 
-    // Most figures stand still. For those, the rest would come to one number or none, but by a long way.
+    // Most figures stand still. Those are written at once; the code below would give the same, more slowly.
     const OptionalInt steady = steady_value(index);
     if (steady == kUnknownValue && may_be_left_out) return out.add(std::nullopt);
     const bool is_idle = is_counter && steady == 0 && is_all_measured_ && (!is_detail || has_all_details_);
@@ -194,12 +197,12 @@ class BlockBuilder::Packer {
                  dimension != kByName && kDimensions[dimension].is_of_processes());
   }
 
-  const BlockBuilder& polls_;
+  const BlockBuilder& builder_;
   const std::vector<PollHeader>& headers_;
   std::vector<std::int64_t> values_;              ///< of the figure at hand, at each poll
   std::vector<std::span<const Column>> figures_;  ///< of the series at hand, in each piece
-  std::vector<std::int64_t>
-      presence_;  ///< of the series at hand, at each poll; empty if it is there at all of them
+  /// Of the series at hand, at each poll. Empty if it is plainly there at all of them.
+  std::vector<std::int64_t> presence_;
   Period period_;
   bool is_all_measured_, has_all_details_;
   DigitWriter digits_;

@@ -109,6 +109,16 @@ TEST(Block, PollsThatArePackedAFewAtATimeGiveTheSameBlockAsAllAtOnce) {
   }
 }
 
+TEST(Block, ASeriesThatNoPollListsIsNotInTheRollup) {
+  std::vector<Poll> polls{{{.id = 1, .time = kMidnight}}};
+  // A node is listed by its total, which the first lacks.
+  polls[0].rows[kByNumaNode] = {{1, {std::nullopt, 500}}, {2, {1000, 500}}};
+  Slice rollup;
+  storage::read_rollup(pack(polls), storage::Parts::all(), rollup);
+  ASSERT_EQ(rollup.series[kByNumaNode].size(), 1U);
+  EXPECT_EQ(rollup.series[kByNumaNode][0].label, 2);
+}
+
 TEST(Block, AFigureThatDoesNotMoveOrThatAHostLacksCostsNothingForEachPoll) {
   const auto size_of = [](std::int64_t names) {
     std::vector<Poll> polls;
