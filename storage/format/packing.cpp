@@ -139,6 +139,7 @@ class BlockBuilder::Packer {
         read_values(presence, presence_);
         if (std::ranges::max(presence_) < 0) continue;
       }
+      if (has_absences_among_details()) metrics = kDimensions[dimension].metrics.size();
       out.begin_list();
       out.add(label);
       for (std::size_t metric = 0; metric < metrics; ++metric) write_metric(out, dimension, metric);
@@ -146,6 +147,10 @@ class BlockBuilder::Packer {
     }
     out.end_list();
   }
+
+  /// A detail counter that is left out counts as unknown at all polls with details. That is not so at those
+  /// at which the series at hand was absent, and used nothing.
+  bool has_absences_among_details() const { return !presence_.empty() && period_.coverage.detailed_cs > 0; }
 
   /// One figure of the series at hand, at each poll.
   void read_values(std::size_t metric, std::vector<std::int64_t>& values) const {
@@ -171,7 +176,8 @@ class BlockBuilder::Packer {
     const Metric& metric = kDimensions[dimension].metrics[index];
     const bool is_counter = metric.kind == MetricKind::counter;
     const bool is_detail = is_detail_counter(dimension, index);
-    const bool may_be_left_out = metric.needs_our_agent || is_detail || !is_counter;
+    const bool may_be_left_out = !is_counter || !metric.applies_to(static_cast<Dimension>(dimension)) ||
+                                 (is_detail && !has_absences_among_details());
 
     // Most figures stand still. Those are written at once; the code below would give the same, more slowly.
     const OptionalInt steady = steady_value(index);

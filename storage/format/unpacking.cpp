@@ -223,7 +223,8 @@ void BlockPolls::sum_series(Dimension dimension, std::size_t first, std::span<co
       const bool is_detail = is_detail_counter(dimension, metric);
       // Most series are idle, and need no pass over the polls.
       const bool is_always_there = !figure.moves() && !presence_column.moves();
-      const bool is_lacking = (info.metrics[metric].needs_our_agent || is_detail) && figure.base < 0;
+      const bool is_lacking = figure.base < 0 && (is_detail ? is_always_there || !into.detailed_cs
+                                                            : info.metrics[metric].needs_our_agent);
       if (is_lacking || (is_always_there && (kind == MetricKind::gauge || figure.base == 0))) {
         usage.tallies.set(metric, tally_of_number(kind, known(figure.base), is_detail ? of_details : into));
         continue;

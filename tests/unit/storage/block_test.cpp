@@ -82,10 +82,18 @@ TEST(Block, EveryPollComesBackAsItWasPackedAndTheRollupIsTheirSum) {
     EXPECT_TRUE(expired.series == rollup.series && expired.host == rollup.host &&
                 expired.fullest == rollup.fullest);
     EXPECT_EQ(rollup.fullest, sum.fullest);
+    Slice read_together;
+    stored.sum(0, polls.size(), read_together);
     for (const Usage& usage : sum.names()) {
       for (std::size_t metric = 0; metric < kProcessMetrics.size(); ++metric)
         EXPECT_EQ(rollup.value(rollup.usage_of(usage.label), metric), sum.value(usage, metric)) << metric;
       EXPECT_EQ(rollup.peak(rollup.usage_of(usage.label), kCpu), sum.peak(usage, kCpu));
+      // These decide the averages once other blocks are added, also where this one has none.
+      for (const std::size_t metric : {kCpu, kRead, kWrite, kWait}) {
+        const std::int64_t unknown_cs = usage.tallies[metric].unknown_cs;
+        EXPECT_EQ(rollup.usage_of(usage.label).tallies[metric].unknown_cs, unknown_cs) << metric;
+        EXPECT_EQ(read_together.usage_of(usage.label).tallies[metric].unknown_cs, unknown_cs) << metric;
+      }
     }
   }
 }
@@ -106,6 +114,27 @@ TEST(Block, PollsThatArePackedAFewAtATimeGiveTheSameBlockAsAllAtOnce) {
     EXPECT_EQ(in_steps.host, at_once.host);
     EXPECT_EQ(in_steps.series, at_once.series);
     EXPECT_EQ(in_steps.digits, at_once.digits);
+  }
+}
+
+TEST(Block, ANameWhoseFirstRatesAreUnknownStillUsedNothingBeforeItStarted) {
+  std::vector<Poll> polls;
+  for (std::int64_t minute = 0; minute < 5; ++minute) {
+    Poll& poll = polls.emplace_back(Poll{{.id = minute,
+                                          .time = kMidnight + 60 * minute,
+                                          .listed = Listed::all,
+                                          .elapsed_cs = 6000,
+                                          .has_details = true}});
+    if (minute >= 3) poll.rows[kByName].push_back({1, Sample("", {}, 1000, 1).figures});
+  }
+  polls.back().rows[kByName][0].figures[kWait] = 2400;
+  for (std::size_t in_first = 1; in_first < polls.size(); ++in_first) {
+    Slice sum;
+    Slice second;
+    storage::read_rollup(pack(std::span(polls).first(in_first)), storage::Parts::all(), sum);
+    storage::read_rollup(pack(std::span(polls).subspan(in_first)), storage::Parts::all(), second);
+    sum.add(second);
+    EXPECT_EQ(sum.value(sum.usage_of(1), kWait), 10) << in_first;  // 24 s in the four minutes that are known
   }
 }
 
