@@ -309,7 +309,8 @@ snmp::Task<usage::UsageByName> HostPoller::read_by_name(const config::PollSettin
     record_->error = reading.restricted
                          ? kRestricted
                          : "hostwalk-agent gave no whole table of names; see its log (journalctl -u "
-                           "hostwalk-agent), and check that snmpd's view includes all of HOSTWALK-MIB";
+                           "hostwalk-agent), and check that snmpd's view includes all of HOSTWALK-MIB, and "
+                           "that not many managers walk it at once";
   }
   if (is_of_an_earlier_poll(reading, clocks_)) {
     record_->status = Status::partial;
