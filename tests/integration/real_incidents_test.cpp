@@ -136,13 +136,18 @@ TEST_F(RealIncidents, TheFirstFindingIsTheCause) {
   Child poller(hostwalk.command({"poll", "--interval", "1s", "--hosts", folder.write("hosts", list)}));
   std::this_thread::sleep_for(16s);
 
-  const std::string small = hosts["newcomer"].start(busy("small.py", 0.4));
+  // It grows while no share of a core is being judged: in a virtual machine, fresh memory can take a whole
+  // core.
   const std::string leak =
       hosts["leak"].start(folder.script("leak.py",
                                         "kept = []\nfor _ in range(33):\n    kept.append(b'x' * (10 << "
                                         "20))\n    time.sleep(0.1)\nsignal.pause()"));
   std::this_thread::sleep_for(kToShow);
+
+  const std::string small = hosts["newcomer"].start(busy("small.py", 0.4));
+  std::this_thread::sleep_for(kToShow);
   EXPECT_EQ(expect_first("newcomer", "cpu", small).size(), 1U);
+  expect_first("leak", "memory", leak);
 
   const Words report = busy("report.py", 0.7);
   const std::string script =
@@ -151,7 +156,6 @@ TEST_F(RealIncidents, TheFirstFindingIsTheCause) {
   std::this_thread::sleep_for(kToShow);
   EXPECT_CONTAINS(expect_first("script", "cpu", script).at(0).text("text"), "in cron.service");
   expect_first("doubles", "cpu", server);
-  expect_first("leak", "memory", leak);
 
   const std::string large = hosts["two"].start(busy("large.py", 0.9));
   const std::string second = hosts["two"].start(busy("second.py", 0.4));
