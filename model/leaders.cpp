@@ -10,7 +10,7 @@ void mark_highest(std::span<const Item> items, std::size_t most, Score score, st
   for (std::size_t i = 0; i < items.size(); ++i) {
     const std::int64_t points = score(items[i]);
     if (points <= 0) continue;
-    ranked.reserve(items.size());
+    ranked.reserve(items.size());  // only now, as for most figures no item scores at all
     ranked.emplace_back(-points, i);
   }
   if (ranked.size() > most) {

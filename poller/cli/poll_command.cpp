@@ -44,7 +44,7 @@ std::string prepared(const std::string& database) {
 }
 
 /// The allocator would give the memory of each batch of polls back to the kernel, and fetch it anew for the
-/// next. Twice the time between batches is sure to be enough, and longer only adds to the RSS.
+/// next. Twice the time between batches leaves a margin, and longer only adds to the RSS.
 void keep_freed_memory_between_batches(const Plan& plan) {
   [[maybe_unused]] const long milliseconds =
       2 * collect::time_between_batches(plan.targets.size(), plan.settings.poll.interval).count();

@@ -28,7 +28,7 @@ constexpr std::array<Expansion, 256> kExpansions = [] {
   return table;
 }();
 
-/// A half byte as ListWriter holds it. That makes a digit its own character.
+/// ListWriter holds each half byte as the character '0' plus its value, so that digits need no conversion.
 constexpr char held(std::string_view symbol) {
   return static_cast<char>('0' + (std::ranges::find(kSymbols, symbol) - kSymbols.begin()));
 }
@@ -70,7 +70,6 @@ void ListWriter::add(OptionalInt number) {
     return;
   }
   const fmt::format_int digits(*number);
-  // For so few characters, this is quicker than append().
   for (const char digit : std::string_view(digits.data(), digits.size()))
     codes_ += digit == '-' ? kMinus : digit;
 }
